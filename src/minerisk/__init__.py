@@ -1,0 +1,1 @@
+"""Grade mine hazards from a spreadsheet of past sites."""

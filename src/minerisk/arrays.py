@@ -1,0 +1,12 @@
+"""Names for the array types that the project passes around."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+Split = tuple[Ints, Ints]
+"""The positions of the training rows and of the test rows."""

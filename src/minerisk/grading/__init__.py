@@ -1,0 +1,1 @@
+"""The grader: calibration, action grades, flags, limits and reasons."""

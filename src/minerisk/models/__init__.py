@@ -1,0 +1,1 @@
+"""Scaling, components, the kernel machines, their tuning and the baselines."""

@@ -1,0 +1,1 @@
+"""Searches that propose batches of points and are told their scores."""

@@ -1,0 +1,1 @@
+"""Kernels, SMO and least squares: arrays in, arrays out."""
