@@ -46,7 +46,7 @@ class Folds:
 def make_splits(
     cv: Any, X: Any, y: Any, groups: Any = None, random_state: int | None = 0
 ) -> list[Split]:
-    """The splits that ``cv`` means: None, a number of folds, a splitter or the splits themselves."""
+    """The splits that ``cv`` means: None, a number of folds, a splitter or a list of splits."""
     if cv is None or isinstance(cv, Integral):
         cv = Folds(5 if cv is None else int(cv), random_state=random_state)
     splits = cv.split(X, y, groups) if hasattr(cv, "split") else cv
