@@ -2,12 +2,12 @@
 
 import gettext
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from importlib.resources import files
 from io import BytesIO
 
-from pydantic import BaseModel
+from pydantic import BaseModel, SerializationInfo, SerializerFunctionWrapHandler, model_serializer
 
 LANGUAGES = {"en": "English", "zh": "简体中文"}
 _FIELD = re.compile(r"\{(\w+)\}")
@@ -49,6 +49,15 @@ class Message(BaseModel, frozen=True):
 
     def __str__(self) -> str:
         return self.render()
+
+    @model_serializer(mode="wrap")
+    def _dump(self, whole: SerializerFunctionWrapHandler, info: SerializationInfo) -> object:
+        """A dump with ``context={"lang": ...}`` holds plain sentences."""
+        return self.render(info.context["lang"]) if info.context else whole(self)
+
+
+Progress = Callable[[Message, float], None]
+"""Told what is being done and the share that is finished. It may raise to stop the work."""
 
 
 def say(template: str, /, **values: object) -> Message:
