@@ -1,0 +1,71 @@
+"""When two spellings mean the same header, category or grade."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from difflib import get_close_matches
+from functools import lru_cache
+
+INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\u00ad"))
+_PLAIN_NUMBER = re.compile(r"[+-]?[0-9]{1,15}(\.[0-9]{0,15}|,00?)?")
+_HEADER_MARKS = str.maketrans("[]【】’′", "()()''", "_ ")
+_UNKNOWN = re.compile(
+    r"[-–—―−*?/\\.…]*|#?n/a|n\.?a\.?|nan|null|<na>|unknown|missing|未知|不详|缺失|未测|无数据"
+)
+
+
+def tidy(text: str) -> str:
+    """The text without invisible characters, line breaks or spare spaces."""
+    return " ".join(text.translate(INVISIBLE).split())
+
+
+def number_text(number: float) -> str:
+    """The shortest text of a number: 2.0 is "2"."""
+    return repr(float(number) + 0.0).removesuffix(".0")
+
+
+def label_text(text: str) -> str:
+    """How a category or grade is shown: tidied, and with "2.0" as "2"."""
+    text = tidy(text)
+    return number_text(float(text.replace(",", "."))) if _PLAIN_NUMBER.fullmatch(text) else text
+
+
+def label_key(text: str) -> str:
+    """Equal for labels that differ only in case, spacing, width or trailing zeros."""
+    plain = unicodedata.normalize("NFKC", text).replace("−", "-")
+    return label_text(plain).casefold().replace(" ", "")
+
+
+@lru_cache(maxsize=4096)
+def header_key(text: str) -> str:
+    """Equal for headers that differ only in case, spacing, underscores, width or brackets."""
+    return tidy(unicodedata.normalize("NFKC", text)).casefold().translate(_HEADER_MARKS)
+
+
+def means_unknown(key: str) -> bool:
+    """Whether a label's key is one of the marks that people type for "not known"."""
+    return _UNKNOWN.fullmatch(key) is not None
+
+
+def nearest(name: str, headers: Iterable[str]) -> str:
+    """The header most like ``name``."""
+    keys = {header_key(header): header for header in headers}
+    return keys[get_close_matches(header_key(name), keys, n=1, cutoff=0)[0]]
+
+
+def column_letters(position: int) -> str:
+    """A spreadsheet's name for a column: 0 is A and 26 is AA."""
+    before, last = divmod(position, 26)
+    return (column_letters(before - 1) if before else "") + chr(ord("A") + last)
+
+
+def listed(items: Iterable[object], count: int, shown: int = 5) -> str:
+    """The first few of ``count`` items, for a message."""
+    first = [str(item) for _, item in zip(range(shown), items, strict=False)]
+    return ", ".join(first) + (", …" if count > shown else "")
+
+
+def shortened(text: str, length: int = 40) -> str:
+    """A cell's text on one line, for a message."""
+    text = tidy(text[: 4 * length])
+    return text if len(text) <= length else text[: length - 1] + "…"

@@ -1,0 +1,258 @@
+"""A table of sites: its cells as they were, and what each column holds."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from os import PathLike
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+
+from minerisk.arrays import Ints
+from minerisk.messages import InputError, Message, say
+from minerisk.tables import decimals
+from minerisk.tables.cells import Marks, cell_text
+from minerisk.tables.columns import (
+    Kind,
+    Labels,
+    Numbers,
+    kind_of,
+    marks_of,
+    read_labels,
+    read_numbers,
+    sample,
+)
+from minerisk.tables.notes import ambiguity, label_notes, number_notes
+from minerisk.tables.spelling import column_letters, header_key, listed, nearest, shortened
+from minerisk.tables.units import split_unit
+
+_DECIMAL_MARKS = {".": ".", "point": ".", "dot": ".", ",": ",", "comma": ","}
+
+
+@dataclass
+class Upload:
+    """A file that arrived as bytes."""
+
+    name: str
+    data: bytes = field(repr=False)
+
+
+Source: TypeAlias = str | PathLike[str] | pd.DataFrame | Upload
+"""Where a table comes from. The path "-" is standard input."""
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What the user settles when a file leaves it open."""
+
+    sheet: str | int | None = None
+    """A sheet's name, or its number counting from 1."""
+    encoding: str | None = None
+    decimal: str | None = None
+    """The decimal mark: "." or "point", "," or "comma"."""
+
+    def __post_init__(self) -> None:
+        if self.decimal is not None and self.decimal not in _DECIMAL_MARKS:
+            raise InputError("--decimal takes point or comma, not '{mark}'.", mark=self.decimal)
+
+
+class Column(BaseModel):
+    """How a column was read. ``empty`` counts the rows that are left without a value."""
+
+    name: str
+    kind: Kind
+    unit: str | None = None
+    empty: int = 0
+
+
+@dataclass(eq=False)
+class Table:
+    """One row per site. A column is typed when it is first asked for."""
+
+    name: str
+    cells: pd.DataFrame
+    """The cells as they were, for writing back."""
+    row_numbers: Ints
+    column_positions: Mapping[str, int]
+    file_sha256: str | None = None
+    """None for a DataFrame."""
+    decimal: str | None = None
+    stated_units: Mapping[str, str] = field(default_factory=dict)
+    """Units that stood apart from their header, as in a units row."""
+    other_names: Mapping[str, str] = field(default_factory=dict)
+    """A second name for a column, from a header of two rows."""
+    layout_notes: list[Message] = field(default_factory=list)
+    """The notes on skipped rows and sheets, which need no column to be typed."""
+    _numbers: dict[str, Numbers] = field(default_factory=dict, init=False, repr=False)
+    _labels: dict[str, Labels] = field(default_factory=dict, init=False, repr=False)
+    _kinds: dict[str, Kind] = field(default_factory=dict, init=False, repr=False)
+    _marks: dict[str, Counter[Marks]] = field(default_factory=dict, init=False, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    @property
+    def headers(self) -> list[str]:
+        return list(self.column_positions)
+
+    @cached_property
+    def sha256(self) -> str:
+        if self.file_sha256:
+            return self.file_sha256
+        digest = hashlib.sha256("\n".join(self.headers).encode(errors="replace"))
+        for header in self.headers:
+            cells = self.cells[header]
+            cells = cells.map(cell_text) if cells.dtype == object else cells
+            digest.update(pd.util.hash_pandas_object(cells, index=False).to_numpy().tobytes())
+        return digest.hexdigest()
+
+    @cached_property
+    def values(self) -> pd.DataFrame:
+        """Numbers as float64, categories in one spelling each, and dates and text as text."""
+        return pd.DataFrame({header: self._typed(header) for header in self.headers}, copy=False)
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        return [
+            Column(
+                name=header,
+                kind=self.kind(header),
+                unit=self.unit(header),
+                empty=self.values[header].isna().sum(),
+            )
+            for header in self.headers
+        ]
+
+    @cached_property
+    def notes(self) -> list[Message]:
+        """Whatever was skipped or reinterpreted."""
+        notes = list(self.layout_notes)
+        for header in self.headers:
+            quote = partial(self.quote, header)
+            if self.kind(header) in ("number", "empty"):
+                notes += number_notes(self.numbers(header), self.unit(header), quote)
+            elif self.kind(header) == "category":
+                notes += label_notes(self.labels(header), quote)
+        return notes
+
+    def row_number(self, position: int) -> int:
+        """The row's number as a spreadsheet shows it."""
+        return int(self.row_numbers[position])
+
+    def address(self, position: int, column: str) -> str:
+        return f"{column_letters(self.column_positions[column])}{self.row_number(position)}"
+
+    def text(self, position: int, column: str) -> str:
+        return cell_text(self.cells[column].iloc[position])
+
+    def quote(self, column: str, positions: Ints) -> Message:
+        """Some cells of a column, for a message."""
+        cells = (
+            f"{self.address(p, column)} '{shortened(self.text(p, column))}'" for p in positions
+        )
+        return say(
+            "Column '{column}', cells ({count}): {cells}.",
+            column=column,
+            count=len(positions),
+            cells=listed(cells, len(positions)),
+        )
+
+    def find(self, name: str) -> str:
+        """The header meant, whatever its case, spacing or width, with or without its unit."""
+        if name in self.column_positions:
+            return name
+        key, bare = header_key(name), header_key(split_unit(name)[0])
+        for found in (self.named(key), self.named(bare, without_unit=True)):
+            if len(found) == 1:
+                return found[0]
+        raise InputError(
+            "{table} has no column '{column}'. The nearest is '{nearest}'. "
+            "Its headers were read as: {headers}.",
+            table=self.name,
+            column=name,
+            nearest=nearest(name, self.headers),
+            headers=listed(self.headers, len(self.headers), shown=30),
+        )
+
+    def named(self, key: str, without_unit: bool = False) -> list[str]:
+        """The headers that have this ``header_key``, as they stand or without their unit."""
+        return self._names.get((key, without_unit), [])
+
+    @cached_property
+    def _names(self) -> dict[tuple[str, bool], list[str]]:
+        names: dict[tuple[str, bool], list[str]] = {}
+        for header in self.headers:
+            spellings = {header, self.other_names.get(header, header)}
+            keys = {(header_key(name), False) for name in spellings}
+            keys |= {(header_key(split_unit(name)[0]), True) for name in spellings}
+            for key in keys:
+                names.setdefault(key, []).append(header)
+        return names
+
+    def kind(self, column: str) -> Kind:
+        if column not in self._kinds:
+            self._kinds[column] = kind_of(self.cells[column])
+        return self._kinds[column]
+
+    def header_unit(self, column: str) -> str | None:
+        """The unit in the column's header or units row."""
+        return self.stated_units.get(column) or split_unit(column)[1]
+
+    def unit(self, column: str) -> str | None:
+        """The unit of the column in ``values``."""
+        if self.kind(column) != "number":
+            return self.header_unit(column) if self.kind(column) == "empty" else None
+        return self.header_unit(column) or self.numbers(column).usual_unit()
+
+    def numbers(self, column: str) -> Numbers:
+        """The column read as numbers, whatever its kind."""
+        if column not in self._numbers:
+            self._numbers[column] = read_numbers(self.cells[column], self._decimals(column))
+        return self._numbers[column]
+
+    def labels(self, column: str) -> Labels:
+        """The column read as labels, whatever its kind."""
+        if column not in self._labels:
+            self._labels[column] = read_labels(self.cells[column], {})
+        return self._labels[column]
+
+    def refuse_ambiguous(self, column: str) -> None:
+        if len(rows := self.numbers(column).ambiguous):
+            raise InputError(
+                "{table}: {cause}", table=self.name, cause=ambiguity(self.quote(column, rows))
+            )
+
+    def _decimals(self, column: str) -> dict[Marks, str]:
+        chosen = _DECIMAL_MARKS.get(self.decimal or "")
+        if self.file_sha256 is None:
+            # A DataFrame's rows may come from many hands, so none is evidence for another.
+            return decimals.settle(Counter(), False, chosen)
+        return decimals.settle(self._column_marks(column), self._decimal_commas, chosen)
+
+    def _column_marks(self, column: str) -> Counter[Marks]:
+        if column not in self._marks:
+            self._marks[column] = marks_of(sample(self.cells[column]))
+        return self._marks[column]
+
+    @cached_property
+    def _decimal_commas(self) -> bool:
+        # A graded table's probabilities have points, whatever its own columns have.
+        own = (header for header in self.headers if not header.startswith("p_"))
+        return decimals.writes_decimal_commas(map(self._column_marks, own))
+
+    def _typed(self, column: str) -> object:
+        kind = self.kind(column)
+        if kind == "number":
+            numbers, unit = self.numbers(column), self.unit(column)
+            return numbers.in_unit(unit, unit)[0] if numbers.units else numbers.values
+        if kind == "category":
+            return self.labels(column).categorical()
+        if kind == "empty":
+            return np.full(len(self), np.nan)
+        cells = self.cells[column]
+        text = cells if isinstance(cells.dtype, pd.StringDtype) else cells.map(cell_text)
+        return text.astype("str").str.strip().replace("", None).array
