@@ -1,0 +1,184 @@
+"""Kernels, and weighted sums of them.
+
+A kernel is a measure between rows that no parameter changes (a distance or a dot product) and a
+shape put on that measure. `KernelTable` keeps the measures, so a search pays for them once.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+from scipy.spatial.distance import cdist
+
+from minerisk.arrays import Floats
+from minerisk.messages import InputError
+
+EXACT_ROWS = 3000
+"""Past this many rows, no machine holds the kernel between all rows at once."""
+
+SPLINE_KNOTS = np.array([-1.0, -0.5, 0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0])
+"""Placed for scaled factors, which lie mostly between 0 and 2."""
+
+_BLOCK_CELLS = 2**19
+_LARGEST = 1e30  # Sums of such values still fit in single precision.
+_STEEPEST = -60.0  # Keeps clear of denormal numbers, which are slow.
+_TERM = re.compile(r"\s*(?:((?:\d+\.?\d*|\.\d+)(?:e-?\d+)?)\s*\*)?\s*([a-z]+)\s*")
+
+
+class Shape(NamedTuple):
+    """The parameters of a kernel. Only the polynomial and the sigmoid use more than gamma."""
+
+    gamma: float
+    degree: int = 3
+    coef0: float = 0.0
+
+
+def _dot(A: Floats, B: Floats) -> Floats:
+    return np.clip(A @ B.T, -_LARGEST, _LARGEST)
+
+
+def _linear(dot: Floats, shape: Shape) -> Floats:
+    """x.z"""
+    return dot.copy()
+
+
+def _polynomial(dot: Floats, shape: Shape) -> Floats:
+    """(gamma x.z + coef0) ^ degree"""
+    with np.errstate(over="ignore"):
+        base = dot * shape.gamma + shape.coef0
+        power = base.copy()
+        for _ in range(shape.degree - 1):
+            power *= base
+    return np.clip(power, -_LARGEST, _LARGEST, out=power)
+
+
+def _sigmoid(dot: Floats, shape: Shape) -> Floats:
+    """tanh(gamma x.z + coef0)"""
+    values = dot * shape.gamma
+    values += shape.coef0
+    return np.tanh(values, out=values)
+
+
+def _decay(distance: Floats, shape: Shape) -> Floats:
+    """exp(-gamma distance)"""
+    with np.errstate(over="ignore"):
+        values = distance * -shape.gamma
+    np.maximum(values, _STEEPEST, out=values)
+    return np.exp(values, out=values)
+
+
+def _spline_basis(column: Floats, gamma: float) -> Floats:
+    basis = np.ones((len(column), len(SPLINE_KNOTS) + 1))
+    basis[:, 1:] = np.sqrt(gamma) * np.maximum(column[:, None] - SPLINE_KNOTS, 0)
+    return basis / np.sqrt(np.square(basis).sum(axis=1, keepdims=True))
+
+
+def _spline(a: Floats, b: Floats, gamma: float) -> Floats:
+    """1 + gamma * sum over knots t of (x - t)+ (z - t)+, scaled to be 1 where x = z.
+
+    Without the constant, one factor below every knot would zero the product over factors.
+    """
+    return _spline_basis(a, gamma) @ _spline_basis(b, gamma).T
+
+
+def _fourier(a: Floats, b: Floats, gamma: float) -> Floats:
+    """(1 - q^2) / (2 (1 - 2q cos(x - z) + q^2)), scaled to be 1 where x = z.
+
+    With gamma = q / (1 - q)^2 that is 1 / (1 + 4 gamma sin^2((x - z) / 2)).
+    """
+    left = np.column_stack([np.sin(a / 2), -np.cos(a / 2)]) * (2 * np.sqrt(gamma))
+    values: Floats = left @ np.stack([np.cos(b / 2), np.sin(b / 2)])
+    values *= values
+    values += 1
+    return np.reciprocal(values, out=values)
+
+
+class _Measured(NamedTuple):
+    measure: Callable[[Floats, Floats], Floats]
+    shaped: Callable[[Floats, Shape], Floats]
+
+
+_MEASURED = {
+    "linear": _Measured(_dot, _linear),
+    "poly": _Measured(_dot, _polynomial),
+    "rbf": _Measured(partial(cdist, metric="sqeuclidean"), _decay),
+    "sigmoid": _Measured(_dot, _sigmoid),
+    "exponential": _Measured(partial(cdist, metric="euclidean"), _decay),
+    "laplacian": _Measured(partial(cdist, metric="cityblock"), _decay),
+}
+_PER_FACTOR = {"spline": _spline, "fourier": _fourier}
+KERNELS = (*_MEASURED, *_PER_FACTOR)
+
+
+@lru_cache(maxsize=64)
+def kernel_terms(name: str) -> tuple[tuple[float, str], ...]:
+    """The weights and kernels in a name such as ``"rbf"`` or ``"0.7*rbf+0.3*linear"``."""
+    matches = [_TERM.fullmatch(term) for term in name.split("+")]
+    terms = tuple((float(match[1] or 1), match[2]) for match in matches if match)
+    if len(terms) < len(matches) or not all(0 < w < 1e6 and k in KERNELS for w, k in terms):
+        raise InputError(
+            "There is no kernel '{name}'. Choose from: {known}; or a sum with positive weights, "
+            "such as 0.7*rbf+0.3*linear.",
+            name=name,
+            known=", ".join(KERNELS),
+        )
+    return terms
+
+
+class KernelTable:
+    """A kernel between two sets of rows, for any parameters."""
+
+    def __init__(self, name: str, A: Floats, B: Floats, dtype: DTypeLike = np.float64) -> None:
+        self._terms = kernel_terms(name)
+        self._A, self._B, self._dtype = A, B, dtype
+        measures = {_MEASURED[kernel].measure for _, kernel in self._terms if kernel in _MEASURED}
+        with np.errstate(over="ignore"):
+            self._measured = {m: m(A, B).astype(dtype, copy=False) for m in measures}
+
+    def __call__(self, shape: Shape) -> Floats:
+        total = self._term(*self._terms[0], shape)
+        for weight, kernel in self._terms[1:]:
+            total += self._term(weight, kernel, shape)
+        return total
+
+    def _term(self, weight: float, kernel: str, shape: Shape) -> Floats:
+        if kernel in _MEASURED:
+            measure, shaped = _MEASURED[kernel]
+            values = shaped(self._measured[measure], shape)
+        else:
+            values = np.ones((len(self._A), len(self._B)))
+            for a, b in zip(self._A.T, self._B.T, strict=True):
+                values *= _PER_FACTOR[kernel](a, b, shape.gamma)
+            values = np.maximum(values, np.exp(_STEEPEST), dtype=self._dtype)
+        if weight != 1:
+            values *= weight
+        return values
+
+
+def kernel_matrix(
+    name: str, A: Floats, B: Floats, gamma: float, degree: int = 3, coef0: float = 0.0
+) -> Floats:
+    """The kernel between each row of A and each row of B."""
+    return KernelTable(name, A, B)(Shape(float(gamma), degree, coef0))
+
+
+def scale_gamma(name: str, X: Floats) -> float:
+    """A gamma that suits the spread of X: 1 / (factors * variance), as in scikit-learn.
+
+    Kernels of an unsquared distance take the like value in their own units.
+    """
+    factors, variance = X.shape[1], float(X.var()) if X.max() > X.min() else 0.0
+    spread = {
+        "exponential": (factors * variance) ** 0.5,
+        "laplacian": factors * variance**0.5,
+    }.get(kernel_terms(name)[0][1], factors * variance)
+    return 1 / spread if spread > 0 else 1.0
+
+
+def row_chunks(rows: int, width: int) -> Iterator[slice]:
+    """Slices of the rows, each small enough that its kernel against `width` rows is cheap."""
+    step = max(16, _BLOCK_CELLS // max(1, width))
+    return (slice(start, start + step) for start in range(0, rows, step))

@@ -1,0 +1,66 @@
+"""Least squares on a low-rank (Nystrom) kernel, in time linear in the rows and fixed memory.
+
+With landmarks Z, the features of a row are k(x, Z) W, where W whitens k(Z, Z). Ridge regression
+on them with a free bias is the LS-SVM whose kernel is k(x, Z) k(Z, Z)^+ k(Z, z).
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from minerisk.arrays import Floats, Ints
+
+_CHUNK_ROWS = 2048
+_NEGLIGIBLE = 1e-10
+
+
+def choose_landmarks(labels: Ints, count: int, seed: int = 0) -> Ints:
+    """Positions of up to `count` random rows, with some of every class however rare it is."""
+    shuffled = np.random.default_rng(seed).permutation(len(labels))
+    classes = np.unique(labels)
+    reserved = np.zeros(len(labels), dtype=bool)
+    for label in classes:
+        reserved[np.flatnonzero(labels[shuffled] == label)[: count // (4 * len(classes))]] = True
+    return np.sort(np.concatenate([shuffled[reserved], shuffled[~reserved]])[:count])
+
+
+def whitening(kernel: Floats) -> Floats:
+    """W such that W' K W = I, leaving out directions in which K is negligible or negative."""
+    values, vectors = np.linalg.eigh(kernel)
+    kept = values > _NEGLIGIBLE * np.abs(values).max()
+    whitener: Floats = vectors[:, kept] / np.sqrt(values[kept])
+    return whitener
+
+
+class NormalEquations(NamedTuple):
+    """F'F and F'T, for features F whose last column is all ones, and targets T.
+
+    Those of separate sets of rows add up to those of their union.
+    """
+
+    gram: Floats
+    moments: Floats
+
+    def solve(self, C: float) -> tuple[Floats, Floats]:
+        """The weights (features x targets) and biases that minimise |w|^2 + C |errors|^2."""
+        # The floor keeps the system regular when 1 / C vanishes beside huge kernel values.
+        ridge = np.maximum(1 / C, 1e-14 * np.diag(self.gram))
+        ridge[-1] = 0
+        solution = np.linalg.solve(self.gram + np.diag(ridge), self.moments)
+        return solution[:-1], solution[-1]
+
+
+def normal_equations(
+    features: Callable[[Floats], Floats], X: Floats, targets: Floats
+) -> NormalEquations:
+    """Sum the normal equations over chunks of X. `targets` is rows x targets."""
+    width = features(X[:1]).shape[1] + 1
+    gram, moments = np.zeros((width, width)), np.zeros((width, targets.shape[1]))
+    for start in range(0, len(X), _CHUNK_ROWS):
+        rows = slice(start, start + _CHUNK_ROWS)
+        chunk = np.ones((len(X[rows]), width))
+        chunk[:, :-1] = features(X[rows])
+        gram += chunk.T @ chunk
+        moments += chunk.T @ targets[rows]
+    return NormalEquations(gram, moments)
