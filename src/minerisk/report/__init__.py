@@ -1,0 +1,1 @@
+"""The HTML report: plain data, then figures, then templates."""
