@@ -60,6 +60,7 @@ _DATE = re.compile(
         ([T,\ ]+\d\d?:\d\d.*)?""",
     re.VERBOSE | re.IGNORECASE,
 )
+_ERROR = re.compile(r"#[A-Z][A-Z/0_]+[!?]|#{2,}|Err:\d+")
 _LONGEST_NUMBER = 64
 
 
@@ -69,6 +70,11 @@ class Percent(str):
     @classmethod
     def of(cls, fraction: float) -> Self:
         return cls(f"{Decimal(f'{fraction:.15g}').scaleb(2):f}%")
+
+
+def is_percent_format(number_format: str) -> bool:
+    """Whether a number format multiplies by 100. A quoted or escaped % is only decoration."""
+    return "%" in re.sub(r'"[^"]*"|[\\_*].|\[[^]]*\]', "", number_format)
 
 
 class Reading(NamedTuple):
@@ -103,6 +109,11 @@ def cell_text(cell: object) -> str:
 
 def is_date(text: str) -> bool:
     return _DATE.fullmatch(text[:_LONGEST_NUMBER].translate(_NARROW).strip()) is not None
+
+
+def is_error(text: str) -> bool:
+    """Whether a cell shows a spreadsheet's error, such as #DIV/0!."""
+    return _ERROR.fullmatch(text) is not None
 
 
 def read_number(cell: str | float, decimal: str = ".") -> Reading:

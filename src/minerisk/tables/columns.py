@@ -12,7 +12,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from minerisk.arrays import Floats, Ints
-from minerisk.tables.cells import Marks, Sense, cell_text, cell_value, is_date, read_number
+from minerisk.tables.cells import (
+    Marks,
+    Sense,
+    cell_text,
+    cell_value,
+    is_date,
+    is_error,
+    read_number,
+)
 from minerisk.tables.limits import MAX_CATEGORIES
 from minerisk.tables.spelling import label_key, label_text, means_unknown
 from minerisk.tables.units import convert, convertible
@@ -91,7 +99,7 @@ def kind_of(cells: pd.Series) -> Kind:
     senses = [read_number(value).sense for value in values]
     words = [str(v) for v, sense in zip(values, senses, strict=True) if sense == "unreadable"]
     # Error cells, such as #DIV/0!, stand where numbers were meant.
-    words = [word for word in words if not (word.startswith("#") and word[1:2].isupper())]
+    words = [word for word in words if not is_error(word)]
     numbers = sum(sense not in ("empty", "unknown", "unreadable") for sense in senses)
     # Bands such as "<5", "5-10" and ">10", with no plain number among them, are categories.
     if numbers and numbers >= len(words) and ("exact" in senses or not words):
@@ -184,7 +192,7 @@ def read_labels(cells: pd.Series, known: Mapping[str, str]) -> Labels:
     named = {label_key(spelling): label for spelling, label in known.items()}
     found: dict[str, str] = {}
     for place in np.argsort(-np.bincount(codes, minlength=len(keys)), kind="stable"):
-        if keys[place] not in named and not means_unknown(keys[place]):
+        if keys[place] not in named and not (means_unknown(keys[place]) or is_error(texts[place])):
             found.setdefault(keys[place], texts[place])
     labels = list(dict.fromkeys([*known.values(), *sorted(found.values())]))
     places = {label: place for place, label in enumerate(labels)}

@@ -1,0 +1,133 @@
+"""The cells of a CSV or TSV file, as text."""
+
+import csv
+import io
+from collections import Counter
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
+
+from minerisk.arrays import Ints
+from minerisk.messages import InputError
+from minerisk.tables.dialect import PREFIX_BYTES, sniff_delimiter
+from minerisk.tables.limits import check_shape
+from minerisk.tables.sheet import Sheet
+from minerisk.tables.spelling import column_letters
+
+FORMULA_START = r"'*[ \t\r\n]*[=+\-@＝＋－＠]"
+"""Text that a spreadsheet would run. It is written after an apostrophe, and read without it."""
+_BLOCK_BYTES = 4_000_000
+
+
+def read_delimited(text: bytes, name: str) -> Sheet:
+    """Split UTF-8 text into cells. Every record, even an empty one, is a row."""
+    prefix = text[: 4 * PREFIX_BYTES].decode(errors="ignore")
+    delimiter = sniff_delimiter(prefix)
+    try:
+        width = _usual_width(prefix, delimiter)
+        check_shape(name, _line_count(text) - 1, width)
+        even, uneven = _parse(text, delimiter, width)
+    except (csv.Error, pa.ArrowInvalid):
+        raise InputError(
+            '{name} has a line or cell that is too long. Look for a quotation mark (") that is '
+            "never closed.",
+            name=name,
+        ) from None
+    rows = len(even) + len(uneven)
+    counts = np.full(rows, width, dtype=np.int32)
+    counts[list(uneven)] = [len(cells) for cells in uneven.values()]
+    check_shape(name, rows - 1, int(counts.max(initial=0)))
+    columns = _rejoined(even, uneven, counts) if uneven else even.columns
+    if b'"' in text:
+        _refuse_open_quote(columns, delimiter, width, name)
+    if b"'" in text:
+        columns = [_unguarded(column) for column in columns]
+    return Sheet([pd.Series(column, dtype="str") for column in columns], field_counts=counts)
+
+
+def _line_count(text: bytes) -> int:
+    data = np.frombuffer(text, dtype=np.uint8)
+    end = ord("\n" if b"\n" in text[:PREFIX_BYTES] else "\r")
+    blocks = (data[start : start + _BLOCK_BYTES] for start in range(0, len(data), _BLOCK_BYTES))
+    return sum(int(np.count_nonzero(block == end)) for block in blocks)
+
+
+def _usual_width(prefix: str, delimiter: str) -> int:
+    records = csv.reader(io.StringIO(prefix, newline=""), delimiter=delimiter)
+    widths = Counter(len(record) for record in islice(records, 200) if record)
+    return max(widths, key=lambda width: (widths[width], width), default=1)
+
+
+def _parse(text: bytes, delimiter: str, width: int) -> tuple[pa.Table, dict[int, list[str]]]:
+    """The rows of the usual width, and the others by their position."""
+    uneven: dict[int, str] = {}
+
+    def set_aside(row: arrow_csv.InvalidRow) -> str:
+        uneven[row.number - 1] = row.text
+        return "skip"
+
+    names = [str(place) for place in range(width)]
+    even = arrow_csv.read_csv(
+        pa.BufferReader(text if text.endswith((b"\n", b"\r")) else text + b"\n"),
+        arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK_BYTES),
+        arrow_csv.ParseOptions(
+            delimiter=delimiter,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        arrow_csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.large_string()),
+            null_values=[""],
+            strings_can_be_null=True,
+            check_utf8=False,
+        ),
+    )
+    return even, {
+        row: next(csv.reader([line], delimiter=delimiter)) for row, line in uneven.items()
+    }
+
+
+def _rejoined(even: pa.Table, uneven: dict[int, list[str]], counts: Ints) -> list[pa.ChunkedArray]:
+    is_uneven = counts != even.num_columns
+    order = np.empty(len(counts), dtype=np.intp)
+    order[~is_uneven] = np.arange(len(even))
+    order[is_uneven] = np.arange(len(even), len(counts))
+    columns = []
+    for place in range(counts.max()):
+        rest = [cells[place] or None if place < len(cells) else None for cells in uneven.values()]
+        kind = pa.large_string()
+        first = even[place].chunks if place < even.num_columns else [pa.nulls(len(even), kind)]
+        columns.append(pa.chunked_array([*first, pa.array(rest, kind)]).take(order))
+    return columns
+
+
+def _refuse_open_quote(
+    columns: list[pa.ChunkedArray], delimiter: str, width: int, name: str
+) -> None:
+    """A quotation mark that is never closed swallows the sites below it into one cell."""
+    whole_row = rf"[\r\n]([^\r\n]*\{delimiter}){{{max(width - 1, 0)}}}"
+    for place, column in enumerate(columns):
+        if not pc.any(pc.match_substring(column, "\n")).as_py():
+            continue
+        # It runs to the end of the file, or to the next quotation mark some rows down.
+        rows = pc.count_substring_regex(column, whole_row).fill_null(0).to_numpy()
+        swallows = rows >= (1 if width > 3 else 3)
+        swallows[-1] |= rows[-1] > 0 and str(column[-1].as_py()).endswith("\n")
+        if swallows.any():
+            raise InputError(
+                'Cell {cell} of {name} opens a quotation mark (") that is not closed, and so takes '
+                "in the rows below it. Close or remove the mark.",
+                cell=f"{column_letters(place)}{swallows.argmax() + 1}",
+                name=name,
+            )
+
+
+def _unguarded(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if not pc.any(pc.starts_with(column, "'")).as_py():
+        return column
+    return pc.replace_substring_regex(column, f"^'({FORMULA_START})", r"\1")

@@ -1,0 +1,175 @@
+"""Finding the header among titles, with any second row of names or units."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+from minerisk.messages import InputError, Message, say
+from minerisk.tables.rows import Row, Rows
+from minerisk.tables.spelling import header_key, label_key, means_unknown, shortened
+from minerisk.tables.units import bracketed_unit, split_unit
+
+_FULL = 0.75
+_BRACKETS = "()[]（）【】/ "
+_NO_UNIT = re.compile(r"units?:?|单位:?|none|dimensionless|unitless|无|无量纲|text")
+
+
+@dataclass
+class Header:
+    first_row: int
+    last_row: int
+    names: dict[int, str]
+    units: dict[int, str] = field(default_factory=dict)
+    other_names: dict[int, str] = field(default_factory=dict)
+    notes: list[Message] = field(default_factory=list)
+
+
+def find_header(rows: Rows, name: str) -> Header:
+    main = _main_row(rows)
+    header = Header(main, main, _texts(rows[main]))
+    place = rows.head.index(main)
+    below = rows.head[place + 1 :]
+    if place and _is_upper_row(rows, rows.head[place - 1], main):
+        _join(header, rows, rows.head[place - 1], main)
+    elif len(below) > 1 and _is_lower_row(rows, main, below[0], below[1:]):
+        _join(header, rows, main, below.pop(0))
+    if below and _is_units_row(rows, below[0], alone=len(below) == 1):
+        header.last_row = below[0]
+        header.units |= _units(rows[below[0]])
+        header.notes.append(say("Row {row} was read as the columns' units.", row=below[0] + 1))
+    if not _could_be_header(rows, main) or 2 * len(header.names) < _usual_fill(rows):
+        raise InputError(
+            "{name} has no header row: row {row} holds '{cells}'. Put a name above each column.",
+            name=name,
+            row=main + 1,
+            cells=shortened(", ".join(cell.text for cell in rows[main].values())),
+        )
+    return header
+
+
+def _texts(row: Row) -> dict[int, str]:
+    return {place: cell.text for place, cell in row.items()}
+
+
+def _usual_fill(rows: Rows) -> int:
+    fills = sorted(rows.fill[rows.head].tolist())
+    return int(fills[len(fills) // 2])
+
+
+def _could_be_header(rows: Rows, row: int) -> bool:
+    forms = Counter(cell.form for cell in rows[row].values())
+    if rows.numeric & rows[row].keys():
+        return rows.is_heading(row)
+    return forms["word"] > forms["number"] + forms["date"]
+
+
+def _main_row(rows: Rows) -> int:
+    """The fullest row of words above the first site."""
+    full = _FULL * rows.fill[rows.head].max()
+    if not rows.numeric:
+        return next(row for row in rows.head if rows.fill[row] >= full)
+    best: int | None = None
+    for row in rows.head:
+        if not rows.is_heading(row):
+            if rows.fill[row] >= full:
+                return row if best is None or 2 * rows.fill[best] < rows.fill[row] - 2 else best
+            if best is not None and rows.fill[best] >= full:
+                break
+        elif best is None or (
+            _outranks(rows, row, best) and not _is_units_row(rows, row, alone=False)
+        ):
+            best = row
+    return rows.head[0] if best is None else best
+
+
+def _outranks(rows: Rows, row: int, earlier: int) -> bool:
+    if rows.fill[row] != rows.fill[earlier]:
+        return bool(rows.fill[row] > rows.fill[earlier])
+    # Details of the survey, as wide as the table, stand apart from it or end in colons.
+    is_apart = not rows.fill[earlier:row].all() and _has_distinct_names(rows[row])
+    has_colon = any(cell.text.endswith((":", "：")) for cell in rows[earlier].values())
+    return has_colon or (is_apart and rows.fill[row + 1 : row + 2].any())
+
+
+def _has_distinct_names(row: Row) -> bool:
+    return len({header_key(cell.text) for cell in row.values()}) == len(row)
+
+
+def _is_upper_row(rows: Rows, upper: int, main: int) -> bool:
+    """Whether a row names the columns that the header leaves blank, or tells equal names apart."""
+    if upper != main - 1 or any(cell.form == "date" for cell in rows[upper].values()):
+        return False
+    unnamed = rows[upper].keys() - rows[main].keys()
+    merged_down = any(merge.top == upper < merge.bottom for merge in rows.sheet.merges)
+    if len(rows[upper]) == 1:
+        return merged_down
+    return bool(unnamed) or not _has_distinct_names(rows[main]) or _group_has_unit(rows, upper)
+
+
+def _group_has_unit(rows: Rows, upper: int) -> bool:
+    return any(split_unit(cell.text)[1] for cell in rows[upper].values())
+
+
+def _is_lower_row(rows: Rows, main: int, lower: int, sites: list[int]) -> bool:
+    """Whether the row under the header holds names too, and is not a site of unreadable cells."""
+    if lower != main + 1 or _is_units_row(rows, lower, alone=False):
+        return False
+    numeric = [cell for place, cell in rows[lower].items() if place in rows.numeric]
+    if len(numeric) < 2 or any(cell.form != "word" for cell in numeric):
+        return False
+    if rows[lower].keys() - rows[main].keys() & rows.numeric or not _has_distinct_names(rows[main]):
+        return True
+    recurs = any(rows[site].get(p) == cell for site in sites for p, cell in rows[lower].items())
+    is_complete = rows[lower].keys() == rows[main].keys() and _has_distinct_names(rows[lower])
+    return is_complete and len(numeric) > 2 and not recurs
+
+
+def _join(header: Header, rows: Rows, upper: int, lower: int) -> None:
+    """Name each column by its lower cell, with its group's name where that alone is unclear."""
+    groups, parts = _texts(rows[upper]), _texts(rows[lower])
+    is_translation = groups.keys() == parts.keys() and _has_distinct_names(rows[upper])
+    for place in sorted(parts):
+        if place not in groups and place - 1 in groups and place - 1 in parts:
+            groups[place] = groups[place - 1]
+    repeats = Counter(map(header_key, [*parts.values(), *groups.values()]))
+    unclear = {groups.get(place) for place, part in parts.items() if repeats[header_key(part)] > 1}
+    header.first_row, header.last_row, header.names = upper, lower, parts | groups
+    for place in parts.keys() & groups.keys():
+        group, part = groups[place], parts[place]
+        unit = bracketed_unit(part.strip(_BRACKETS))
+        if stated := unit or split_unit(part)[1] or split_unit(group)[1]:
+            header.units[place] = stated
+        if unit or group == part:
+            continue
+        joined = f"{split_unit(group)[0]} {part}"
+        if is_translation:
+            header.other_names[place] = part
+        elif group in unclear:
+            header.names[place] = joined
+        else:
+            header.names[place], header.other_names[place] = part, joined
+    header.notes.append(
+        say("Rows {upper} and {lower} were read as one header.", upper=upper + 1, lower=lower + 1)
+    )
+
+
+def _units(row: Row) -> dict[int, str]:
+    texts = {place: cell.text.strip(_BRACKETS) for place, cell in row.items()}
+    return {
+        place: bracketed_unit(text) or text
+        for place, text in texts.items()
+        if not means_unknown(label_key(text)) and not _NO_UNIT.fullmatch(label_key(text))
+    }
+
+
+def _is_units_row(rows: Rows, row: int, alone: bool) -> bool:
+    """Whether a row holds units, and no number. ``alone`` says that no row follows it."""
+    units = _units(rows[row])
+    if any(rows[row][place].form != "word" and not bracketed_unit(units[place]) for place in units):
+        return False
+    counted = {place: unit for place, unit in units.items() if alone or place in rows.numeric}
+    known = sum(
+        bool(bracketed_unit(unit)) or rows[row][place].text[0] in "([（"
+        for place, unit in counted.items()
+    )
+    return known > alone and 2 * known >= len(counted)

@@ -1,0 +1,167 @@
+"""The one way in: a file, an upload or a DataFrame becomes a Table."""
+
+import hashlib
+import os
+import re
+import sys
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import pandas as pd
+
+from minerisk.messages import InputError, say
+from minerisk.tables.arff import is_arff, read_arff
+from minerisk.tables.cells import cell_text
+from minerisk.tables.delimited import read_delimited
+from minerisk.tables.dialect import as_utf8, sniff_encoding
+from minerisk.tables.layout import Layout, find_table
+from minerisk.tables.limits import MAX_FILE_BYTES, check_bytes, check_shape
+from minerisk.tables.spelling import column_letters, header_key, tidy
+from minerisk.tables.table import ReadOptions, Source, Table, Upload
+from minerisk.tables.workbooks import is_workbook, read_workbook
+
+_MARKUP = re.compile(rb"\s*(<(!doctype|html|\?xml|table|meta)\b|%PDF|\[?\s*\{\s*\")", re.IGNORECASE)
+_DEFAULTS = ReadOptions()
+
+
+def read_table(
+    path: Source,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+) -> pd.DataFrame:
+    """Read a CSV, TSV, xlsx, xls, ods or ARFF file into typed columns, one row per site.
+
+    What was skipped or reinterpreted is listed in the result's ``attrs["notes"]``.
+    """
+    table = open_table(path, ReadOptions(sheet, encoding, decimal))
+    for column in table.columns:
+        if column.kind == "number":
+            table.refuse_ambiguous(column.name)
+    values = table.values
+    values.attrs["notes"] = [str(note) for note in table.notes]
+    values.attrs["units"] = {column.name: column.unit for column in table.columns if column.unit}
+    return values
+
+
+def open_table(source: Source, options: ReadOptions = _DEFAULTS) -> Table:
+    if isinstance(source, pd.DataFrame):
+        return _from_frame(source, options)
+    upload = source if isinstance(source, Upload) else _load(source)
+    check_bytes(upload.name, len(upload.data))
+    layout = _find_layout(upload, options)
+    if not len(layout.row_numbers):
+        raise InputError("{name} has a header but no rows under it.", name=upload.name)
+    names = _headers(layout.names, upload.name)
+    return Table(
+        upload.name,
+        pd.DataFrame({names[place]: cells for place, cells in layout.columns.items()}, copy=False),
+        layout.row_numbers,
+        {name: place for place, name in names.items()},
+        hashlib.sha256(upload.data).hexdigest(),
+        options.decimal,
+        {names[place]: unit for place, unit in layout.units.items() if place in names},
+        {names[place]: other for place, other in layout.other_names.items()},
+        layout.notes,
+    )
+
+
+def _from_frame(frame: pd.DataFrame, options: ReadOptions) -> Table:
+    """Every row of a DataFrame is a site. Rows are numbered as if under a header in row 1."""
+    name = "DataFrame"
+    check_shape(name, *frame.shape)
+    if not frame.shape[1]:
+        raise InputError("{name} is empty.", name=name)
+    given = frame.columns.tolist()
+    names = _headers({place: tidy(cell_text(title)) for place, title in enumerate(given)}, name)
+    cells = frame.reset_index(drop=True)
+    if list(names.values()) != given:
+        cells.columns = list(names.values())
+    units = frame.attrs.get("units", {})
+    cells.attrs = {}
+    return Table(
+        name,
+        cells,
+        np.arange(2, len(cells) + 2),
+        {header: place for place, header in names.items()},
+        decimal=options.decimal,
+        stated_units={header: units[header] for header in names.values() if header in units},
+    )
+
+
+def _load(path: str | os.PathLike[str]) -> Upload:
+    name = os.fspath(path)
+    if name == "-":
+        return Upload("<stdin>", _read_within_limit(sys.stdin.buffer, "<stdin>"))
+    if Path(name).is_dir():
+        raise InputError("{name} is a folder, not a table.", name=name)
+    try:
+        with Path(name).open("rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            check_bytes(name, size)
+            return Upload(name, file.read() if size else _read_within_limit(file, name))
+    except FileNotFoundError:
+        raise InputError("There is no file {name}.", name=name) from None
+    except OSError as error:
+        raise InputError("Cannot read {name}: {cause}.", name=name, cause=error.strerror) from None
+
+
+def _read_within_limit(stream: BinaryIO, name: str) -> bytes:
+    blocks: list[bytes] = []
+    size = 0
+    while block := stream.read(MAX_FILE_BYTES // 100):
+        blocks.append(block)
+        size += len(block)
+        check_bytes(name, size)
+    return b"".join(blocks)
+
+
+def _find_layout(upload: Upload, options: ReadOptions) -> Layout:
+    name, data = upload.name, upload.data
+    if is_workbook(data):
+        return find_table(read_workbook(data, name, options.sheet), name)
+    encoding = sniff_encoding(data, options.encoding, name)
+    text = as_utf8(data, encoding, name)
+    if _MARKUP.match(text):
+        raise InputError(
+            "{name} holds a web page, XML, JSON or PDF, not a table that minerisk reads. "
+            "Open it in Excel and save it as xlsx.",
+            name=name,
+        )
+    if is_arff(text):
+        headers, columns, lines = read_arff(text, name)
+        layout = Layout(dict(enumerate(headers)), dict(enumerate(columns)), lines)
+    else:
+        layout = find_table(read_delimited(text, name), name)
+    if not options.encoding and not encoding.startswith("utf"):
+        layout.notes.append(
+            say(
+                "The text was read as {encoding}. If it looks wrong, name the file's encoding "
+                "with --encoding.",
+                encoding=encoding,
+            )
+        )
+    return layout
+
+
+def _headers(given: dict[int, str], name: str) -> dict[int, str]:
+    """A distinct name for each column. One without a name is called after its letter."""
+    headers = {
+        place: title or f"(column {column_letters(place)})" for place, title in given.items()
+    }
+    seen: dict[str, int] = {}
+    for place, header in headers.items():
+        # Engineers' symbols differ by case alone, as d and D do; words do not.
+        is_word = re.match(r"[^\W\d]{3}", header)
+        first = seen.setdefault(header_key(header) if is_word else header, place)
+        if first != place:
+            raise InputError(
+                "Columns {first} and {second} of {name} have the same header, '{header}'. "
+                "Rename or remove one.",
+                first=column_letters(first),
+                second=column_letters(place),
+                name=name,
+                header=header,
+            )
+    return headers
