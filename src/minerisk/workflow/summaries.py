@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from minerisk.evaluation.results import Rate, Scores
 from minerisk.grading.promises import Promise
 from minerisk.messages import Message
+from minerisk.tables.audit_findings import Finding as Finding
 
 
 class Provenance(BaseModel):
@@ -31,18 +32,14 @@ class ColumnUse(BaseModel):
     """Why a carried column is no input."""
 
 
-class Finding(BaseModel):
-    """One thing that the audit found, and what was done about it."""
-
-    kind: str
-    severity: Literal["note", "warning", "stop"]
-    message: Message
-
-
 class Structure(BaseModel):
     """Correlations and principal components of the numeric inputs."""
 
     factors: list[str]
+    factors_left_out: int = 0
+    """Numeric inputs past the first ones, in a very wide table."""
+    rows: int | None = None
+    """How many rows these figures come from; a long table is sampled."""
     correlations: list[list[float]]
     p_values: list[list[float]]
     eigenvalues: list[float]
@@ -51,7 +48,9 @@ class Structure(BaseModel):
     """Factors by kept components."""
     formulas: list[str]
     sites: list[tuple[float, float, int]]
-    """The first two component scores and the grade's position, for a sample of the sites."""
+    """The first two component scores and the grade's position, for a sample of the sites.
+
+    The position is 0 in a table without grades."""
 
 
 class TableSummary(BaseModel):
