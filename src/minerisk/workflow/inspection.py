@@ -1,0 +1,18 @@
+"""Looking at a table of past sites without training on it."""
+
+from typing import Any
+
+from minerisk.tables.table import Source
+from minerisk.workflow.options import TableOptions
+from minerisk.workflow.study import prepare
+from minerisk.workflow.summaries import TableSummary
+
+
+def inspect(source: Source, target: str | None = None, **options: Any) -> TableSummary:
+    """How a table is read, its audit, correlations and components.
+
+    The options are those of ``TableOptions``. What would stop training is reported as a finding
+    of severity "stop".
+    """
+    table_options = TableOptions(target=target, **options)
+    return prepare(source, table_options, job="inspect", strict=False).summary

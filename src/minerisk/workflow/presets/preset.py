@@ -1,0 +1,175 @@
+"""What a preset holds, and reading one."""
+
+import tomllib
+from collections.abc import Iterable
+from importlib.resources import files
+from os import PathLike
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import BaseModel, Field, ValidationError, model_validator
+
+from minerisk.grading.limits import Limit
+from minerisk.messages import InputError, Message, say
+from minerisk.tables.factors import Factor
+from minerisk.tables.limits import MAX_COLUMNS, MAX_GRADES
+from minerisk.tables.spelling import header_key, label_key
+
+BUILT_IN = ("goaf", "gas")
+FORMAT = 1
+MAX_PRESET_BYTES = 1_000_000
+
+_TRANSLATED = {
+    word.template: word
+    for word in (
+        say("safe"),
+        say("fairly safe"),
+        say("moderate"),
+        say("dangerous"),
+        say("hazardous"),
+        say("low risk"),
+        say("medium risk"),
+        say("high risk"),
+    )
+}
+
+
+class Grade(BaseModel, extra="forbid", coerce_numbers_to_str=True):
+    label: str = Field(min_length=1)
+    name: str = ""
+    """The grade in words, which a table may hold in place of the label."""
+    aliases: list[str] = []
+
+    def words(self) -> Message:
+        return _TRANSLATED.get(self.name) or say("{name}", name=self.name)
+
+    def other_names(self) -> list[str]:
+        return [word for word in (self.name, *self.aliases) if word]
+
+
+class Preset(BaseModel, extra="forbid"):
+    """A description of a table's columns. It is stored in model files, and holds no model."""
+
+    format: Literal[1] = 1
+    name: str
+    description: str = ""
+    target: str
+    target_aliases: list[str] = []
+    grades: list[Grade] = Field(min_length=2, max_length=MAX_GRADES)
+    """Safest first."""
+    factors: list[Factor] = Field(min_length=1, max_length=MAX_COLUMNS)
+    limits: list[Limit] = []
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        columns = [[self.target, *self.target_aliases]]
+        columns += [[factor.name, *factor.aliases] for factor in self.factors]
+        _refuse_shared({header_key(name): name for name in names} for names in columns)
+        grades = [[grade.label, *grade.other_names()] for grade in self.grades]
+        _refuse_shared({label_key(name): name for name in names} for names in grades)
+        for factor in self.factors:
+            _check_factor(factor)
+        numbers = [factor.name for factor in self.factors if factor.kind == "number"]
+        for limit in self.limits:
+            _check_named(limit.column, numbers)
+            _check_named(limit.grade, [grade.label for grade in self.grades])
+        return self
+
+
+def _refuse_shared(owners: Iterable[dict[str, str]]) -> None:
+    seen: set[str] = set()
+    for names in owners:
+        if shared := sorted(seen & names.keys()):
+            raise InputError("'{name}' names two columns or two grades.", name=names[shared[0]])
+        seen |= names.keys()
+
+
+def _check_factor(factor: Factor) -> None:
+    lowest, highest = factor.lowest, factor.highest
+    if lowest is not None and highest is not None and lowest > highest:
+        raise InputError("The lowest value of '{name}' is above its highest.", name=factor.name)
+    numeric = factor.codes or lowest is not None or highest is not None
+    if numeric if factor.kind == "category" else factor.categories:
+        raise InputError(
+            "'{name}' mixes the two kinds: a number takes codes, lowest and highest, and a "
+            "category takes categories.",
+            name=factor.name,
+        )
+
+
+def _check_named(name: str, known: list[str]) -> None:
+    if name not in known:
+        raise InputError(
+            "A limit names '{name}', which is not among: {known}.",
+            name=name,
+            known=", ".join(known),
+        )
+
+
+def load_preset(name_or_path: str | PathLike[str]) -> Preset:
+    """Read a built-in preset by its name, or a TOML file."""
+    try:
+        # Dates are kept as text, whether or not they were quoted.
+        content = _dates_as_text(tomllib.loads(preset_text(name_or_path)))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(
+            "The preset {name} is not valid TOML: {cause}.", name=name_or_path, cause=error
+        ) from error
+    if isinstance(found := content.get("format"), int) and found > FORMAT:
+        raise InputError(
+            "The preset {name} has format {found}, but this minerisk reads only format {known}. "
+            "Update minerisk.",
+            name=name_or_path,
+            found=found,
+            known=FORMAT,
+        )
+    try:
+        return Preset.model_validate(content)
+    except ValidationError as error:
+        raise InputError(
+            "The preset {name} cannot be used. {cause}", name=name_or_path, cause=_cause(error)
+        ) from error
+
+
+def _dates_as_text(content: dict[str, object]) -> dict[str, object]:
+    limits = content.get("limits")
+    for limit in limits if isinstance(limits, list) else ():
+        if isinstance(limit, dict) and "date" in limit:
+            limit["date"] = str(limit["date"])
+    return content
+
+
+def _cause(error: ValidationError) -> Message:
+    # A misspelt key also leaves a field missing; the misspelling is the one to show.
+    first = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+    if isinstance(own := first.get("ctx", {}).get("error"), InputError):
+        return own.message
+    place = " ".join(f"#{part + 1}" if isinstance(part, int) else part for part in first["loc"])
+    if first["type"] == "extra_forbidden":
+        return say("The key '{key}' is not known.", key=place)
+    if first["type"] == "missing":
+        return say("The key '{key}' is missing.", key=place)
+    return say("At '{key}': {cause}.", key=place, cause=first["msg"])
+
+
+def preset_text(name_or_path: str | PathLike[str]) -> str:
+    """A preset's TOML, comments included."""
+    if isinstance(name_or_path, str) and (name := name_or_path.casefold()) in BUILT_IN:
+        return (files("minerisk.workflow.presets") / f"{name}.toml").read_text(encoding="utf-8")
+    path = Path(name_or_path)
+    try:
+        if not path.is_file():
+            raise InputError(
+                "There is no preset '{name}'. Give {known} or the path of a TOML file.",
+                name=name_or_path,
+                known=", ".join(BUILT_IN),
+            )
+        if path.stat().st_size > MAX_PRESET_BYTES:
+            raise InputError("{name} is larger than a preset's limit of 1 MB.", name=path)
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError("The preset {name} must be saved as UTF-8 text.", name=path) from error
+    except OSError as error:
+        raise InputError(
+            "Cannot read {name}: {cause}.", name=path, cause=error.strerror or error
+        ) from error
