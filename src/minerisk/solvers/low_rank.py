@@ -52,15 +52,20 @@ class NormalEquations(NamedTuple):
 
 
 def normal_equations(
-    features: Callable[[Floats], Floats], X: Floats, targets: Floats
+    features: Callable[[Floats], Floats], X: Floats, targets: Floats, weights: Floats | None = None
 ) -> NormalEquations:
-    """Sum the normal equations over chunks of X. `targets` is rows x targets."""
+    """Sum the normal equations over chunks of X. `targets` is rows x targets; `weights`, rows."""
     width = features(X[:1]).shape[1] + 1
     gram, moments = np.zeros((width, width)), np.zeros((width, targets.shape[1]))
     for start in range(0, len(X), _CHUNK_ROWS):
         rows = slice(start, start + _CHUNK_ROWS)
         chunk = np.ones((len(X[rows]), width))
         chunk[:, :-1] = features(X[rows])
+        wanted = targets[rows]
+        if weights is not None:
+            root = np.sqrt(weights[rows, None])
+            chunk *= root
+            wanted = wanted * root
         gram += chunk.T @ chunk
-        moments += chunk.T @ targets[rows]
+        moments += chunk.T @ wanted
     return NormalEquations(gram, moments)
