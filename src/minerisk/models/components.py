@@ -44,6 +44,11 @@ class CorrelationPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     minimum_, range_ : of each factor in training.
     """
 
+    minimum_: Floats
+    range_: Floats
+    loadings_: Floats
+    n_components_: int
+
     def __init__(self, variance: float = 0.8) -> None:
         self.variance = variance
 

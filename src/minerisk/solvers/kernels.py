@@ -22,6 +22,9 @@ EXACT_ROWS = 3000
 SPLINE_KNOTS = np.array([-1.0, -0.5, 0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0])
 """Placed for scaled factors, which lie mostly between 0 and 2."""
 
+Kernel = Callable[[Floats, Floats], Floats]
+"""A kernel whose parameters are set."""
+
 _BLOCK_CELLS = 2**19
 _LARGEST = 1e30  # Sums of such values still fit in single precision.
 _STEEPEST = -60.0  # Keeps clear of denormal numbers, which are slow.
@@ -49,31 +52,34 @@ def _polynomial(dot: Floats, shape: Shape) -> Floats:
     """(gamma x.z + coef0) ^ degree"""
     with np.errstate(over="ignore"):
         base = dot * shape.gamma + shape.coef0
-        power = base.copy()
+        power: Floats = base.copy()
         for _ in range(shape.degree - 1):
             power *= base
-    return np.clip(power, -_LARGEST, _LARGEST, out=power)
+    return power.clip(-_LARGEST, _LARGEST, out=power)
 
 
 def _sigmoid(dot: Floats, shape: Shape) -> Floats:
     """tanh(gamma x.z + coef0)"""
     values = dot * shape.gamma
     values += shape.coef0
-    return np.tanh(values, out=values)
+    np.tanh(values, out=values)
+    return values
 
 
 def _decay(distance: Floats, shape: Shape) -> Floats:
     """exp(-gamma distance)"""
     with np.errstate(over="ignore"):
         values = distance * -shape.gamma
-    np.maximum(values, _STEEPEST, out=values)
-    return np.exp(values, out=values)
+    values.clip(_STEEPEST, 0, out=values)
+    np.exp(values, out=values)
+    return values
 
 
 def _spline_basis(column: Floats, gamma: float) -> Floats:
     basis = np.ones((len(column), len(SPLINE_KNOTS) + 1))
     basis[:, 1:] = np.sqrt(gamma) * np.maximum(column[:, None] - SPLINE_KNOTS, 0)
-    return basis / np.sqrt(np.square(basis).sum(axis=1, keepdims=True))
+    basis /= np.sqrt(np.square(basis).sum(axis=1, keepdims=True))
+    return basis
 
 
 def _spline(a: Floats, b: Floats, gamma: float) -> Floats:
@@ -152,7 +158,7 @@ class KernelTable:
             values = np.ones((len(self._A), len(self._B)))
             for a, b in zip(self._A.T, self._B.T, strict=True):
                 values *= _PER_FACTOR[kernel](a, b, shape.gamma)
-            values = np.maximum(values, np.exp(_STEEPEST), dtype=self._dtype)
+            values = values.clip(np.exp(_STEEPEST), 1).astype(self._dtype, copy=False)
         if weight != 1:
             values *= weight
         return values

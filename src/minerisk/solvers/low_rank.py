@@ -10,6 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from minerisk.arrays import Floats, Ints
+from minerisk.solvers.crew import checkpoint
+from minerisk.solvers.kernels import Kernel
+
+LANDMARKS = 500
 
 _CHUNK_ROWS = 2048
 _NEGLIGIBLE = 1e-10
@@ -58,6 +62,7 @@ def normal_equations(
     width = features(X[:1]).shape[1] + 1
     gram, moments = np.zeros((width, width)), np.zeros((width, targets.shape[1]))
     for start in range(0, len(X), _CHUNK_ROWS):
+        checkpoint()
         rows = slice(start, start + _CHUNK_ROWS)
         chunk = np.ones((len(X[rows]), width))
         chunk[:, :-1] = features(X[rows])
@@ -69,3 +74,29 @@ def normal_equations(
         gram += chunk.T @ chunk
         moments += chunk.T @ wanted
     return NormalEquations(gram, moments)
+
+
+class LowRankClasses:
+    """The normal equations of each class, from which those of any two-class problem are summed."""
+
+    def __init__(self, kernel: Kernel, X: Floats, labels: Ints) -> None:
+        self.landmarks = choose_landmarks(labels, LANDMARKS)
+        centres = X[self.landmarks]
+        self._whitener = whitening(kernel(centres, centres))
+
+        def features(rows: Floats) -> Floats:
+            return kernel(rows, centres) @ self._whitener
+
+        members = (X[labels == label] for label in range(labels.max() + 1))
+        self._classes = [normal_equations(features, x, np.ones((len(x), 1))) for x in members]
+
+    def solve(self, code: Floats, C: float) -> tuple[Floats, Floats]:
+        """The weights (landmarks x problems) and biases for a code matrix (problems x classes)."""
+        grams, moments = (np.array(parts) for parts in zip(*self._classes, strict=True))
+        weights, biases = np.zeros((self._whitener.shape[1], len(code))), np.zeros(len(code))
+        for problem, side in enumerate(code):
+            summed = NormalEquations(
+                np.tensordot(side**2, grams, 1), np.tensordot(side, moments, 1)
+            )
+            weights[:, [problem]], biases[[problem]] = summed.solve(C)
+        return self._whitener @ weights, biases

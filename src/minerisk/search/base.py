@@ -1,0 +1,89 @@
+"""What all searches share: each proposes batches of points and is told their scores."""
+
+from collections.abc import Callable, Mapping
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from minerisk.arrays import Floats
+from minerisk.messages import InputError
+from minerisk.search.space import Space
+
+Objective = Callable[[Floats, Floats], Floats]
+"""Scores a batch of points in the unit cube; higher is better.
+
+Its second argument is a bar for each point. A score below the bar does not affect the search, so
+the objective may stop early on such a point and give minus infinity.
+"""
+
+
+class Outcome(NamedTuple):
+    """The result of a search."""
+
+    params: dict[str, Any]
+    score: float
+    history: Floats
+    """The best score so far after each generation, the first population included."""
+    edges: list[str]
+    """The parameters whose best value lies at an end of their range."""
+
+
+def unbarred(points: Floats) -> Floats:
+    """Bars that ask for every score in full."""
+    return np.full(len(points), -np.inf)
+
+
+class Search(BaseEstimator):
+    """The base of the searches. A subclass says which points to try."""
+
+    def _explore(self, objective: Objective, space: Space, rng: np.random.Generator) -> None:
+        """Call the objective once for each generation."""
+        raise NotImplementedError
+
+    def _require(self, **least: int) -> None:
+        for name, smallest in least.items():
+            value = getattr(self, name)
+            if not isinstance(value, Integral) or int(value) < smallest:
+                raise InputError(
+                    "{name} must be a whole number of at least {least}, not {value}.",
+                    name=name,
+                    least=smallest,
+                    value=value,
+                )
+
+    def run(self, objective: Objective, space: Space, random_state: Any = None) -> Outcome:
+        """Maximise an objective. Of equally good points, the most central one is taken."""
+        batches: list[tuple[Floats, Floats]] = []
+
+        def recorded(points: Floats, bars: Floats) -> Floats:
+            scores = np.fmax(objective(points, bars), -np.inf)  # NaN counts as the worst score.
+            batches.append((points.copy(), scores.copy()))
+            return scores
+
+        self._explore(recorded, space, np.random.default_rng(random_state))
+        points, scores = (np.concatenate(parts) for parts in zip(*batches, strict=True))
+        best = np.lexsort((np.square(points - 0.5).sum(axis=1), -scores))[0]
+        history = np.maximum.accumulate([batch.max() for _, batch in batches])
+        return Outcome(
+            space.decode(points[best]), float(scores[best]), history, space.edges(points[best])
+        )
+
+    def maximize(
+        self, function: Callable[..., float], space: Mapping[str, Any], random_state: Any = None
+    ) -> Outcome:
+        """Find the keyword arguments within `space` for which a function is largest."""
+        axes = Space(space)
+
+        def objective(points: Floats, bars: Floats) -> Floats:
+            return np.array([function(**axes.decode(point)) for point in points], dtype=float)
+
+        return self.run(objective, axes, random_state)
+
+    def minimize(
+        self, function: Callable[..., float], space: Mapping[str, Any], random_state: Any = None
+    ) -> Outcome:
+        """Find the keyword arguments within `space` for which a function is smallest."""
+        found = self.maximize(lambda **params: -function(**params), space, random_state)
+        return found._replace(score=-found.score, history=-found.history)

@@ -1,0 +1,44 @@
+"""Differential evolution, as in the goaf paper (Yuan et al., Water 14(24), 4075, 2022)."""
+
+import numpy as np
+
+from minerisk.arrays import Floats
+from minerisk.search.base import Objective, Search, unbarred
+from minerisk.search.space import Space
+
+
+class DifferentialEvolution(Search):
+    """DE/rand/1/bin with real coding.
+
+    Each member meets a trial made from three others, and gives way if the trial is no worse. The
+    scale factor and the crossover rate are drawn from (0, 1) for each trial. The first population
+    is a Latin hypercube, and population x (generations + 1) points are tried in all.
+    """
+
+    def __init__(self, population: int = 20, generations: int = 30) -> None:
+        self.population = population
+        self.generations = generations
+
+    def _explore(self, objective: Objective, space: Space, rng: np.random.Generator) -> None:
+        self._require(population=4, generations=0)
+        shape = (self.population, len(space.choices))
+        members = (rng.random(shape).argsort(axis=0) + rng.random(shape)) / self.population
+        scores = objective(members, unbarred(members))
+        for _ in range(self.generations):
+            trials = _trials(members, rng)
+            results = objective(trials, scores)
+            kept = results >= scores
+            members[kept], scores[kept] = trials[kept], results[kept]
+
+
+def _trials(members: Floats, rng: np.random.Generator) -> Floats:
+    count, dimensions = members.shape
+    others = (rng.random((count, count)) + np.eye(count)).argsort(axis=1)[:, :3]
+    base, plus, minus = members[others.T]
+    mutants = base + rng.random((count, 1)) * (plus - minus)
+    # A mutant that leaves the cube comes back to halfway between its base and the wall.
+    walls = mutants.clip(0, 1)
+    mutants = np.where(mutants == walls, mutants, (base + walls) / 2)
+    crossed = rng.random(members.shape) < rng.random((count, 1))
+    crossed[np.arange(count), rng.integers(dimensions, size=count)] = True
+    return np.where(crossed, mutants, members)

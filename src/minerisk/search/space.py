@@ -1,0 +1,74 @@
+"""A search space, as a map from the unit cube to named parameters."""
+
+import math
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from minerisk.arrays import Floats
+from minerisk.messages import InputError
+
+EDGE = 0.02
+"""A value within this share of its range from either end lies on the edge."""
+
+
+def _is_range(values: Any) -> bool:
+    return (
+        isinstance(values, tuple)
+        and len(values) == 2
+        and all(isinstance(end, Real) and not isinstance(end, bool) for end in values)
+    )
+
+
+class Space:
+    """Each name has a range ``(low, high)`` or a list of choices.
+
+    A range of positive numbers is searched on a log scale, any other on a linear one.
+    """
+
+    def __init__(self, axes: Mapping[str, Any]) -> None:
+        if not axes:
+            raise InputError("The search space names no parameter.")
+        self._axes = dict(axes)
+        self._ranges = {name for name, values in axes.items() if _is_range(values)}
+        for name, values in axes.items():
+            if name in self._ranges:
+                valid = -math.inf < values[0] <= values[1] < math.inf
+            else:
+                valid = isinstance(values, list | tuple | range | np.ndarray) and len(values) > 0
+            if not valid:
+                raise InputError(
+                    "The search space of '{name}' must be a range (low, high) or a list of "
+                    "choices, not {values}.",
+                    name=name,
+                    values=values,
+                )
+
+    @property
+    def choices(self) -> list[int | None]:
+        """For each axis, its number of choices, or None if it is a range."""
+        return [None if name in self._ranges else len(v) for name, v in self._axes.items()]
+
+    def decode(self, point: Floats) -> dict[str, Any]:
+        """The parameters at a point of the unit cube."""
+        shares = zip(self._axes, point.tolist(), strict=True)
+        return {name: self._value(name, share) for name, share in shares}
+
+    def edges(self, point: Floats) -> list[str]:
+        """The ranges at one of whose ends the point lies."""
+        return [
+            name
+            for (name, ends), share in zip(self._axes.items(), point, strict=True)
+            if name in self._ranges and ends[0] < ends[1] and min(share, 1 - share) <= EDGE
+        ]
+
+    def _value(self, name: str, share: float) -> Any:
+        values = self._axes[name]
+        if name not in self._ranges:
+            choice = values[min(int(share * len(values)), len(values) - 1)]
+            return choice.item() if isinstance(choice, np.generic) else choice
+        low, high = map(float, values)
+        value = low * (high / low) ** share if low > 0 else low + (high - low) * share
+        return min(value, high)

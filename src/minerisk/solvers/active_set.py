@@ -1,0 +1,143 @@
+"""An active-set method for the SVM's dual: Newton steps on the free multipliers.
+
+Each round frees the rows that most violate the stopping rule, then walks to the minimum over the
+free set, fixing any multiplier that meets a bound on the way. The number of rounds depends on how
+many rows change status and not on conditioning, so it suits a large C and a warm start.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from minerisk.arrays import Floats, Ints
+from minerisk.solvers.dual import NONE, Dual, extremes, free_rows, subtract_rows
+from minerisk.solvers.free_set import FreeSet, join, leave, project
+from minerisk.solvers.lanes import (
+    LANES,
+    fill,
+    inner,
+    larger,
+    largest,
+    load,
+    store,
+    tag_of,
+    tagged,
+    where_less,
+)
+
+JOINERS = 4
+"""The most rows freed in one round."""
+
+
+class Walk(NamedTuple):
+    """Working space. The first four follow the members of the free set."""
+
+    step: Floats
+    position: Floats
+    floor: Floats
+    ceiling: Floats
+    violation: Floats
+    rows: Ints
+    changes: Floats
+
+
+@inner
+def _free_violators(dual: Dual, free: FreeSet, walk: Walk, count: int, tolerance: float) -> int:
+    """Free the rows whose residual strays furthest from the members', and return the new count."""
+    violation, blocks = walk.violation, dual.blocks
+    level = dual.residual[free.members[0]]
+    for block in range(len(blocks)):
+        at = blocks[block]
+        beta, excess = load(dual.beta, at), load(dual.residual, at) - level
+        rise = where_less(beta, load(dual.upper, at), excess, NONE)
+        fall = where_less(load(dual.lower, at), beta, 0.0 - excess, NONE)
+        store(violation, at, tagged(larger(rise, fall), at))
+    for i in range(count):
+        violation[free.members[i]] = NONE
+    for _ in range(JOINERS):
+        worst = fill(NONE)
+        for block in range(len(blocks)):
+            worst = larger(worst, load(violation, blocks[block]))
+        if not largest(worst) > tolerance / 4:
+            break
+        row = tag_of(largest(worst))
+        violation[row] = NONE
+        join(dual, free, count, row)
+        count += 1
+    return count
+
+
+@inner
+def _walk(dual: Dual, free: FreeSet, walk: Walk, count: int) -> int:
+    """Go to the minimum over the members, list the changes, and return how many are still free."""
+    step, position, floor, ceiling = walk.step, walk.position, walk.floor, walk.ceiling
+    level = dual.residual[free.members[0]]
+    for i in range(count):
+        row = np.uint64(free.members[i])
+        free.source[i] = dual.residual[row] - level
+        position[i], floor[i], ceiling[i] = dual.beta[row], dual.lower[row], dual.upper[row]
+    project(free, count)
+    for at in range(0, count, LANES):
+        store(step, at, load(free.image, at))
+
+    left = count
+    while left > 1:
+        nearest = fill(-2.0)
+        for at in range(0, left, LANES):
+            move = load(step, at)
+            room = where_less(move, 0.0, load(floor, at), load(ceiling, at)) - load(position, at)
+            share = where_less(0.0, move * move, 0.0 - room / move, -2.0)
+            nearest = larger(nearest, tagged(larger(-2.0, share), at))
+        stopped = largest(nearest) > -1.0
+        place = tag_of(largest(nearest))
+        bound = floor[place] if step[place] < 0 else ceiling[place]
+        length = max(0.0, (bound - position[place]) / step[place]) if stopped else 1.0
+        for at in range(0, left, LANES):
+            store(position, at, load(position, at) + load(step, at) * length)
+            store(step, at, load(step, at) * (1.0 - length))
+        if not stopped:
+            break
+        row = free.members[place]
+        leave(free, left, place, step)
+        left -= 1
+        position[place], floor[place], ceiling[place] = position[left], floor[left], ceiling[left]
+        free.members[left], position[left] = row, bound
+
+    for i in range(count):
+        row = np.uint64(free.members[i])
+        reached = min(max(position[i], dual.lower[row]), dual.upper[row])
+        walk.changes[i] = reached - dual.beta[row]
+        dual.beta[row] = reached
+    return left
+
+
+@inner
+def active_set(dual: Dual, free: FreeSet, walk: Walk, tolerance: float, allowance: float) -> float:
+    """Improve the solution until it is reached, or stalls, or outgrows the working space.
+
+    Returns the work done, in multiplications. It stops soon after that passes `allowance`.
+    """
+    count = free_rows(dual, walk.rows)
+    if count + JOINERS >= len(free.basis):
+        return 0.0
+    for i in range(count):
+        join(dual, free, i, walk.rows[i])
+    work = count**3 / 3
+    while work < allowance:
+        if count > 1:
+            moved, count = count, _walk(dual, free, walk, count)
+            subtract_rows(
+                dual.residual, dual.kernel, dual.blocks, free.members, walk.changes, moved
+            )
+            work += (moved + 20) * (
+                LANES * len(dual.blocks) + 2 * moved * (JOINERS + moved - count)
+            )
+        highest, lowest = extremes(dual)
+        if not highest - lowest > tolerance or count + JOINERS + 1 >= len(free.basis):
+            break
+        if count == 0:
+            join(dual, free, count, tag_of(highest))
+            count += 1
+        count = _free_violators(dual, free, walk, count, tolerance)
+        work += 1000
+    return work

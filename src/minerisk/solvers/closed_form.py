@@ -1,0 +1,198 @@
+"""Cross-validate an LS-SVM without refitting it.
+
+Let A = K + I / C over all rows of a problem, and W'W = 1 / A. Leaving out rows v is the same as
+letting their targets go free, as the bias is, on condition that their multipliers are zero:
+
+    alpha = W'(W y - V theta),   V = [W[:, v], W 1],   V'V theta = V'W y.
+
+The last entry of theta is the fold's bias. So one factorisation serves every fold, and each needs
+only a system as large as the rows that it leaves out.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from minerisk.arrays import Floats, Ints
+from minerisk.solvers.crew import checkpoint
+from minerisk.solvers.lanes import LANES, aligned_zeros, compiled, fill, inner, load, padded, total
+from minerisk.solvers.least_squares import solve_least_squares
+from minerisk.solvers.panels import (
+    TILE,
+    clear_tile,
+    invert_factor,
+    subtract_product,
+    times,
+    transposed_times,
+)
+from minerisk.solvers.plan import Plan
+from minerisk.solvers.schemes import WALKOVER
+
+_SLICE = 1e10
+"""The cubes of the problems' sizes that one compiled call may add up to."""
+
+_SMALLEST_RIDGE = 1e-11
+"""Where 1 / C is a smaller share of the kernel than this, the closed form loses its accuracy."""
+
+
+class _Factored(NamedTuple):
+    """One problem over all of its rows, and working space for its folds."""
+
+    W: Floats
+    rows: Ints
+    ones: Floats
+    """W 1."""
+    targets: Floats
+    """W y."""
+    V: Floats
+    gram: Floats
+    spare: Floats
+    vectors: Floats
+
+
+@inner
+def _factor(kernel: Floats, C: float, signs: Floats, whole: _Factored, known: int) -> bool:
+    """Find W, W 1 and W y. The first `known` blocks of W are those of the problem before."""
+    W, rows, x = whole.W, whole.rows, whole.vectors[0]
+    count, size = len(rows), padded(len(rows))
+    for j in range(known, size // LANES):
+        width = min(LANES, count - j * LANES)
+        for i in range(j + 1):
+            clear_tile(W, (j, i * TILE))
+        for i in range(j * LANES + width):
+            source = np.uint64(rows[i])
+            for lane in range(width):
+                column = np.uint64(rows[np.uint64(j * LANES + lane)])
+                W[j, np.uint64(i * LANES + lane)] = kernel[source, column]
+        for lane in range(LANES):
+            W[j, j * TILE + lane * LANES + lane] += 1 / C
+    if not invert_factor(W, size // LANES, known, whole.spare):
+        return False
+    for i in range(size):
+        x[i] = 1.0 if i < count else 0.0
+    times(W, size, size // LANES, True, x, whole.ones)
+    for i in range(count):
+        x[i] = signs[rows[i]]
+    times(W, size, size // LANES, True, x, whole.targets)
+    return True
+
+
+@inner
+def _leave_out(whole: _Factored, held: Ints, alpha: Floats) -> float:
+    """Write the multipliers with the rows at `held` left out, and return the bias (NaN if lost)."""
+    W, V, gram = whole.W, whole.V, whole.gram
+    theta, x, size = whole.vectors[0], whole.vectors[1], padded(len(whole.rows))
+    blocks, lower, dense = len(held) // LANES + 1, True, False
+    for j in range(blocks):
+        for i in range(size // LANES):
+            clear_tile(V, (j, i * TILE))
+    for k in range(len(held)):
+        panel, lane = held[k] // LANES, held[k] % LANES
+        for i in range(held[k], size):
+            V[k // LANES, np.uint64(i * LANES + k % LANES)] = W[panel, np.uint64(i * LANES + lane)]
+    for i in range(size):
+        V[blocks - 1, i * LANES + len(held) % LANES] = whole.ones[i]
+
+    for j in range(blocks):
+        for i in range(j + 1):
+            first = held[j * LANES] if j < blocks - 1 else held[i * LANES] if i < j else 0
+            clear_tile(gram, (j, i * TILE))
+            at = first * LANES
+            subtract_product(gram, (j, i * TILE), V, (i, at), V, (j, at), size - first)
+        for at in range((j + 1) * TILE):
+            gram[j, at] = -gram[j, at]
+    for k in range(len(held) + 1, blocks * LANES):
+        gram[blocks - 1, k * LANES + k % LANES] = 1.0
+    if not invert_factor(gram, blocks, 0, whole.spare):
+        return np.nan
+
+    transposed_times(V, size, blocks, dense, whole.targets, theta)
+    times(gram, blocks * LANES, blocks, lower, theta, x)
+    transposed_times(gram, blocks * LANES, blocks, lower, x, theta)
+    times(V, size, blocks, dense, theta, x)
+    for i in range(size):
+        x[i] = whole.targets[i] - x[i]
+    bias: float = theta[len(held)]
+    transposed_times(W, size, size // LANES, lower, x, theta)
+    for i in range(len(whole.rows)):
+        alpha[whole.rows[i]] = theta[i]
+    for k in range(len(held)):
+        alpha[whole.rows[held[k]]] = 0.0
+    return bias
+
+
+@compiled
+def _fill_margins(
+    kernel: Floats, plan: Plan, C: float, first: int, last: int, margins: Floats
+) -> bool:
+    """Fill the margins of the problems from `first` to `last`, unless one is indefinite."""
+    folds, _, width = plan.signs.shape
+    size = padded(plan.most_rows) + LANES
+    blocks, held_blocks = size // LANES, plan.most_left_out // LANES + 1
+    W, V = aligned_zeros(blocks, size * LANES), aligned_zeros(held_blocks, size * LANES)
+    gram = aligned_zeros(held_blocks, held_blocks * TILE)
+    spare, vectors = (
+        aligned_zeros(2, TILE),
+        aligned_zeros(6, width + 2 * LANES),
+    )
+    signs, alpha = vectors[4], vectors[5]
+    positions = np.zeros((2, width), np.int64)
+    rows, held, count = positions[0], positions[1], 0
+    for problem in range(first, last):
+        before, count, shared = count, 0, 0
+        for row in range(width):
+            signs[row] = alpha[row] = 0.0
+            for fold in range(folds):
+                signs[row] = plan.signs[fold, problem, row] or signs[row]
+            if signs[row]:
+                shared += shared == count and count < before and rows[count] == row
+                rows[count] = row
+                count += 1
+        whole = _Factored(W, rows[:count], vectors[2], vectors[3], V, gram, spare, vectors)
+        if not _factor(kernel, C, signs, whole, shared // LANES):
+            return False
+
+        for fold in range(folds):
+            left_out, balance = 0, 0.0
+            for i in range(count):
+                held[left_out] = i
+                left_out += plan.signs[fold, problem, rows[i]] == 0
+                balance += plan.signs[fold, problem, rows[i]]
+            one_side = abs(balance) == count - left_out
+            bias = 0.0 if one_side else _leave_out(whole, held[:left_out], alpha)
+            if np.isnan(bias):
+                return False
+            for test in range(plan.ends[fold], plan.ends[fold + 1]):
+                summed = fill(0.0)
+                for at in range(0, width, LANES):
+                    summed = summed + load(kernel, (plan.tests[test], at)) * load(alpha, at)
+                walkover = np.sign(balance) * WALKOVER
+                margins[test, problem] = walkover if one_side else total(summed) + bias
+    return True
+
+
+def fold_margins(kernel: Floats, plan: Plan, C: float) -> Floats | None:
+    """The margins (test rows x problems) on a kernel of rows x padded rows.
+
+    An indefinite or nearly singular system is refitted fold by fold. None if that fails too.
+    """
+    problems = len(plan.code)
+    margins = np.zeros((len(plan.tests), problems))
+    if C * kernel.diagonal().max() * _SMALLEST_RIDGE > 1:
+        return _refit(kernel, plan, C)
+    step = max(1, int(_SLICE / (plan.most_rows + 1) ** 3))
+    for first in range(0, problems, step):
+        checkpoint()
+        if not _fill_margins(kernel, plan, float(C), first, min(first + step, problems), margins):
+            return _refit(kernel, plan, C)
+    return margins
+
+
+def _refit(kernel: Floats, plan: Plan, C: float) -> Floats | None:
+    margins = []
+    for signs, tests in zip(plan.signs, np.split(plan.tests, plan.ends[1:-1]), strict=True):
+        weights, biases, converged = solve_least_squares(kernel, signs, C)
+        if not converged:
+            return None
+        margins.append(kernel[tests] @ weights + biases)
+    return np.concatenate(margins)

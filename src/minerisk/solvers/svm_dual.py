@@ -1,0 +1,121 @@
+"""Solve an SVM's dual with whichever of SMO and the active-set method is cheaper at the time.
+
+Work is counted in multiplications and never in seconds, so that a result repeats.
+"""
+
+import numpy as np
+
+from minerisk.arrays import Floats, Ints
+from minerisk.solvers.active_set import Walk, active_set
+from minerisk.solvers.dual import NONE, Dual, extremes, free_rows, subtract_rows
+from minerisk.solvers.free_set import FreeSet
+from minerisk.solvers.lanes import LANES, aligned_zeros, compiled, inner
+from minerisk.solvers.smo import smo
+
+SLICE = 1e9
+"""The work done before compiled code returns to Python, where Ctrl-C is heard."""
+
+_MOST_FREE = 1000
+_ROUNDING = 1e-9
+RATIO = 1
+COLD = 0.5
+
+
+@compiled
+def workspace(size: int) -> tuple[Floats, Ints, FreeSet, Walk]:
+    """Six vectors of numbers and two of positions for the caller, and the solver's own space."""
+    capacity = min(size + 2 * LANES, _MOST_FREE)
+    numbers = aligned_zeros(15, size + 2 * LANES)
+    positions = np.zeros((5, size + 2 * LANES), np.int64)
+    basis = aligned_zeros(capacity, capacity)
+    free = FreeSet(positions[2], basis, positions[3], numbers[6], numbers[7], numbers[8])
+    walk = Walk(
+        numbers[9], numbers[10], numbers[11], numbers[12], numbers[13], positions[4], numbers[14]
+    )
+    return numbers, positions, free, walk
+
+
+@inner
+def _step_cost(size: int) -> float:
+    return 8.0 * size + 1000
+
+
+@inner
+def work_limit(size: int) -> float:
+    """The work after which a problem of this many rows is given up."""
+    return 1000 * size * _step_cost(size)
+
+
+@inner
+def start(dual: Dual, walk: Walk, signs: Floats, shares: Floats, C: float) -> float:
+    """Set up a problem at the feasible point nearest to C * shares.
+
+    Returns 0 or, if only one side has rows, that side's sign.
+    """
+    lower, upper, beta = dual.lower, dual.upper, dual.beta
+    positive = negative = False
+    for row in range(len(signs)):
+        lower[row], upper[row] = min(signs[row], 0.0) * C, max(signs[row], 0.0) * C
+        beta[row] = min(max(shares[row] * C, lower[row]), upper[row])
+        dual.residual[row] = signs[row]
+        positive |= signs[row] > 0
+        negative |= signs[row] < 0
+    count, excess = 0, 0.0
+    for row in range(len(signs)):
+        walk.rows[count] = row
+        count += beta[row] != 0
+        excess += beta[row]
+    for i in range(count):
+        row = walk.rows[i]
+        if abs(excess) > _ROUNDING / 100 * abs(beta[row]):
+            cut = min(max(beta[row] - excess, min(beta[row], 0.0)), max(beta[row], 0.0))
+            excess, beta[row] = excess - (beta[row] - cut), cut
+        walk.changes[i] = beta[row]
+    subtract_rows(dual.residual, dual.kernel, dual.blocks, walk.rows, walk.changes, count)
+    return 1.0 * positive - 1.0 * negative
+
+
+@compiled
+def solve(
+    dual: Dual, free: FreeSet, walk: Walk, tolerance: float, allowance: float
+) -> tuple[float, bool]:
+    """Work for about `allowance` at most. Returns the work done, and whether that solved it.
+
+    SMO goes first, for as long as a Newton step would take to set up. If the active-set method
+    then stalls, the two take turns of doubling length.
+    """
+    size = LANES * len(dual.blocks)
+    step_cost, allowance = _step_cost(size), min(allowance, work_limit(size))
+    work, patience = 0.0, 1.0
+    while True:
+        highest, lowest = extremes(dual)
+        if highest - lowest <= tolerance or work >= allowance:
+            return work, highest - lowest <= tolerance
+        count = free_rows(dual, walk.rows)
+        steps = RATIO * count**3 / 3 / step_cost
+        if count == 0 or work > 0:
+            steps += COLD * size * patience
+        if steps > count:
+            planned = int(min(steps, (allowance - work) / step_cost + 1))
+            taken = smo(dual, tolerance, planned)
+            work += (taken + 1) * step_cost
+            if taken < planned or work >= allowance:
+                continue
+        turn = patience * 50 * size * step_cost + 10.0 * count**3
+        work += step_cost + active_set(dual, free, walk, tolerance, min(allowance - work, turn))
+        patience *= 2
+
+
+@inner
+def bias(dual: Dual) -> float:
+    """The middle of the range that the solution allows the bias."""
+    beta, widest = dual.beta, 0.0
+    for row in range(len(dual.kernel)):
+        widest = max(widest, abs(beta[row]))
+    # A multiplier within rounding of its bound would otherwise pin the bias to one end.
+    slack = _ROUNDING * widest
+    for row in range(len(dual.kernel)):
+        beta[row] = dual.lower[row] if beta[row] - dual.lower[row] < slack else beta[row]
+        beta[row] = dual.upper[row] if dual.upper[row] - beta[row] < slack else beta[row]
+    highest, lowest = extremes(dual)
+    return (highest + lowest) / 2 if highest > NONE / 2 else 0.0
