@@ -51,8 +51,7 @@ def simulate_gas(rows: int = 200, seed: int = 0) -> pd.DataFrame:
     gas = (2.2 * rng.beta(1.3, 2.2, rows) * (1.1 - wind / 12)).round(2)
     score = 0.8 * gas + 0.035 * dust + 0.025 * (temperature - 20) + 0.12 * (2 - wind)
     level = np.digitize(score + rng.normal(0, _GAS_NOISE, rows), _GAS_CUTS)
-    for limit in load_preset("gas").limits:
-        level = np.maximum(level, int(limit.grade) * (gas >= limit.at_least))
+    level = np.maximum(level, np.select([gas >= 1.5, gas >= 1.0], [4, 3]))
     return _table("gas", f"W{seed}", [dust, temperature, wind, gas], level)
 
 
