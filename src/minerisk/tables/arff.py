@@ -4,6 +4,7 @@ SciPy's reader takes neither string attributes nor labels beyond ASCII, and give
 """
 
 import csv
+import io
 import re
 
 import numpy as np
@@ -23,8 +24,7 @@ def is_arff(text: bytes) -> bool:
 
 def read_arff(text: bytes, name: str) -> tuple[list[str], list[pd.Series], Ints]:
     """The attributes' names, their columns as text, and each row's line number."""
-    check_shape(name, text.count(b"\n") - 1, 1)
-    stripped = enumerate((line.decode().strip() for line in text.splitlines()), start=1)
+    stripped = enumerate((line.decode().strip() for line in io.BytesIO(text)), start=1)
     lines = ((number, line) for number, line in stripped if line and not line.startswith("%"))
     headers = []
     for _, line in lines:

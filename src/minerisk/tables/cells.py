@@ -25,6 +25,7 @@ _NARROW = (
     | INVISIBLE
 )
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺", "0123456789-+")
+_PLAIN = re.compile(r"-?(?![1-9][0-9]{0,2}\.[0-9]{3}$)[0-9]+(\.[0-9]+)?")
 _NUMBER = re.compile(
     r"""(?:(?P<above>>=?|[≥≧⩾]|大于(?:等于)?|超过|over|above)
           |(?P<below><=?|[≤≦⩽]|小于(?:等于)?|under|below)
@@ -120,13 +121,16 @@ def read_number(cell: str | float, decimal: str = ".") -> Reading:
     """Read a cell as a number. ``decimal`` settles only 1.234 and 1,234."""
     if not isinstance(cell, str):
         return Reading("exact", cell)
+    if len(cell) < _LONGEST_NUMBER and _PLAIN.fullmatch(cell):
+        return Reading("exact", float(cell), None, "point" if "." in cell else "")
     text = cell.translate(_NARROW).strip()
     if not text:
         return Reading("empty")
     if len(text) > _LONGEST_NUMBER:
         return Reading("unreadable")
     # Exports write '12 and ="12" to keep a number as text.
-    found = _NUMBER.fullmatch(text.removeprefix('="').strip('"').removeprefix("'"))
+    bare = text[2:-1] if text.startswith('="') and text.endswith('"') else text.removeprefix("'")
+    found = _NUMBER.fullmatch(bare)
     if not found:
         key = label_key(text)
         return Reading("unknown" if means_unknown(key) or key == "none" else "unreadable")

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from minerisk.arrays import Floats, Ints
 from minerisk.tables.cells import (
     Marks,
+    Percent,
     Sense,
     cell_text,
     cell_value,
@@ -83,9 +84,8 @@ def distinct(cells: pd.Series) -> tuple[Ints, list[str | float]]:
 def sample(cells: pd.Series) -> list[str | float]:
     """The filled cells, or an even spread of them in a long column."""
     if len(cells) > _SAMPLE:
-        filled = np.flatnonzero(cells.notna())
-        spread = np.linspace(0, len(filled) - 1, min(_SAMPLE, len(filled)), dtype=np.intp)
-        cells = cells.iloc[filled[spread]]
+        cells = cells.dropna()
+        cells = cells.iloc[np.linspace(0, len(cells) - 1, min(_SAMPLE, len(cells)), dtype=np.intp)]
     return [value for value in map(cell_value, cells.tolist()) if value != ""]
 
 
@@ -101,9 +101,12 @@ def kind_of(cells: pd.Series) -> Kind:
     # Error cells, such as #DIV/0!, stand where numbers were meant.
     words = [word for word in words if not is_error(word)]
     numbers = sum(sense not in ("empty", "unknown", "unreadable") for sense in senses)
-    # Bands such as "<5", "5-10" and ">10", with no plain number among them, are categories.
-    if numbers and numbers >= len(words) and ("exact" in senses or not words):
+    # With no plain number among them, "<5", "5-10" and ">10" are bands, and "1a" is a class.
+    is_class = "exact" not in senses and (bool(words) or "footnoted" in senses)
+    if numbers and numbers >= len(words) and not is_class:
         return "number"
+    if numbers and not words:
+        return "category"
     if not words:
         return "category" if "none" in {label_key(str(value)) for value in values} else "empty"
     if 2 * sum(map(is_date, words)) > len(words):
@@ -140,7 +143,21 @@ def read_numbers(cells: pd.Series, decimals: Mapping[Marks, str]) -> Numbers:
         numbers.senses[sense] = rows[np.array([r.sense == sense for r in readings])[codes]]
     for unit in sorted({reading.unit for reading in readings if reading.unit}):
         numbers.units[unit] = rows[np.array([r.unit == unit for r in readings])[codes]]
+    if "%" in numbers.units and cells.dtype == object:
+        _doubt_fractions(numbers, cells)
     return numbers
+
+
+def _doubt_fractions(numbers: Numbers, cells: pd.Series) -> None:
+    """Among cells formatted as percentages, a bare 0.016 could be 1.6% that lost its format."""
+    formatted = np.array([isinstance(cell, Percent) for cell in cells])
+    if 2 * formatted.sum() <= np.isfinite(numbers.values).sum():
+        return
+    is_bare = np.array([isinstance(cell, float) for cell in cells])
+    rows = np.flatnonzero(is_bare & (np.abs(numbers.values) < 1))
+    if len(rows):
+        numbers.values[rows] = np.nan
+        numbers.senses["unreadable"] = np.union1d(rows, numbers.senses.get("unreadable", rows))
 
 
 def _plain_numbers(cells: pd.Series, decimals: Mapping[Marks, str]) -> Floats:

@@ -6,34 +6,43 @@ from collections.abc import Iterable
 from minerisk.tables.cells import Marks
 
 
-def writes_decimal_commas(columns: Iterable[Counter[Marks]]) -> bool:
-    """Whether more of a table's columns show decimal commas than decimal points."""
-    leads = [
-        marks["comma"] + marks["point groups"] - marks["point"] - marks["comma groups"]
-        for marks in columns
-    ]
-    return sum(lead > 0 for lead in leads) > sum(lead < 0 for lead in leads)
+def habit(columns: Iterable[Counter[Marks]]) -> Marks:
+    """What a table's columns, taken together, show of how its author writes numbers."""
+    columns = list(columns)
+    leads = [_commas(marks) - _points(marks) for marks in columns]
+    total: Counter[Marks] = sum(columns, Counter())
+    if sum(lead > 0 for lead in leads) > sum(lead < 0 for lead in leads):
+        return "point groups" if total["point groups"] else "comma"
+    return "comma groups" if total["comma groups"] and not _commas(total) else ""
 
 
-def settle(marks: Counter[Marks], table_commas: bool, chosen: str | None) -> dict[Marks, str]:
+def _points(marks: Counter[Marks]) -> int:
+    return marks["point"] + marks["comma groups"]
+
+
+def _commas(marks: Counter[Marks]) -> int:
+    return marks["comma"] + marks["point groups"]
+
+
+def settle(marks: Counter[Marks], usual: Marks, chosen: str | None) -> dict[Marks, str]:
     """The decimal mark in a column's cells like 1.234 and like 1,234, where it is beyond doubt.
 
-    ``marks`` counts what the column's cells show, and ``chosen`` is the user's word.
+    ``marks`` counts what the column's cells show, ``usual`` is the table's habit, and ``chosen``
+    is the user's word.
     """
-    points = marks["point"] + marks["comma groups"]
-    commas = marks["comma"] + marks["point groups"]
+    points, commas = _points(marks), _commas(marks)
     decimals: dict[Marks, str] = {}
     if points:
         decimals["either ."] = "."
-    elif chosen or marks["point groups"]:
+    elif chosen or marks["point groups"] or (commas and usual == "point groups"):
         decimals["either ."] = chosen or ","
-    elif not commas and not table_commas:
+    elif not commas and usual in ("", "comma groups"):
         decimals["either ."] = "."
 
     if chosen:
         decimals["either ,"] = chosen
-    elif marks["comma groups"] and not commas:
+    elif not commas and (marks["comma groups"] or usual == "comma groups"):
         decimals["either ,"] = "."
-    elif commas > points or (table_commas and not points):
+    elif commas > points or (usual in ("comma", "point groups") and not points):
         decimals["either ,"] = ","
     return decimals

@@ -3,7 +3,8 @@
 import csv
 import io
 from collections import Counter
-from itertools import islice
+from collections.abc import Iterator
+from itertools import count, islice
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,6 @@ from minerisk.messages import InputError
 from minerisk.tables.dialect import PREFIX_BYTES, sniff_delimiter
 from minerisk.tables.limits import check_shape
 from minerisk.tables.sheet import Sheet
-from minerisk.tables.spelling import column_letters
 
 FORMULA_START = r"'*[ \t\r\n]*[=+\-@＝＋－＠]"
 """Text that a spreadsheet would run. It is written after an apostrophe, and read without it."""
@@ -29,7 +29,7 @@ def read_delimited(text: bytes, name: str) -> Sheet:
     delimiter = sniff_delimiter(prefix)
     try:
         width = _usual_width(prefix, delimiter)
-        check_shape(name, _line_count(text) - 1, width)
+        check_shape(name, count_lines(text) - 1, width)
         even, uneven = _parse(text, delimiter, width)
     except (csv.Error, pa.ArrowInvalid):
         raise InputError(
@@ -43,13 +43,13 @@ def read_delimited(text: bytes, name: str) -> Sheet:
     check_shape(name, rows - 1, int(counts.max(initial=0)))
     columns = _rejoined(even, uneven, counts) if uneven else even.columns
     if b'"' in text:
-        _refuse_open_quote(columns, delimiter, width, name)
+        _refuse_open_quote(text, columns, delimiter, name)
     if b"'" in text:
         columns = [_unguarded(column) for column in columns]
     return Sheet([pd.Series(column, dtype="str") for column in columns], field_counts=counts)
 
 
-def _line_count(text: bytes) -> int:
+def count_lines(text: bytes) -> int:
     data = np.frombuffer(text, dtype=np.uint8)
     end = ord("\n" if b"\n" in text[:PREFIX_BYTES] else "\r")
     blocks = (data[start : start + _BLOCK_BYTES] for start in range(0, len(data), _BLOCK_BYTES))
@@ -107,24 +107,42 @@ def _rejoined(even: pa.Table, uneven: dict[int, list[str]], counts: Ints) -> lis
 
 
 def _refuse_open_quote(
-    columns: list[pa.ChunkedArray], delimiter: str, width: int, name: str
+    text: bytes, columns: list[pa.ChunkedArray], delimiter: str, name: str
 ) -> None:
-    """A quotation mark that is never closed swallows the sites below it into one cell."""
-    whole_row = rf"[\r\n]([^\r\n]*\{delimiter}){{{max(width - 1, 0)}}}"
-    for place, column in enumerate(columns):
-        if not pc.any(pc.match_substring(column, "\n")).as_py():
-            continue
-        # It runs to the end of the file, or to the next quotation mark some rows down.
-        rows = pc.count_substring_regex(column, whole_row).fill_null(0).to_numpy()
-        swallows = rows >= (1 if width > 3 else 3)
-        swallows[-1] |= rows[-1] > 0 and str(column[-1].as_py()).endswith("\n")
-        if swallows.any():
-            raise InputError(
-                'Cell {cell} of {name} opens a quotation mark (") that is not closed, and so takes '
-                "in the rows below it. Close or remove the mark.",
-                cell=f"{column_letters(place)}{swallows.argmax() + 1}",
-                name=name,
-            )
+    """A stray quotation mark swallows the sites below it into one cell."""
+    spanning = [
+        (int(row), column[row].as_py())
+        for column in columns
+        for row in np.flatnonzero(pc.match_substring_regex(column, "[\r\n]").fill_null(False))
+    ]
+    if not spanning:
+        return
+    # Two ditto marks, one above the other, make a well-formed cell of exactly one row's cells.
+    strays = {
+        row
+        for row, cell in spanning
+        if cell.count(delimiter) == cell.count("\n") * (len(columns) - 1) > 0
+        and (cell.startswith(delimiter) or cell.endswith(delimiter))
+    }
+    strays |= {row for row, _ in spanning} & set(_malformed_rows(text, delimiter))
+    if strays:
+        raise InputError(
+            'Row {row} of {name} opens a quotation mark (") that is not closed, and so takes in '
+            "the rows below it. Close or remove the mark.",
+            row=min(strays) + 1,
+            name=name,
+        )
+
+
+def _malformed_rows(text: bytes, delimiter: str) -> Iterator[int]:
+    lines = io.TextIOWrapper(io.BytesIO(text), encoding="utf-8", newline="")
+    records = csv.reader(lines, delimiter=delimiter, strict=True)
+    for row in count():
+        try:
+            if next(records, None) is None:
+                return
+        except csv.Error:
+            yield row
 
 
 def _unguarded(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -1,6 +1,7 @@
 """The encoding and delimiter of a text file."""
 
 import codecs
+import io
 import re
 from dataclasses import dataclass
 from itertools import islice
@@ -8,6 +9,7 @@ from itertools import islice
 from minerisk.messages import InputError
 
 PREFIX_BYTES = 65_536
+_BLOCK_BYTES = 1_000_000
 _DELIMITERS = ",;\t|"
 _DECLARED = re.compile(r'"?sep=([,;\t| ])"?[\r\n]')
 _BEYOND_ASCII = re.compile(rb"[\x80-\xff]")
@@ -81,16 +83,23 @@ def sniff_delimiter(text: str) -> str:
 
 
 def as_utf8(data: bytes, encoding: str, name: str) -> bytes:
-    if encoding == "utf-8-sig" and data.isascii():
-        return data
-    try:
-        return data.decode(encoding).lstrip("\ufeff").encode()
-    except UnicodeError as error:
-        before = data[: getattr(error, "start", 0)].decode(encoding, "ignore")
-        raise InputError(
-            "Line {line} of {name} is not {encoding} text. Name the file's encoding with "
-            "--encoding, or save it as CSV UTF-8.",
-            line=before.count("\n") + 1,
-            name=name,
-            encoding=encoding.removesuffix("-sig"),
-        ) from None
+    """The text as UTF-8, without a byte-order mark."""
+    decoder = codecs.getincrementaldecoder(encoding)()
+    recoded = io.BytesIO()
+    for start in range(0, len(data), _BLOCK_BYTES):
+        end = start + _BLOCK_BYTES
+        try:
+            text = decoder.decode(data[start:end], final=end >= len(data))
+            if encoding != "utf-8-sig":
+                recoded.write(text.encode())
+        except UnicodeError as error:
+            raise InputError(
+                "Line {line} of {name} is not {encoding} text. Name the file's encoding with "
+                "--encoding, or save it as CSV UTF-8.",
+                line=data.count(b"\n", 0, start + getattr(error, "start", 0)) + 1,
+                name=name,
+                encoding=encoding.removesuffix("-sig"),
+            ) from None
+    utf8 = data if encoding == "utf-8-sig" else recoded.getvalue()
+    # DOS programs end a file with Ctrl-Z, and a logger that loses power pads it with NULs.
+    return utf8.removeprefix(codecs.BOM_UTF8).rstrip(b"\x1a\0")

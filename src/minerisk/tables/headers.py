@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from minerisk.messages import InputError, Message, say
 from minerisk.tables.rows import Row, Rows
 from minerisk.tables.spelling import header_key, label_key, means_unknown, shortened
-from minerisk.tables.units import bracketed_unit, split_unit
+from minerisk.tables.units import bracketed_unit, same_unit, split_unit
 
 _FULL = 0.75
 _BRACKETS = "()[]（）【】/ "
@@ -34,9 +34,7 @@ def find_header(rows: Rows, name: str) -> Header:
     elif len(below) > 1 and _is_lower_row(rows, main, below[0], below[1:]):
         _join(header, rows, main, below.pop(0))
     if below and _is_units_row(rows, below[0], alone=len(below) == 1):
-        header.last_row = below[0]
-        header.units |= _units(rows[below[0]])
-        header.notes.append(say("Row {row} was read as the columns' units.", row=below[0] + 1))
+        _add_units(header, rows, below[0], name)
     if not _could_be_header(rows, main) or 2 * len(header.names) < _usual_fill(rows):
         raise InputError(
             "{name} has no header row: row {row} holds '{cells}'. Put a name above each column.",
@@ -45,6 +43,24 @@ def find_header(rows: Rows, name: str) -> Header:
             cells=shortened(", ".join(cell.text for cell in rows[main].values())),
         )
     return header
+
+
+def _add_units(header: Header, rows: Rows, row: int, name: str) -> None:
+    for place, unit in _units(rows[row]).items():
+        title = header.names.get(place, "")
+        own = split_unit(title)[1]
+        if own and not same_unit(own, unit):
+            raise InputError(
+                "Column '{column}' of {name} has another unit, {unit}, in row {row}. Correct one.",
+                column=title,
+                name=name,
+                unit=unit,
+                row=row + 1,
+            )
+        if place in rows.numeric or bracketed_unit(unit):
+            header.units[place] = unit
+    header.last_row = row
+    header.notes.append(say("Row {row} was read as the columns' units.", row=row + 1))
 
 
 def _texts(row: Row) -> dict[int, str]:
@@ -168,8 +184,9 @@ def _is_units_row(rows: Rows, row: int, alone: bool) -> bool:
     if any(rows[row][place].form != "word" and not bracketed_unit(units[place]) for place in units):
         return False
     counted = {place: unit for place, unit in units.items() if alone or place in rows.numeric}
+    is_nameless = counted == units
     known = sum(
-        bool(bracketed_unit(unit)) or rows[row][place].text[0] in "([（"
+        bool(bracketed_unit(unit)) or (is_nameless and rows[row][place].text[0] in "([（")
         for place, unit in counted.items()
     )
     return known > alone and 2 * known >= len(counted)

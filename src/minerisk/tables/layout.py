@@ -25,6 +25,7 @@ class Layout:
     units: dict[int, str] = field(default_factory=dict)
     other_names: dict[int, str] = field(default_factory=dict)
     notes: list[Message] = field(default_factory=list)
+    given_names: dict[int, object] = field(default_factory=dict)
 
 
 def find_table(sheet: Sheet, name: str) -> Layout:
@@ -51,6 +52,7 @@ def find_table(sheet: Sheet, name: str) -> Layout:
         header.units,
         header.other_names,
         notes,
+        {place: sheet.columns[place].iloc[header.first_row] for place in places},
     )
 
 

@@ -124,7 +124,7 @@ class _FactorReader:
         if self.table.file_sha256:
             self.table.refuse_ambiguous(self.header)
         numbers = self.table.numbers(self.header)
-        values, refused = numbers.in_unit(self.unit, self.factor.unit)
+        values, refused = numbers.in_unit(self.unit, self.factor.unit or self.unit)
         self._mark_senses(numbers)
         self._mark("unreadable", refused)
         if self.factor.codes:
@@ -152,7 +152,7 @@ class _FactorReader:
         for sense, rows in numbers.senses.items():
             if sense in _ODD_SENSES:
                 self._mark(_ODD_SENSES[sense], rows)
-        if not self.factor.unit:
+        if not self.factor.unit and not self.unit:
             # Nothing says that the cell's unit is the one that the model learned.
             for unit, rows in numbers.units.items():
                 if unit != "%":

@@ -13,7 +13,7 @@ import pandas as pd
 from minerisk.messages import InputError, say
 from minerisk.tables.arff import is_arff, read_arff
 from minerisk.tables.cells import cell_text
-from minerisk.tables.delimited import read_delimited
+from minerisk.tables.delimited import count_lines, read_delimited
 from minerisk.tables.dialect import as_utf8, sniff_encoding
 from minerisk.tables.layout import Layout, find_table
 from minerisk.tables.limits import MAX_FILE_BYTES, check_bytes, check_shape
@@ -64,6 +64,7 @@ def open_table(source: Source, options: ReadOptions = _DEFAULTS) -> Table:
         {names[place]: unit for place, unit in layout.units.items() if place in names},
         {names[place]: other for place, other in layout.other_names.items()},
         layout.notes,
+        _as_typed(names, layout.given_names),
     )
 
 
@@ -87,7 +88,13 @@ def _from_frame(frame: pd.DataFrame, options: ReadOptions) -> Table:
         {header: place for place, header in names.items()},
         decimal=options.decimal,
         stated_units={header: units[header] for header in names.values() if header in units},
+        given_headers=_as_typed(names, dict(enumerate(given))),
     )
+
+
+def _as_typed(names: dict[int, str], given: dict[int, object]) -> dict[str, str]:
+    typed = {names[place]: title for place, title in given.items() if isinstance(title, str)}
+    return {name: title for name, title in typed.items() if tidy(title) == name}
 
 
 def _load(path: str | os.PathLike[str]) -> Upload:
@@ -121,6 +128,7 @@ def _find_layout(upload: Upload, options: ReadOptions) -> Layout:
     name, data = upload.name, upload.data
     if is_workbook(data):
         return find_table(read_workbook(data, name, options.sheet), name)
+    check_shape(name, count_lines(data) - 1, 1)
     encoding = sniff_encoding(data, options.encoding, name)
     text = as_utf8(data, encoding, name)
     if _MARKUP.match(text):

@@ -4,25 +4,16 @@ A row is passed over only on evidence. In doubt it stays a site, which is flagge
 """
 
 import re
-from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 
-from minerisk.arrays import Floats, Ints
+from minerisk.arrays import Ints
 from minerisk.messages import InputError
-from minerisk.tables.cells import read_number
 from minerisk.tables.headers import Header
-from minerisk.tables.rows import Rows
-from minerisk.tables.spelling import header_key, label_key
+from minerisk.tables.rows import MOST_EXAMINED, Rows
+from minerisk.tables.spelling import header_key
+from minerisk.tables.totals import is_total, labelled_totals
 
-_TOTALS = ("total", "totals", "subtotal", "sub-total", "grand total", "sum")
-_TOTALS += ("合计", "总计", "小计", "共计", "总和", "合 计", "小 计", "平均值", "最大值", "最小值")
-_TOTAL_KEYS = frozenset(map(label_key, _TOTALS))
-_STATISTIC = re.compile(
-    r"(total.*|mean|average|avg|median|min(imum)?|max(imum)?|std(dev)?|stdev|sd|standarddeviation"
-    r"|count|summe|gesamt|平均数?|均值|最大|最小|中位数|标准差|方差|变异系数)[.:]?"
-)
 _NOTE_START = re.compile(
     r"(notes?|nb|sources?|references?|remarks?|legend|key|comments?|end of \w+)\b(?! ?\d+$)"
     r"|[*†‡※]|#+ |// |page \d|\(?\d+ (rows?|records?)"
@@ -30,7 +21,7 @@ _NOTE_START = re.compile(
     r"|[^\d:：]{2,20}[:：]",
     re.IGNORECASE,
 )
-_MOST_EXAMINED = 2000
+_RULE = re.compile(r"[-=_`~]{3,}|(以下|此下)空白")
 
 
 def repeated_headers(rows: Rows, header: Header, body: Ints, name: str) -> list[int]:
@@ -40,9 +31,9 @@ def repeated_headers(rows: Rows, header: Header, body: Ints, name: str) -> list[
     texts = {cell.text for row in above for _, cell in row}
     for place in _telling_columns(rows, header):
         column = rows.sheet.columns[place]
-        spellings = {*texts, *column.iloc[: header.last_row + 1].dropna()}
-        suspects.update(_rows_holding(column, spellings, body))
-    gaps = body[1:][np.diff(body) > 1][:_MOST_EXAMINED].tolist()
+        spellings = {*texts, *map(str, column.iloc[: header.last_row + 1].dropna())}
+        suspects.update(rows.holding(place, spellings, body))
+    gaps = set(body[1:][np.diff(body) > 1][:MOST_EXAMINED].tolist())
     repeats = []
     for row in sorted({*suspects, *gaps}):
         if tuple(rows[row].items()) in above or _agreement(rows, header, row) == 1:
@@ -59,12 +50,6 @@ def repeated_headers(rows: Rows, header: Header, body: Ints, name: str) -> list[
 
 def _telling_columns(rows: Rows, header: Header) -> list[int]:
     return sorted({*sorted(header.names)[:2], *sorted(rows.numeric)[:1]})
-
-
-def _rows_holding(column: pd.Series, spellings: set[object], body: Ints) -> list[int]:
-    words = [spelling for spelling in spellings if isinstance(spelling, str)]
-    found: list[int] = body[column.isin(words).to_numpy()[body]].tolist()
-    return found[: 50 * _MOST_EXAMINED]
 
 
 def _agreement(rows: Rows, header: Header, row: int) -> float:
@@ -89,95 +74,26 @@ def _starts_another_table(rows: Rows, header: Header, row: int, follows_gap: boo
 
 def totals_and_notes(rows: Rows, header: Header, body: Ints) -> tuple[list[int], list[int]]:
     """The rows of totals and statistics, and the rows of notes."""
-    totals = {row for row in _labelled_totals(rows, header, body) if _is_total(rows, row, body)}
+    totals = labelled_totals(rows, body)
     notes: list[int] = []
     tail: list[int] = []
-    for row in body[::-1][:_MOST_EXAMINED].tolist():
-        if row in totals or _is_total(rows, row, body):
+    for row in body[::-1][:MOST_EXAMINED].tolist():
+        if row in totals or is_total(rows, row, body):
             totals.add(row)
         elif _is_sparse(rows, header, row):
-            tail.insert(0, row)
+            tail.append(row)
         else:
             break
-    for row in tail:
+    for row in reversed(tail):
         follows_gap = not rows.fill[row - 1]
         # Notes run on from the first of them, but a name among them may be a site added later.
-        runs_on = bool(notes) and (not _looks_like_name(rows, row) or row != tail[-1])
+        runs_on = bool(notes) and not _looks_like_name(rows, row)
         if _is_note(rows, row, follows_gap) or (runs_on and not _has_reading(rows, row)):
             notes.append(row)
     if len(header.names) > 2:
-        lone = body[rows.fill[body] == 1][:_MOST_EXAMINED].tolist()
+        lone = body[rows.fill[body] == 1][:MOST_EXAMINED].tolist()
         notes += [row for row in lone if row not in tail and _is_interjection(rows, row)]
     return sorted(totals), sorted(set(notes) - totals)
-
-
-def _labelled_totals(rows: Rows, header: Header, body: Ints) -> Iterator[int]:
-    spellings: set[object] = {
-        spell(word)
-        for word in _TOTALS
-        for spell in (str.lower, str.upper, str.title, str.capitalize)
-    }
-    for place in sorted(header.names)[:2]:
-        yield from _rows_holding(rows.sheet.columns[place], spellings, body)[:_MOST_EXAMINED]
-
-
-def _is_total(rows: Rows, row: int, body: Ints) -> bool:
-    cells = rows[row]
-    words = [(place, cell) for place, cell in cells.items() if cell.form == "word"]
-    if not words:
-        return row == body[-1] and _sums_up(rows, row, body, only_sum=True)
-    place, label = words[0]
-    if any(cell.form == "number" for before, cell in cells.items() if before < place - 1):
-        return False
-    key = label_key(label.text).rstrip(":")
-    is_total = key in _TOTAL_KEYS
-    if not is_total and not _STATISTIC.fullmatch(key):
-        return False
-    if place in rows.numeric and place == min(cells):
-        return True
-    # "Average" and "Total" are also rock qualities and kinds of extraction.
-    is_category = any(
-        rows[other].get(place) == label and len(rows[other]) == len(cells)
-        for other in rows.head
-        if other != row
-    )
-    if is_total and place == min(cells) and (not is_category or not key.isascii()):
-        return not key.isascii() or len(words) == 1 or _sums_up(rows, row, body, only_sum=False)
-    return len(words) == 1 and _sums_up(rows, row, body, only_sum=False)
-
-
-def _sums_up(rows: Rows, row: int, body: Ints, only_sum: bool) -> bool:
-    """Whether most of a row's numbers are a statistic of the sites above it."""
-    above = body[body < row]
-    own = {place: c.text for place, c in rows[row].items() if c.form == "number"}
-    if not 2 + only_sum <= len(above) <= _MOST_EXAMINED or len(own) <= only_sum:
-        return False
-    sites = [rows[site] for site in above.tolist() if not _has_statistic_label(rows, site)]
-    agree = 0
-    for place, text in own.items():
-        values = np.array([read_number(site[place].text).value for site in sites if place in site])
-        values = values[np.abs(values) < 1e100]
-        if len(values) > 1 and (not only_sum or np.count_nonzero(values > 0) > 2):
-            figures = values.sum() if only_sum else _statistics(values)
-            agree += np.isclose(
-                figures, read_number(text).value, rtol=1e-9, atol=_rounding(text)
-            ).any()
-    return bool(agree == len(own) if only_sum else 3 * agree >= 2 * len(own))
-
-
-def _has_statistic_label(rows: Rows, row: int) -> bool:
-    key = label_key(next(iter(rows[row].values())).text)
-    return key in _TOTAL_KEYS or _STATISTIC.fullmatch(key) is not None
-
-
-def _statistics(values: Floats) -> list[float]:
-    middle = [values.mean(), np.median(values), values.std(), values.std(ddof=1)]
-    return [values.sum(), values.min(), values.max(), len(values), *middle]
-
-
-def _rounding(text: str) -> float:
-    decimals = re.search(r"[.,](\d+)", text)
-    return 0.51 * 10.0 ** -len(decimals[1]) if decimals else 0.51
 
 
 def _is_sparse(rows: Rows, header: Header, row: int) -> bool:
@@ -199,7 +115,8 @@ def _has_reading(rows: Rows, row: int) -> bool:
 
 def _looks_like_name(rows: Rows, row: int) -> bool:
     place, cell = next(iter(rows[row].items()))
-    return place not in rows.numeric and not _is_sentence(cell.text)
+    is_name = place not in rows.numeric and _is_usual(rows, row, place)
+    return cell.form == "date" or (is_name and not _is_sentence(cell.text))
 
 
 def _is_sentence(text: str) -> bool:
@@ -209,11 +126,12 @@ def _is_sentence(text: str) -> bool:
 def _is_note(rows: Rows, row: int, follows_gap: bool) -> bool:
     if _has_reading(rows, row):
         return False
+    if len(rows[row]) == 1 and all(_RULE.fullmatch(cell.text) for cell in rows[row].values()):
+        return len(rows.numeric) > 1
     words = [(place, cell) for place, cell in rows[row].items() if cell.form == "word"]
     if not words:
         return False
     place, cell = words[0]
-    # Words in a column of remarks, beside a name, belong to a site.
     if _NOTE_START.match(cell.text) and not _is_usual(rows, row, place):
         return True
     if place in rows.numeric:
@@ -224,7 +142,8 @@ def _is_note(rows: Rows, row: int, follows_gap: bool) -> bool:
 def _is_usual(rows: Rows, row: int, place: int) -> bool:
     """Whether a cell is like the texts that the sites have in its column."""
     text = rows[row][place].text
-    sites = [rows[site] for site in rows.head if site < row and _has_reading(rows, site)]
+    sites = [rows[site] for site in rows.head if site != row and _has_reading(rows, site)]
+    sites = sites or [rows[site] for site in rows.head if len(rows[site]) > len(rows[row])]
     others = [site[place].text for site in sites if place in site]
     if _NOTE_START.match(text):
         return any(_NOTE_START.match(other) for other in others if len(other) > 1)

@@ -5,13 +5,17 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from minerisk.arrays import Bools
+from minerisk.arrays import Bools, Ints
 from minerisk.tables.cells import cell_text, is_date, is_error, read_number
 from minerisk.tables.sheet import Sheet
 from minerisk.tables.spelling import tidy
 
 HEAD_ROWS = 100
+MOST_EXAMINED = 2000
+"""How many doubtful rows of one kind are looked at one by one. The rest stay sites."""
 Form = Literal["number", "date", "word", "nothing"]
 
 
@@ -37,9 +41,10 @@ def _describe(cell: object) -> Cell:
 
 def _filled(column: pd.Series) -> Bools:
     if column.dtype == object:
-        blank = [cell is None or (isinstance(cell, str) and cell.isspace()) for cell in column]
+        blank = [cell is None or (isinstance(cell, str) and not tidy(cell)) for cell in column]
         return ~np.array(blank, dtype=bool)
-    return np.asarray(column.notna() & ~column.str.isspace(), dtype=bool)
+    is_blank = pc.utf8_is_space(pa.array(column)).fill_null(True)
+    return ~np.asarray(is_blank, dtype=bool)
 
 
 class Rows:
@@ -58,6 +63,12 @@ class Rows:
             places = np.flatnonzero(self.filled[:, row]).tolist()
             self._rows[row] = {place: _describe(self._arrays[place][row]) for place in places}
         return self._rows[row]
+
+    def holding(self, place: int, spellings: set[str], among: Ints) -> list[int]:
+        """The rows whose cell in a column is one of some texts."""
+        found = self.sheet.columns[place].isin(list(spellings)).to_numpy()
+        rows: list[int] = among[found[among]].tolist()
+        return rows
 
     @cached_property
     def numeric(self) -> set[int]:

@@ -6,17 +6,20 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import lru_cache
 
-INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\u00ad"))
+# Control characters other than tabs and line breaks, zero-width marks and lone surrogates.
+INVISIBLE = dict.fromkeys(
+    [*range(9), *range(14, 32), *range(0x7F, 0xA0), *range(0x200B, 0x2010), *range(0xD800, 0xE000)]
+) | dict.fromkeys([0xAD, 0x2060, 0xFEFF, *range(0x202A, 0x202F)])
 _PLAIN_NUMBER = re.compile(r"[+-]?[0-9]{1,15}(\.[0-9]{0,15}|,00?)?")
 _HEADER_MARKS = str.maketrans("[]【】’′", "()()''", "_ ")
 _UNKNOWN = re.compile(
-    r"[-–—―−*?/\\.…]*|#?n/a|n\.?a\.?|nan|null|<na>|unknown|missing|未知|不详|缺失|未测|无数据"
+    r"[-–—―−*?/\\.…]*|#?n/a|n\.?a|nan|null|<na>|unknown|missing|未知|不详|缺失|未测|无数据"
 )
 
 
 def tidy(text: str) -> str:
     """The text without invisible characters, line breaks or spare spaces."""
-    return " ".join(text.translate(INVISIBLE).split())
+    return " ".join(unicodedata.normalize("NFC", text.translate(INVISIBLE)).split())
 
 
 def number_text(number: float) -> str:
@@ -31,9 +34,9 @@ def label_text(text: str) -> str:
 
 
 def label_key(text: str) -> str:
-    """Equal for labels that differ only in case, spacing, width or trailing zeros."""
+    """Equal for labels that differ only in case, spacing, width, last zeros or a full stop."""
     plain = unicodedata.normalize("NFKC", text).replace("−", "-")
-    return label_text(plain).casefold().replace(" ", "")
+    return label_text(plain).casefold().replace(" ", "").rstrip(".。")
 
 
 @lru_cache(maxsize=4096)

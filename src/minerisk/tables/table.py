@@ -87,6 +87,8 @@ class Table:
     """A second name for a column, from a header of two rows."""
     layout_notes: list[Message] = field(default_factory=list)
     """The notes on skipped rows and sheets, which need no column to be typed."""
+    given_headers: Mapping[str, str] = field(default_factory=dict)
+    """Headers as they were typed, with their spare spaces and line breaks."""
     _numbers: dict[str, Numbers] = field(default_factory=dict, init=False, repr=False)
     _labels: dict[str, Labels] = field(default_factory=dict, init=False, repr=False)
     _kinds: dict[str, Kind] = field(default_factory=dict, init=False, repr=False)
@@ -211,7 +213,7 @@ class Table:
     def numbers(self, column: str) -> Numbers:
         """The column read as numbers, whatever its kind."""
         if column not in self._numbers:
-            self._numbers[column] = read_numbers(self.cells[column], self._decimals(column))
+            self._numbers[column] = read_numbers(self.cells[column], self.decimal_marks(column))
         return self._numbers[column]
 
     def labels(self, column: str) -> Labels:
@@ -226,12 +228,13 @@ class Table:
                 "{table}: {cause}", table=self.name, cause=ambiguity(self.quote(column, rows))
             )
 
-    def _decimals(self, column: str) -> dict[Marks, str]:
+    def decimal_marks(self, column: str) -> dict[Marks, str]:
+        """The decimal mark in the column's cells like 1.234 and like 1,234, where it is settled."""
         chosen = _DECIMAL_MARKS.get(self.decimal or "")
         if self.file_sha256 is None:
             # A DataFrame's rows may come from many hands, so none is evidence for another.
-            return decimals.settle(Counter(), False, chosen)
-        return decimals.settle(self._column_marks(column), self._decimal_commas, chosen)
+            return decimals.settle(Counter(), "", chosen)
+        return decimals.settle(self._column_marks(column), self._habit, chosen)
 
     def _column_marks(self, column: str) -> Counter[Marks]:
         if column not in self._marks:
@@ -239,10 +242,10 @@ class Table:
         return self._marks[column]
 
     @cached_property
-    def _decimal_commas(self) -> bool:
+    def _habit(self) -> Marks:
         # A graded table's probabilities have points, whatever its own columns have.
         own = (header for header in self.headers if not header.startswith("p_"))
-        return decimals.writes_decimal_commas(map(self._column_marks, own))
+        return decimals.habit(map(self._column_marks, own))
 
     def _typed(self, column: str) -> object:
         kind = self.kind(column)
@@ -254,5 +257,5 @@ class Table:
         if kind == "empty":
             return np.full(len(self), np.nan)
         cells = self.cells[column]
-        text = cells if isinstance(cells.dtype, pd.StringDtype) else cells.map(cell_text)
+        text = cells.map(cell_text) if cells.dtype == object else cells
         return text.astype("str").str.strip().replace("", None).array

@@ -19,13 +19,20 @@ from xlsxwriter.worksheet import Worksheet
 from minerisk.messages import InputError
 from minerisk.tables.cells import Percent, cell_text, cell_value
 from minerisk.tables.colours import grade_colours, text_colour
-from minerisk.tables.spelling import column_letters
+from minerisk.tables.spelling import column_letters, number_text
 
 GRADE_COLUMNS = ("likely_grade", "action_grade")
 _LONGEST_TEXT = 32_767
 _CHUNK_ROWS = 10_000
 # Text that loses nothing by becoming a number: not 007, and not a long serial number.
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][+-][0-9]{1,2})?(?P<percent>%)?")
+
+
+class _Exact(float):
+    """XlsxWriter formats a number to 16 digits, and some need 17 to come back the same."""
+
+    def __format__(self, spec: str) -> str:
+        return number_text(self)
 
 
 def write_workbook(
@@ -116,7 +123,7 @@ class _SiteSheet:
     def _write_cell(self, row: int, place: int, cell: object, from_text: bool) -> None:
         value = cell_value(cell)
         if isinstance(value, float):
-            self.sheet.write_number(row, place, value)
+            self.sheet.write_number(row, place, _Exact(value))
         elif not value:
             return
         elif isinstance(cell, bool | np.bool_):
@@ -129,7 +136,9 @@ class _SiteSheet:
                 style = self._format(f"{0:.{decimals}f}%")
                 self.sheet.write_number(row, place, float(Decimal(value[:-1]).scaleb(-2)), style)
             else:
-                self.sheet.write_number(row, place, float(value))
+                has_last_zero = number[2] and not number[3] and value.endswith("0")
+                style = self._format(f"{0:.{len(number[2][1:16])}f}") if has_last_zero else None
+                self.sheet.write_number(row, place, _Exact(value), style)
         else:
             _write_text(self.sheet, row, place, value, None)
 

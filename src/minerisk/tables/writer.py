@@ -42,9 +42,19 @@ def graded_frame(table: Table, added: pd.DataFrame) -> pd.DataFrame:
         if header_key(name) in (new if name == header else taken):
             name = _earlier(name, taken)
         taken.add(header_key(name))
-        names.append(name)
-    cells = table.cells.set_axis(names, axis="columns")
+        names.append(table.given_headers.get(header, name) if name == header else name)
+    doubtful = {header: object for header in table.headers if _may_mean_thousands(table, header)}
+    cells = table.cells.astype(doubtful) if doubtful else table.cells
+    cells = cells.set_axis(names, axis="columns")
     return pd.concat([cells, added.set_axis(cells.index)], axis="columns")
+
+
+def _may_mean_thousands(table: Table, header: str) -> bool:
+    """Whether a column's 1.234 must stay text in a workbook, and not become a number near one."""
+    if table.decimal_marks(header).get("either .") == ".":
+        return False
+    cells = table.cells[header]
+    return isinstance(cells.dtype, pd.StringDtype) and cells.str.contains(".", regex=False).any()
 
 
 def _earlier(name: str, taken: set[str]) -> str:
