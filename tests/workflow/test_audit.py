@@ -82,6 +82,7 @@ def test_a_column_about_the_record_is_carried(header, values, why):
         ("Chainage (m)", np.arange(ROWS)),
         ("Depth of borehole", RNG.integers(50, 400, ROWS)),
         ("Hour", np.arange(ROWS) % 8),
+        ("Fault", words("yes", "", "")),
         ("Water source", words("aquifer", "old workings")),
         ("Rock name", words("shale", "granite")),
         ("岩石名称", words("页岩", "花岗岩")),

@@ -41,7 +41,9 @@ def test_chinese_headers_words_and_other_units_give_the_same_rows(tmp_path):
         ["编号", "Data", "粉尘浓度", "温度/℃", "风速（m/s）", "瓦斯浓度(ppm)", "安全等级"], axis=1
     )
     chinese["瓦斯浓度(ppm)"] = (chinese["瓦斯浓度(ppm)"] * 10_000).round()
-    chinese["安全等级"] = np.array(["安全", "较安全", "一般", "较危险", "极危险"])[table.iloc[:, -1]]
+    chinese["安全等级"] = np.array(["安全", "较安全", "一般", "较危险", "极危险"])[
+        table.iloc[:, -1]
+    ]
     chinese.to_csv(tmp_path / "瓦斯.csv", index=False, encoding="gbk")
     found, clean = study(tmp_path / "瓦斯.csv"), study(table)
     pd.testing.assert_frame_equal(found.X, clean.X)

@@ -54,7 +54,9 @@ def why_no_input(table: Table, header: str, rows: Ints) -> Message | None:
     column = table.values[header].iloc[rows].dropna()
     if column.empty:
         return say("It is empty.")
-    if (column == column.iloc[0]).all():
+    # One word in some rows and nothing in the others is how people tick a box.
+    is_ticked = kind == "category" and 1 < len(column) < 0.9 * len(rows)
+    if (column == column.iloc[0]).all() and not is_ticked:
         return say("It has the same value in every row.")
     if _REMARK.fullmatch(words):
         return say("It is free text.")
