@@ -15,7 +15,7 @@ import numpy as np
 
 from minerisk.arrays import Floats, Ints
 from minerisk.solvers.crew import checkpoint
-from minerisk.solvers.lanes import LANES, aligned_zeros, compiled, fill, inner, load, padded, total
+from minerisk.solvers.lanes import LANES, aligned_empty, compiled, fill, inner, load, padded, total
 from minerisk.solvers.least_squares import solve_least_squares
 from minerisk.solvers.panels import (
     TILE,
@@ -129,14 +129,14 @@ def _fill_margins(
     folds, _, width = plan.signs.shape
     size = padded(plan.most_rows) + LANES
     blocks, held_blocks = size // LANES, plan.most_left_out // LANES + 1
-    W, V = aligned_zeros(blocks, size * LANES), aligned_zeros(held_blocks, size * LANES)
-    gram = aligned_zeros(held_blocks, held_blocks * TILE)
+    W, V = aligned_empty(blocks, size * LANES), aligned_empty(held_blocks, size * LANES)
+    gram = aligned_empty(held_blocks, held_blocks * TILE)
     spare, vectors = (
-        aligned_zeros(2, TILE),
-        aligned_zeros(6, width + 2 * LANES),
+        aligned_empty(2, TILE),
+        aligned_empty(6, width + 2 * LANES),
     )
     signs, alpha = vectors[4], vectors[5]
-    positions = np.zeros((2, width), np.int64)
+    positions = np.empty((2, width), np.int64)
     rows, held, count = positions[0], positions[1], 0
     for problem in range(first, last):
         before, count, shared = count, 0, 0

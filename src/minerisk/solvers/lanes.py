@@ -32,8 +32,11 @@ def compiled(function: _Function) -> _Function:
 
 
 def inner(function: _Function) -> _Function:
-    """Compile as part of a `compiled` caller, which is quicker than making it callable alone."""
-    return cast(_Function, register_jitable(error_model="numpy")(function))
+    """Compile as part of a `compiled` caller. The function can neither make nor return an array.
+
+    That spares it the counting of references, which would take a third of the solvers' time.
+    """
+    return cast(_Function, register_jitable(_nrt=False, error_model="numpy")(function))
 
 
 @inner
@@ -42,10 +45,10 @@ def padded(count: int) -> int:
     return (count + LANES - 1) // LANES * LANES
 
 
-@inner
-def aligned_zeros(rows: int, columns: int) -> Floats:
+@register_jitable
+def aligned_empty(rows: int, columns: int) -> Floats:
     """A matrix that starts on a cache line, so that no block of it straddles two."""
-    memory = np.zeros(rows * columns + LANES)
+    memory = np.empty(rows * columns + LANES)
     start = -(np.int64(memory.ctypes.data) // 8) % LANES
     return memory[start : start + rows * columns].reshape(rows, columns)
 

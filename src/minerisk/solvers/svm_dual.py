@@ -9,7 +9,7 @@ from minerisk.arrays import Floats, Ints
 from minerisk.solvers.active_set import Walk, active_set
 from minerisk.solvers.dual import NONE, Dual, extremes, free_rows, subtract_rows
 from minerisk.solvers.free_set import FreeSet
-from minerisk.solvers.lanes import LANES, aligned_zeros, compiled, inner
+from minerisk.solvers.lanes import LANES, aligned_empty, compiled, inner
 from minerisk.solvers.smo import smo
 
 SLICE = 1e9
@@ -25,9 +25,10 @@ COLD = 0.5
 def workspace(size: int) -> tuple[Floats, Ints, FreeSet, Walk]:
     """Six vectors of numbers and two of positions for the caller, and the solver's own space."""
     capacity = min(size + 2 * LANES, _MOST_FREE)
-    numbers = aligned_zeros(15, size + 2 * LANES)
-    positions = np.zeros((5, size + 2 * LANES), np.int64)
-    basis = aligned_zeros(capacity, capacity)
+    numbers = aligned_empty(15, size + 2 * LANES)
+    numbers.fill(0.0)
+    positions = np.empty((5, size + 2 * LANES), np.int64)
+    basis = aligned_empty(capacity, capacity)
     free = FreeSet(positions[2], basis, positions[3], numbers[6], numbers[7], numbers[8])
     walk = Walk(
         numbers[9], numbers[10], numbers[11], numbers[12], numbers[13], positions[4], numbers[14]

@@ -28,8 +28,8 @@ class Solutions(NamedTuple):
 
 
 @inner
-def _blocks_of(values: Floats, blocks: Ints) -> Ints:
-    """Where each block with a value other than zero starts."""
+def _blocks_of(values: Floats, blocks: Ints) -> int:
+    """List where each block with a value other than zero starts, and return their number."""
     count = 0
     for at in range(0, len(values), LANES):
         used = False
@@ -37,7 +37,7 @@ def _blocks_of(values: Floats, blocks: Ints) -> Ints:
             used |= values[np.uint64(at + lane)] != 0
         blocks[count] = at
         count += used
-    return blocks[:count]
+    return count
 
 
 @inner
@@ -76,7 +76,7 @@ def _advance(
             outputs[row] = 0.0
         for test in tests:
             outputs[plan.tests[test]] = 1.0
-        test_blocks = _blocks_of(outputs, indices[0])
+        test_blocks = indices[0, : _blocks_of(outputs, indices[0])]
 
         for problem in range(problems):
             failed |= found.status[fold, problem] == UNCONVERGED
@@ -84,7 +84,7 @@ def _advance(
                 continue
             signs, shares = plan.signs[fold, problem], found.shares[fold, problem]
             dual = Dual(
-                kernel, diagonal, lower, upper, beta, residual, _blocks_of(signs, indices[1])
+                kernel, diagonal, lower, upper, beta, residual, indices[1, : _blocks_of(signs, indices[1])]
             )
             one_side = start(dual, walk, signs, shares, C)
             work, solved = solve(dual, free, walk, tolerance, allowance)
