@@ -62,9 +62,9 @@ def _chart(draw: Callable[Concatenate["Axes", _Data], None]) -> Callable[_Data, 
 
 
 def _inline(svg: str) -> Markup:
-    """Drop what only a file of its own needs: fixed size, metadata, fonts and group names."""
+    """Drop what only a file of its own needs: fixed size, metadata, page style, fonts and group names."""
     svg = re.sub(
-        r'^.*?(viewBox="[^"]*").*?</metadata>', r'<svg \1 aria-hidden="true">', svg, flags=re.S
+        r'^.*?(viewBox="[^"]*").*?</defs>', r'<svg \1 aria-hidden="true">', svg, flags=re.S
     )
     return Markup(re.sub(r'(?<=<g) id="[^"]*"|font-family:[^;"]*;?|(?<=\n) +', "", svg))
 

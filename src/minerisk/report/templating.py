@@ -6,6 +6,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from minerisk.messages import Message, catalogue, say
 from minerisk.report import excerpts, figures, palette
+from minerisk.tables.units import split_unit
 
 _HTML_LANGUAGES = {"zh": "zh-Hans"}
 
@@ -34,6 +35,7 @@ def environment(lang: str, *packages: str) -> Environment:
         excerpts=excerpts,
         figures=figures,
         palette=palette,
+        split_unit=split_unit,
         zip=zip,
     )
     templates.filters.update(percent=percent, count=count, short=short, text=translated)
