@@ -208,9 +208,12 @@ def read_labels(cells: pd.Series, known: Mapping[str, str]) -> Labels:
     keys = [label_key(text) for text in texts]
     named = {label_key(spelling): label for spelling, label in known.items()}
     found: dict[str, str] = {}
-    for place in np.argsort(-np.bincount(codes, minlength=len(keys)), kind="stable"):
-        if keys[place] not in named and not (means_unknown(keys[place]) or is_error(texts[place])):
-            found.setdefault(keys[place], texts[place])
+    counts: Counter[tuple[str, str]] = Counter()
+    for key, text, count in zip(keys, texts, np.bincount(codes).tolist(), strict=True):
+        counts[key, text] += count
+    for (key, text), _ in counts.most_common():
+        if key not in named and not means_unknown(key) and not is_error(text):
+            found.setdefault(key, text)
     labels = list(dict.fromkeys([*known.values(), *sorted(found.values())]))
     places = {label: place for place, label in enumerate(labels)}
     meant = [named.get(key, found.get(key)) for key in keys]

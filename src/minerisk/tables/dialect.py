@@ -12,11 +12,12 @@ PREFIX_BYTES = 65_536
 _BLOCK_BYTES = 1_000_000
 _DELIMITERS = ",;\t|"
 _DECLARED = re.compile(r'"?sep=([,;\t| ])"?[\r\n]')
+_QUOTED = re.compile(r'(?<![^,;\t|\n])"(?:[^"]|"")*+"')
 _BEYOND_ASCII = re.compile(rb"[\x80-\xff]")
 # What spreadsheets save. Among all encodings, a few Chinese words are often taken for another.
 _LIKELY = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("gb18030", "big5", "cp1250", "cp1251", "cp1252", "cp1254", "cp932", "cp949"),
+    *("gb18030", "big5", "cp1250", "cp1251", "cp1252", "cp1254", "cp932"),
 )
 
 
@@ -50,8 +51,10 @@ def sniff_encoding(data: bytes, chosen: str | None, name: str) -> str:
     elif data.isascii() or not (first := _BEYOND_ASCII.search(data)):
         encoding = "utf-8"
     else:
+        # A table's many digits would drown the few words that tell its encoding.
         start = max(0, first.start() - 200)
-        encoding = _detect(data[start : start + PREFIX_BYTES], name)
+        cells = re.split(rb"[,;\t\r\n]", data[start : start + PREFIX_BYTES])
+        encoding = _detect(b" ".join(dict.fromkeys(c for c in cells if not c.isascii())), name)
     return {"utf-8": "utf-8-sig", "gbk": "gb18030", "gb2312": "gb18030"}.get(encoding, encoding)
 
 
@@ -73,7 +76,12 @@ def sniff_delimiter(text: str) -> str:
         return declared[1]
     lines = list(islice(filter(None, re.split(r"[\r\n]+", text[:PREFIX_BYTES])), 60))
     sample = "\n".join(lines)
-    present = [mark for mark in _DELIMITERS if mark in sample]
+    unquoted = set(_QUOTED.sub("", sample).split("\n"))
+    present = [mark for mark in _DELIMITERS if any(mark in line for line in unquoted)]
+    # Unlike commas and semicolons, these are not part of numbers or sentences.
+    for mark in "\t|":
+        if sum(mark in line for line in unquoted) >= max(2, len(unquoted) / 2):
+            return mark
     if len(present) < 2:
         return present[0] if present else ","
     from clevercsv import Detector

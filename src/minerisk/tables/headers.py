@@ -86,6 +86,8 @@ def _main_row(rows: Rows) -> int:
         return next(row for row in rows.head if rows.fill[row] >= full)
     best: int | None = None
     for row in rows.head:
+        if _holds_details(rows[row]):
+            continue
         if not rows.is_heading(row):
             if rows.fill[row] >= full:
                 return row if best is None or 2 * rows.fill[best] < rows.fill[row] - 2 else best
@@ -98,13 +100,18 @@ def _main_row(rows: Rows) -> int:
     return rows.head[0] if best is None else best
 
 
+def _holds_details(row: Row) -> bool:
+    """Whether a row is like "Mine:", "North", "Year:", 2024."""
+    labels = sum(cell.text.endswith((":", "：")) for cell in row.values())
+    return len(row) / 3 <= labels < len(row)
+
+
 def _outranks(rows: Rows, row: int, earlier: int) -> bool:
     if rows.fill[row] != rows.fill[earlier]:
         return bool(rows.fill[row] > rows.fill[earlier])
-    # Details of the survey, as wide as the table, stand apart from it or end in colons.
+    # Details of the survey may be as wide as a narrow table, but then stand apart from it.
     is_apart = not rows.fill[earlier:row].all() and _has_distinct_names(rows[row])
-    has_colon = any(cell.text.endswith((":", "：")) for cell in rows[earlier].values())
-    return has_colon or (is_apart and rows.fill[row + 1 : row + 2].any())
+    return bool(is_apart and rows.fill[row + 1 : row + 2].any())
 
 
 def _has_distinct_names(row: Row) -> bool:
@@ -113,7 +120,8 @@ def _has_distinct_names(row: Row) -> bool:
 
 def _is_upper_row(rows: Rows, upper: int, main: int) -> bool:
     """Whether a row names the columns that the header leaves blank, or tells equal names apart."""
-    if upper != main - 1 or any(cell.form == "date" for cell in rows[upper].values()):
+    has_date = any(cell.form == "date" for cell in rows[upper].values())
+    if upper != main - 1 or has_date or _holds_details(rows[upper]):
         return False
     unnamed = rows[upper].keys() - rows[main].keys()
     merged_down = any(merge.top == upper < merge.bottom for merge in rows.sheet.merges)
@@ -152,7 +160,7 @@ def _join(header: Header, rows: Rows, upper: int, lower: int) -> None:
     header.first_row, header.last_row, header.names = upper, lower, parts | groups
     for place in parts.keys() & groups.keys():
         group, part = groups[place], parts[place]
-        unit = bracketed_unit(part.strip(_BRACKETS))
+        unit = _unit_in(rows[lower], part.strip(_BRACKETS))
         if stated := unit or split_unit(part)[1] or split_unit(group)[1]:
             header.units[place] = stated
         if unit or group == part:
@@ -167,6 +175,13 @@ def _join(header: Header, rows: Rows, upper: int, lower: int) -> None:
     header.notes.append(
         say("Rows {upper} and {lower} were read as one header.", upper=upper + 1, lower=lower + 1)
     )
+
+
+def _unit_in(row: Row, text: str) -> str | None:
+    """Beside "max", "min" is not minutes."""
+    if text.casefold() == "min" and any(cell.text.casefold() == "max" for cell in row.values()):
+        return None
+    return bracketed_unit(text)
 
 
 def _units(row: Row) -> dict[int, str]:
@@ -186,7 +201,7 @@ def _is_units_row(rows: Rows, row: int, alone: bool) -> bool:
     counted = {place: unit for place, unit in units.items() if alone or place in rows.numeric}
     is_nameless = counted == units
     known = sum(
-        bool(bracketed_unit(unit)) or (is_nameless and rows[row][place].text[0] in "([（")
+        bool(_unit_in(rows[row], unit)) or (is_nameless and rows[row][place].text[0] in "([（")
         for place, unit in counted.items()
     )
     return known > alone and 2 * known >= len(counted)

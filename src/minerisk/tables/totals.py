@@ -59,6 +59,8 @@ def is_total(rows: Rows, row: int, body: Ints) -> bool:
         return True
     if len(words) > 1 or (row != body[-1] and _recurs(rows, row, place)):
         return False
+    if place in rows.numeric and statistic in (np.min, np.max) and _stands_among_sites(rows, row):
+        return False
     share = _share_agreeing(rows, row, body, statistic, rounded=statistic is not np.sum)
     return share >= 0.5 if statistic is np.sum else share == 1 and not _recurs(rows, row, place)
 
@@ -74,6 +76,12 @@ def _statistic(cell: Cell) -> Callable[[Floats], object] | None:
 
 def _is_label(cell: Cell) -> bool:
     return cell.form == "word" and (_key(cell) in _KEYS_BEYOND_DOUBT or bool(_statistic(cell)))
+
+
+def _stands_among_sites(rows: Rows, row: int) -> bool:
+    """Whether neither an empty row nor another statistic sets a row apart."""
+    beside = [rows[other] for other in (row - 1, row + 1) if other < len(rows.fill)]
+    return bool(beside[0]) and not any(_is_label(c) for cells in beside for c in cells.values())
 
 
 def _recurs(rows: Rows, row: int, place: int) -> bool:
