@@ -12,6 +12,9 @@ from minerisk.arrays import Ints, Split
 
 GAP_SHARE = 0.01
 """The share of a sequence left unused between its training and its test rows."""
+BLOCKS = 40
+"""How many stretches of a sequence count as independent evidence."""
+PLENTY_ROWS, PLENTY_OF_A_GRADE, MOST_TEST_ROWS = 10_000, 200, 250_000
 
 
 @dataclass(frozen=True)
@@ -99,3 +102,29 @@ def _forward(rows: int, n_splits: int, members: Ints | None) -> Iterator[Split]:
             train = train[~np.isin(members[train], members[test])]
         if len(train):
             yield train, test
+
+
+def in_time_order(cv: Any) -> bool:
+    return isinstance(cv, Folds) and cv.time_ordered
+
+
+def clusters(X: Any, groups: Any, time_ordered: bool) -> Ints:
+    """A number for each row, shared by rows that are not independent evidence.
+
+    Those are the rows of a group or of one stretch of a sequence, or else identical rows.
+    """
+    if time_ordered:
+        return np.arange(len(X)) // max(2, -(-len(X) // BLOCKS))
+    return identical_rows(X) if groups is None else codes(groups)
+
+
+def sufficient(splits: list[Split], grades: Ints) -> list[Split]:
+    """The last few splits of a long table, if they alone test plenty of rows of every grade."""
+    tested = np.zeros(grades.max() + 1)
+    present = np.bincount(grades) > 0
+    for count, (_, test) in enumerate(reversed(splits), 1):
+        tested += np.bincount(grades[test], minlength=len(tested))
+        plenty = tested.sum() >= PLENTY_ROWS and tested[present].min() >= PLENTY_OF_A_GRADE
+        if plenty or tested.sum() >= MOST_TEST_ROWS:
+            return splits[-count:]
+    return splits

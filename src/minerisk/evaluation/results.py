@@ -1,10 +1,8 @@
 """What a validation found, as plain data. Every rate is a fraction."""
 
-from typing import Literal
-
 from pydantic import BaseModel
 
-Skill = Literal["clear", "weak", "none", "unknown"]
+from minerisk.grading.skill import Skill
 
 
 class Rate(BaseModel):
@@ -48,7 +46,7 @@ class Scores(BaseModel):
     rps: float
     """The ranked probability score; lower is better."""
     guess_rps: float
-    """The score of giving every site the grades' overall shares."""
+    """The score of giving every site the grades' shares in training."""
     skill: Skill
     likely: Errors
     action: Errors

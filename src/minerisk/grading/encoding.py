@@ -1,0 +1,115 @@
+"""From a table of numbers, categories and empty cells to the matrix that an estimator needs."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from minerisk.arrays import Bools, Floats
+from minerisk.messages import InputError
+
+UNSEEN = -1.0
+MOST_INDICATORS = 30
+"""Rarer categories than these get no column of their own."""
+
+
+@dataclass
+class Encoding:
+    """What was learned of each factor.
+
+    ``read`` gives *sites*: a row of floats for each site, holding a number, a category's place or
+    ``UNSEEN``, or NaN where the cell is empty. ``expand`` turns sites into a complete matrix.
+    """
+
+    names: list[str]
+    categories: list[list[str] | None]
+    """Commonest first; None for a numeric factor."""
+    fillings: list[Floats]
+    """What stands in for an empty cell: the median, or the share of each category."""
+    empty_share: Floats
+
+    @classmethod
+    def of(cls, table: pd.DataFrame) -> "Encoding":
+        categories: list[list[str] | None] = []
+        fillings: list[Floats] = []
+        for name, column in table.items():
+            if _is_numeric(str(name), column):
+                numbers = _numbers(str(name), column)
+                known = numbers[~np.isnan(numbers)]
+                categories.append(None)
+                fillings.append(np.array([np.median(known) if len(known) else 0.0]))
+            else:
+                counts = _labels(column).value_counts(normalize=True, sort=False).sort_index()
+                shares = counts.sort_values(ascending=False, kind="stable")
+                categories.append(list(shares.index))
+                fillings.append(shares.to_numpy()[:MOST_INDICATORS])
+        names = [str(name) for name in table.columns]
+        return cls(names, categories, fillings, table.isna().mean().to_numpy())
+
+    @property
+    def numeric(self) -> Bools:
+        return np.array([categories is None for categories in self.categories])
+
+    @property
+    def typical(self) -> Floats:
+        """The site that every factor's filling describes."""
+        pairs = zip(self.fillings, self.numeric, strict=True)
+        return np.array([filling[0] if numeric else np.nan for filling, numeric in pairs])
+
+    def read(self, table: pd.DataFrame) -> Floats:
+        sites = np.empty(table.shape)
+        for j, (_, column) in enumerate(table.items()):
+            if (categories := self.categories[j]) is None:
+                sites[:, j] = _numbers(self.names[j], column)
+            else:
+                labels = _labels(column)
+                places = pd.Index(categories, dtype="str").get_indexer(labels)
+                sites[:, j] = np.where(labels.isna(), np.nan, places)
+        return sites
+
+    def gaps(self, sites: Floats) -> Bools:
+        """The cells that tell the model nothing: empty, or of an unseen category."""
+        gaps: Bools = np.isnan(sites) | ((sites == UNSEEN) & ~self.numeric)
+        return gaps
+
+    def expand(self, sites: Floats) -> Floats:
+        gaps = self.gaps(sites)
+        if self.numeric.all():
+            return np.where(gaps, self.typical, sites) if gaps.any() else sites
+        blocks = []
+        for j, filling in enumerate(self.fillings):
+            column = sites[:, j, None]
+            given = column if self.categories[j] is None else column == np.arange(len(filling))
+            blocks.append(np.where(gaps[:, j, None], filling, given))
+        return np.hstack(blocks)
+
+
+def _is_numeric(name: str, column: pd.Series) -> bool:
+    if column.dtype.kind in "biuf" or column.isna().all():
+        return True
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return False
+    if column.dtype.kind in "cmM":
+        raise InputError("Column '{column}' holds neither numbers nor categories.", column=name)
+    # Mostly numbers means numbers, so that a stray cell is refused and not made a category.
+    return bool(pd.to_numeric(column, errors="coerce").count() > column.count() / 2)
+
+
+def _numbers(name: str, column: pd.Series) -> Floats:
+    try:
+        numbers: Floats = column.to_numpy(dtype=float, na_value=np.nan)
+    except ValueError as error:
+        raise InputError(
+            "Column '{column}' holds text among its numbers: {cause}. Read the file with "
+            "read_table, or make the column categorical.",
+            column=name,
+            cause=error,
+        ) from error
+    if np.isinf(numbers).any():
+        raise InputError("Column '{column}' holds infinity.", column=name)
+    return numbers
+
+
+def _labels(column: pd.Series) -> Any:
+    return column.astype("str")

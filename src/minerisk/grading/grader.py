@@ -1,0 +1,215 @@
+"""The estimator that knows which grades are dangerous."""
+
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_consistent_length, check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+
+from minerisk.arrays import Floats, Ints
+from minerisk.folds import clusters, identical_rows, in_time_order, make_splits, sufficient
+from minerisk.grading import promises
+from minerisk.grading.assessment import CHUNK_ROWS, assess
+from minerisk.grading.calibration import Calibration, HeldOut, hold_out
+from minerisk.grading.encoding import Encoding
+from minerisk.grading.estimators import fit_estimator, gives_margins, settled
+from minerisk.grading.experience import Experience
+from minerisk.grading.judgement import Judge
+from minerisk.grading.limits import read_limits
+from minerisk.grading.skill import judge_skill, ranked_errors
+from minerisk.grading.wording import Wording
+from minerisk.messages import InputError
+from minerisk.models.multi_kernel import MultiKernelClassifier
+
+LADDER_RATES = np.array([0.99, 0.5, 0.4, 0.3, 0.25, 0.2, 0.15, 0.1, 0.075, 0.05, 0.025, 0.01])
+
+
+def check_miss_rate(rate: Any) -> float:
+    if not (isinstance(rate, Real) and 0 < float(rate) < 1):
+        raise InputError(
+            "The miss rate must lie between 0 and 1, such as 0.1 for 10%, not {rate}.", rate=rate
+        )
+    return float(rate)
+
+
+class RiskGrader(ClassifierMixin, BaseEstimator):
+    """Calibrated probabilities, cautious action grades, flags and reasons from any classifier.
+
+    X may hold numbers, categories and empty cells. The estimator is given a complete numeric
+    matrix, and grades numbered 0, 1, 2, ... from the safest.
+
+    Parameters
+    ----------
+    estimator : any scikit-learn classifier; by default, ``MultiKernelClassifier``.
+    grades : the labels from safest to most dangerous. Numbers ascend by default.
+    miss_rate : the share of each hazardous grade that the action grade may under-grade.
+    limits : a list of ``Limit``, or ``{column: {threshold: grade}}``.
+    cv : the folds whose held-out outputs set the calibration and thresholds: a number, a splitter
+        such as ``Folds(time_ordered=True)``, or a list of splits. By default 5, which keep groups
+        or else identical rows together.
+    random_state : the seed of the folds and of the default estimator.
+
+    Attributes
+    ----------
+    classes_ : the labels seen, sorted, as the columns of ``predict_proba`` are.
+    grades_ : the labels from safest to most dangerous, or None if their order is unknown.
+    estimator_ : the estimator, fitted on all rows.
+    promises_ : the miss rate that holds for each hazardous grade, and its upper bound.
+    ladder_ : the thresholds that each of ``LADDER_RATES`` would have given.
+    judge_ : everything needed to grade.
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        grades: Any = None,
+        miss_rate: float = 0.1,
+        limits: Any = None,
+        cv: Any = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.grades = grades
+        self.miss_rate = miss_rate
+        self.limits = limits
+        self.cv = cv
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        check_miss_rate(self.miss_rate)
+        table = self._table(X, reset=True)
+        order, grades = self._number(y)
+        check_consistent_length(table, grades, groups)
+        encoding = Encoding.of(table)
+        names, labels = np.array(encoding.names), [_label(grade) for grade in order]
+        limits = read_limits(self.limits, names[encoding.numeric].tolist(), labels)
+        sites = encoding.read(table)
+        shares = np.bincount(grades, minlength=len(order)) / len(grades)
+        held, calibration = self._learn(encoding.expand(sites), grades, groups, len(order))
+
+        truth, chances = grades[held.rows], np.zeros(held.guesses.shape)
+        chances[:, shares > 0] = calibration(held.scores)
+        cluster = clusters(sites, groups, in_time_order(self.cv))[held.rows]
+        # A row pasted in twice is still one site.
+        once = np.unique(identical_rows(np.c_[sites[held.rows], truth]), return_index=True)[1]
+        once = once if len(once) > len(truth) / 4 and not in_time_order(self.cv) else slice(None)
+        rates = np.concatenate([[self.miss_rate], LADDER_RATES])
+        cuts = promises.thresholds(chances[once], truth[once], shares, rates)
+        self.ladder_ = cuts[1:]
+        self.promises_ = [
+            promises.promise(label, len(own), len(np.unique(own)), self.miss_rate)
+            for k, label in enumerate(labels[1:], 1)
+            for own in [cluster[once][truth[once] == k]]
+        ]
+        errors = (ranked_errors(given, truth) for given in (chances, held.guesses))
+        self.judge_ = Judge(
+            grades=labels,
+            shares=shares,
+            encoding=encoding,
+            estimator=settled(self.estimator_),
+            calibration=calibration,
+            thresholds=cuts[0],
+            experience=Experience.of(sites, grades, table.index, encoding),
+            limits=limits,
+            skill=judge_skill(next(errors), next(errors), cluster),
+        )
+        return self
+
+    def _learn(
+        self, X: Floats, grades: Ints, groups: Any, count: int
+    ) -> tuple[HeldOut, Calibration]:
+        seed = self.random_state
+        if not isinstance(seed, int | np.integer):
+            seed = check_random_state(seed).randint(2**31 - 2)
+        ordered, present = self.grades_ is not None, np.unique(grades)
+        estimator = self.estimator
+        if estimator is None:
+            estimator = MultiKernelClassifier(ordered, seed)
+        self.estimator_ = None
+        if len(present) > 1:
+            self.estimator_ = fit_estimator(estimator, X, grades, groups, self.cv, seed)
+        splits = sufficient(make_splits(self.cv, X, grades, groups, seed), grades)
+        held = hold_out(self.estimator_, X, grades, splits, count)
+        labels = np.searchsorted(present, grades[held.rows])
+        return held, Calibration.of(held.scores, labels, ordered, gives_margins(self.estimator_))
+
+    def _number(self, y: Any) -> tuple[list[Any], Ints]:
+        """The labels in order of danger (or else sorted), and each row's place among them."""
+        if y is None:
+            raise ValueError("RiskGrader requires y to be passed, but the target y is None.")
+        y = column_or_1d(y, warn=True)
+        seen, distinct = pd.factorize(y)
+        if (seen < 0).any():
+            raise InputError("Some rows have no grade (NaN). Leave them out.")
+        numeric = all(isinstance(label, Real | np.bool_) for label in distinct)
+        if self.grades is None:
+            check_classification_targets(check_array(distinct, ensure_2d=False, dtype=None))
+        self.classes_ = np.sort(distinct)
+        order = self.classes_.tolist() if self.grades is None else list(self.grades)
+        place = {_label(grade): k for k, grade in enumerate(order)}
+        if len(place) < len(order) or not all(_label(label) in place for label in distinct):
+            raise InputError(
+                "grades must name each label once, safest first. The labels are: {labels}.",
+                labels=", ".join(map(_label, self.classes_)),
+            )
+        self.grades_ = order if numeric or self.grades is not None else None
+        self.places_ = np.array([place[_label(label)] for label in self.classes_])
+        return order, np.array([place[_label(label)] for label in distinct])[seen]
+
+    def _table(self, X: Any, reset: bool) -> pd.DataFrame:
+        names = None if reset else getattr(self, "feature_names_in_", None)
+        if isinstance(X, pd.DataFrame) and X.size:
+            if names is not None and pd.Index(names).isin(X.columns).all():
+                X = X[names]
+        else:
+            mixed = isinstance(X, list) and np.asarray(X).dtype.kind == "U"
+            X = check_array(X, dtype=object if mixed else None, ensure_all_finite=False)
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        return X if isinstance(X, pd.DataFrame) else pd.DataFrame(X, copy=False).infer_objects()
+
+    def predict_proba(self, X: Any) -> Floats:
+        check_is_fitted(self, "judge_")
+        sites = self.judge_.encoding.read(self._table(X, reset=False))
+        chunks = np.array_split(sites, 1 + len(sites) // CHUNK_ROWS)
+        return np.vstack([self.judge_.probabilities(chunk) for chunk in chunks])[:, self.places_]
+
+    def predict(self, X: Any) -> Any:
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def assess(
+        self, X: Any, *, reasons: bool = True, similar: int = 0, lang: str = "en"
+    ) -> pd.DataFrame:
+        """Each site's likely_grade, action_grade, p_<grade>, flags and reasons.
+
+        With ``similar``, also that many of the most similar past cases, by their index.
+        """
+        check_is_fitted(self, "judge_")
+        if self.grades_ is None:
+            raise InputError(
+                "The order of the grades is unknown: {labels}. Give grades=[...], from safest to "
+                "most dangerous.",
+                labels=", ".join(self.judge_.grades),
+            )
+        table = self._table(X, reset=False)
+        sites, wording = self.judge_.encoding.read(table), Wording.of(table)
+        added = assess(self.judge_, sites, wording, explain=reasons, similar=similar, lang=lang)
+        given = pd.Series(self.grades_, index=self.judge_.grades)
+        for column in ("likely_grade", "action_grade"):
+            added[column] = added[column].map(given)
+        return added.set_axis(table.index)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+
+def _label(grade: Any) -> str:
+    """A grade as text, the same for 2 and 2.0."""
+    whole = isinstance(grade, float | np.floating) and float(grade).is_integer()
+    return str(int(grade) if whole else grade)

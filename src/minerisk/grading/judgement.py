@@ -1,0 +1,97 @@
+"""A fitted grader's decisions about sites, as arrays."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from minerisk.arrays import Bools, Floats, Ints
+from minerisk.grading import promises
+from minerisk.grading.calibration import Calibration
+from minerisk.grading.encoding import Encoding
+from minerisk.grading.estimators import raw_scores
+from minerisk.grading.experience import Experience, Strangeness
+from minerisk.grading.limits import Limit
+from minerisk.grading.skill import Skill
+
+USUALLY_EMPTY = 0.05
+"""A factor empty in this share of past sites has had its gaps tested by the held-out rows."""
+_TRIED_CATEGORIES = 5
+
+
+class Judgement(NamedTuple):
+    probabilities: Floats
+    likely: Ints
+    action: Ints
+    floor: Ints
+    """The action grade that limits, gaps and strangeness demand, whatever the thresholds."""
+    strangeness: Strangeness
+    gaps: Bools
+    mostly_empty: Bools
+
+
+@dataclass
+class Judge:
+    """All that a grader has learned. Grades are numbered from the safest."""
+
+    grades: list[str]
+    shares: Floats
+    """Each grade's share of the training rows."""
+    encoding: Encoding
+    estimator: Any
+    """None if training held one grade only."""
+    calibration: Calibration
+    thresholds: Floats
+    experience: Experience
+    limits: list[Limit]
+    skill: Skill
+
+    def probabilities(self, sites: Floats) -> Floats:
+        result, present = np.tile(self.shares, (len(sites), 1)), np.flatnonzero(self.shares)
+        if self.estimator is not None and len(sites):
+            scores = raw_scores(self.estimator, self.encoding.expand(sites), present)
+            result[:, present] = self.calibration(scores)
+        return result
+
+    def readings(self, sites: Floats, limit: Limit) -> Floats:
+        return sites[:, self.encoding.names.index(limit.column)]
+
+    def __call__(self, sites: Floats) -> Judgement:
+        # Values beyond any measurement are far outside in any case, and would overflow.
+        sites = sites.clip(-1e100, 1e100)
+        chances, gaps = self.probabilities(sites), self.encoding.gaps(sites)
+        strangeness = self.experience.strangeness(sites, self.encoding)
+        known = self.encoding.empty_share < 1
+        mostly_empty = gaps[:, known].sum(axis=1) > known.sum() / 2
+        floor = self._worst_filling(sites, gaps & ~mostly_empty[:, None])
+        unsure = strangeness.far | mostly_empty
+        for limit in self.limits:
+            readings = self.readings(sites, limit)
+            floor = np.maximum(floor, limit.reached(readings) * self.grades.index(limit.grade))
+            unsure |= np.isnan(readings)
+        floor[unsure] = len(self.grades) - 1
+        action = np.maximum(promises.actions(chances, self.thresholds), floor)
+        likely = promises.likeliest(chances)
+        return Judgement(chances, likely, action, floor, strangeness, gaps, mostly_empty)
+
+    def _worst_filling(self, sites: Floats, gaps: Bools) -> Ints:
+        """The highest action grade that a low or high value in one of the gaps would bring.
+
+        The median alone would call a site safe when the one reading that matters is missing.
+        """
+        worst = np.zeros(len(sites), dtype=np.intp)
+        unusual = gaps.any(axis=0) & (self.encoding.empty_share < USUALLY_EMPTY)
+        for j in np.flatnonzero(unusual):
+            rows = np.flatnonzero(gaps[:, j])
+            trial = sites[rows]
+            for value in self._plausible(j):
+                trial[:, j] = value
+                action = promises.actions(self.probabilities(trial), self.thresholds)
+                worst[rows] = np.maximum(worst[rows], action)
+        return worst
+
+    def _plausible(self, factor: int) -> Floats:
+        if (categories := self.encoding.categories[factor]) is not None:
+            return np.arange(min(len(categories), _TRIED_CATEGORIES), dtype=float)
+        ends: Floats = np.nanquantile(self.experience.cases[:, factor], [0.05, 0.95])
+        return ends

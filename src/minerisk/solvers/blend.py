@@ -1,0 +1,155 @@
+"""A least-squares SVM on a blend of kernels, with a weight for each column.
+
+    k(x, z) = curved * shape(w * x, w * z) + straight * sum_j u_j x_j z_j + bias
+
+where u is w squared, scaled to sum to 1. Read as a Gaussian process, the machine has a marginal
+likelihood (the evidence) whose slope says how every one of these numbers should change, and
+leave-one-out outputs in closed form.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numba
+import numpy as np
+from scipy.linalg import block_diag, lapack
+
+from minerisk.arrays import Floats
+from minerisk.solvers.kernels import kernel_matrix, row_chunks
+from minerisk.solvers.low_rank import NormalEquations, normal_equations, whitening
+from minerisk.solvers.ordinal import Squares
+
+_BIAS_VARIANCE = 4.0
+_POWER = {"laplacian": 1, "rbf": 2}
+
+
+@dataclass
+class Expansion:
+    """A fitted machine: a kernel sum over centres, plus a plane."""
+
+    shape: str
+    column_weights: Floats
+    centres: Floats
+    multipliers: Floats
+    slopes: Floats
+    bias: Floats
+
+    def __call__(self, X: Floats) -> Floats:
+        outputs: Floats = X @ self.slopes + self.bias
+        for rows in row_chunks(len(X), len(self.centres)):
+            curve = _curve(self.shape, self.column_weights, X[rows], self.centres)
+            outputs[rows] += curve @ self.multipliers
+        return outputs
+
+
+class Solution(NamedTuple):
+    expansion: Expansion
+    left_out: Floats
+    """Each row's outputs from the machine fitted to the other rows."""
+    left_out_variance: Floats
+
+
+class Blend(NamedTuple):
+    shape: str
+    """Either "laplacian" or "rbf"."""
+    logs: Floats
+    """The logarithms of the column weights, then of curved, straight and the noise variance."""
+
+    @classmethod
+    def starting(cls, shape: str, log_weights: Floats, sizes: tuple[float, ...]) -> "Blend":
+        """A blend under which typical standardised rows lie about one width apart."""
+        width = np.log(len(log_weights)) / _POWER[shape]
+        return cls(shape, np.concatenate([log_weights - width, np.log(sizes)]))
+
+    @property
+    def column_weights(self) -> Floats:
+        return np.exp(self.logs[:-3])
+
+    @property
+    def shares(self) -> Floats:
+        squares = self.column_weights**2
+        return squares / squares.sum()
+
+
+class ExactSystem:
+    """The machine's linear system over all rows."""
+
+    def __init__(self, blend: Blend, X: Floats) -> None:
+        self.blend, self.X = blend, X
+        self.curved, self.straight, self.noise = np.exp(blend.logs[-3:])
+        self.curve = self.curved * _curve(blend.shape, blend.column_weights, X, X)
+
+    def solve(self, squares: Squares) -> Solution:
+        """With H the inverse and a = H y, leaving row i out gives y_i - a_i / H_ii."""
+        plane = self.X * (self.straight * self.blend.shares)
+        system = plane @ self.X.T
+        system += self.curve
+        system += _BIAS_VARIANCE
+        noise = self.noise / squares.weights
+        system[np.diag_indices_from(system)] += noise
+        factor, _ = lapack.dpotrf(system.T, lower=True, overwrite_a=True)
+        self.root, _ = lapack.dtrtri(factor, lower=True, overwrite_c=True)
+        self.multipliers = self.root.T @ (self.root @ squares.targets)
+        diagonal = np.einsum("ij,ij->j", self.root, self.root)
+        expansion = Expansion(
+            self.blend.shape,
+            self.blend.column_weights,
+            self.X,
+            self.curved * self.multipliers,
+            plane.T @ self.multipliers,
+            _BIAS_VARIANCE * self.multipliers.sum(axis=0),
+        )
+        left_out = squares.targets - self.multipliers / diagonal[:, None]
+        return Solution(expansion, left_out, np.maximum(1 / diagonal - noise, 0))
+
+    def evidence_slope(self, squares: Squares) -> Floats:
+        """The slope of the last solve's log evidence in each of the blend's logarithms.
+
+        For a change dK of the system it is sum(W * dK), with W = (a a' - outputs H) / 2.
+        """
+        W = self.root.T @ self.root
+        W *= -self.multipliers.shape[1] / 2
+        W += self.multipliers @ (self.multipliers.T / 2)
+        shares, power = self.blend.shares, _POWER[self.blend.shape]
+        by_share = self.straight * np.einsum("ij,ij->j", W @ self.X, self.X)
+        by_noise = self.noise * (np.diag(W) / squares.weights).sum()
+        W *= self.curve
+        columns = np.ascontiguousarray((self.X * self.blend.column_weights).T)
+        by_weight = 2 * shares * (by_share - by_share @ shares) - _gap_sums(W, columns, power == 2)
+        return np.concatenate([by_weight, [W.sum(), by_share @ shares, by_noise]])
+
+
+def solve_low_rank(blend: Blend, landmarks: Floats, X: Floats, squares: Squares) -> Expansion:
+    """The machine whose curved kernel is spanned by the landmarks, in one pass over the rows."""
+    curved, straight, noise = np.exp(blend.logs[-3:])
+    weights, count = blend.column_weights, len(landmarks)
+
+    def features(rows: Floats) -> Floats:
+        return np.hstack([_curve(blend.shape, weights, rows, landmarks), rows])
+
+    whitener = whitening(_curve(blend.shape, weights, landmarks, landmarks))
+    # Whitening the sums, not the rows, halves the work of the pass.
+    basis = block_diag(np.sqrt(curved) * whitener, np.diag(np.sqrt(straight * blend.shares)), 1)
+    gram, moments = normal_equations(features, X, *squares)
+    whitened, bias = NormalEquations(basis.T @ gram @ basis, basis.T @ moments).solve(1 / noise)
+    solution = basis[:-1, :-1] @ whitened
+    return Expansion(blend.shape, weights, landmarks, solution[:count], solution[count:], bias)
+
+
+def _curve(shape: str, weights: Floats, A: Floats, B: Floats) -> Floats:
+    return kernel_matrix(shape, A * weights, B * weights, gamma=1 / _POWER[shape])
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _gap_sums(W: Floats, columns: Floats, squared: bool) -> Floats:
+    """For each column, the sum over pairs of rows of W times their gap, or its square."""
+    sums = np.zeros(len(columns))
+    for i in range(len(W)):
+        row = W[i]
+        for j in range(len(columns)):
+            column, total = columns[j], 0.0
+            for k in range(i):
+                gap = abs(column[k] - column[i])
+                total += row[k] * (gap * gap if squared else gap)
+            sums[j] += 2 * total
+    return sums
