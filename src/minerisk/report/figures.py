@@ -62,10 +62,9 @@ def _chart(draw: Callable[Concatenate["Axes", _Data], None]) -> Callable[_Data, 
 
 
 def _inline(svg: str) -> Markup:
-    """Drop what only a file of its own needs: fixed size, metadata, page style, fonts and group names."""
-    svg = re.sub(
-        r'^.*?(viewBox="[^"]*").*?</defs>', r'<svg \1 aria-hidden="true">', svg, flags=re.S
-    )
+    """Drop what only a file of its own needs: its size, metadata, page style, fonts and names."""
+    opening = r'^.*?(viewBox="[^"]*").*?</style>\s*</defs>'
+    svg = re.sub(opening, r'<svg \1 aria-hidden="true">', svg, flags=re.DOTALL)
     return Markup(re.sub(r'(?<=<g) id="[^"]*"|font-family:[^;"]*;?|(?<=\n) +', "", svg))
 
 
