@@ -15,7 +15,8 @@ from minerisk.solvers.crew import Crew
 from minerisk.solvers.kernels import KernelTable, Shape
 from minerisk.solvers.plan import make_plan, pad_rows
 from minerisk.solvers.schemes import sides, winners
-from minerisk.solvers.svm_folds import PENDING, SOLVED, UNCONVERGED, solve_folds
+from minerisk.solvers.svm_dual import PENDING, SOLVED, UNCONVERGED
+from minerisk.solvers.svm_folds import solve_folds
 
 ARCHIVE_BYTES = 100 * 2**20
 """The most memory for the earlier solutions from which an SVM's candidates start."""

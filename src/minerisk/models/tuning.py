@@ -104,7 +104,10 @@ class TunedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        checked, y = validate_data(self, X, y, dtype=None, ensure_all_finite=False)
+        # A frame or a pipeline may hold text and gaps, which are the estimator's to judge.
+        anything = hasattr(X, "columns") or hasattr(self.estimator, "steps")
+        dtype = None if anything else "numeric"
+        checked, y = validate_data(self, X, y, dtype=dtype, ensure_all_finite=False)
         check_classification_targets(y)
         X = X if hasattr(X, "columns") else checked
         axes = _space_of(self.estimator) if self.space is None else self.space

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from minerisk.arrays import Floats, Ints
-from minerisk.solvers.dual import NONE, Dual, extremes, free_rows, subtract_rows
+from minerisk.solvers.dual import NONE, Dual, extremes, free_rows, restore_sum, subtract_rows
 from minerisk.solvers.free_set import FreeSet, join, leave, project
 from minerisk.solvers.lanes import (
     LANES,
@@ -27,6 +27,8 @@ from minerisk.solvers.lanes import (
 
 JOINERS = 4
 """The most rows freed in one round."""
+
+_MOST_STALLS = 3
 
 
 class Walk(NamedTuple):
@@ -69,7 +71,7 @@ def _free_violators(dual: Dual, free: FreeSet, walk: Walk, count: int, tolerance
 
 @inner
 def _walk(dual: Dual, free: FreeSet, walk: Walk, count: int) -> int:
-    """Go to the minimum over the members, list the changes, and return how many are still free."""
+    """Go to the minimum over the members, and return how many are still free. They come first."""
     step, position, floor, ceiling = walk.step, walk.position, walk.floor, walk.ceiling
     level = dual.residual[free.members[0]]
     for i in range(count):
@@ -103,12 +105,34 @@ def _walk(dual: Dual, free: FreeSet, walk: Walk, count: int) -> int:
         position[place], floor[place], ceiling[place] = position[left], floor[left], ceiling[left]
         free.members[left], position[left] = row, bound
 
-    for i in range(count):
-        row = np.uint64(free.members[i])
-        reached = min(max(position[i], dual.lower[row]), dual.upper[row])
-        walk.changes[i] = reached - dual.beta[row]
-        dual.beta[row] = reached
     return left
+
+
+@inner
+def _move(dual: Dual, free: FreeSet, walk: Walk, count: int) -> float:
+    """Move the members to where the walk ended, and return twice the fall in the objective.
+
+    The walk is only a proposal. Feasibility and the residual do not depend on its accuracy.
+    """
+    members, changes = free.members, walk.changes
+    if not np.isfinite(walk.position[0]):
+        return 0.0
+    excess = 0.0
+    for i in range(count):
+        row = np.uint64(members[i])
+        changes[i] = dual.beta[row]
+        dual.beta[row] = min(dual.upper[row], max(dual.lower[row], walk.position[i]))
+        excess += dual.beta[row] - changes[i]
+    restore_sum(dual, members, count, excess)
+    fall = 0.0
+    for i in range(count):
+        row = np.uint64(members[i])
+        changes[i] = dual.beta[row] - changes[i]
+        fall += changes[i] * dual.residual[row]
+    subtract_rows(dual.residual, dual.kernel, dual.blocks, members, changes, count)
+    for i in range(count):
+        fall += changes[i] * dual.residual[np.uint64(members[i])]
+    return fall
 
 
 @inner
@@ -122,22 +146,20 @@ def active_set(dual: Dual, free: FreeSet, walk: Walk, tolerance: float, allowanc
         return 0.0
     for i in range(count):
         join(dual, free, i, walk.rows[i])
-    work = count**3 / 3
-    while work < allowance:
+    work, stalls = count**3 / 3, 0
+    while True:
+        moved, fall = count, 0.0
         if count > 1:
-            moved, count = count, _walk(dual, free, walk, count)
-            subtract_rows(
-                dual.residual, dual.kernel, dual.blocks, free.members, walk.changes, moved
-            )
-            work += (moved + 20) * (
-                LANES * len(dual.blocks) + 2 * moved * (JOINERS + moved - count)
-            )
+            count = _walk(dual, free, walk, moved)
+            fall = _move(dual, free, walk, moved)
+        stalls = 0 if fall > 0 else stalls + 1
+        work += (moved + 20) * (LANES * len(dual.blocks) + 2 * moved * (JOINERS + moved - count))
         highest, lowest = extremes(dual)
-        if not highest - lowest > tolerance or count + JOINERS + 1 >= len(free.basis):
-            break
+        if not highest - lowest > tolerance or stalls > _MOST_STALLS or work > allowance:
+            return work
+        if count + JOINERS + 1 >= len(free.basis):
+            return work
         if count == 0:
             join(dual, free, count, tag_of(highest))
             count += 1
         count = _free_violators(dual, free, walk, count, tolerance)
-        work += 1000
-    return work

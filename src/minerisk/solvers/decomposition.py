@@ -15,7 +15,7 @@ from minerisk.solvers.dual import Dual, subtract_rows
 from minerisk.solvers.kernels import Kernel, row_chunks
 from minerisk.solvers.lanes import LANES
 from minerisk.solvers.plan import pad_rows
-from minerisk.solvers.svm_dual import SLICE, solve, workspace
+from minerisk.solvers.svm_dual import SLICE, UNCONVERGED, solve, workspace
 
 CACHE_BYTES = 200 * 2**20
 WORKING_ROWS = 512
@@ -89,7 +89,8 @@ def solve_large(
         blocks = np.arange(0, len(rows), LANES, dtype=np.int64)
         state = lower[rows], upper[rows], beta[rows], residual[rows]
         part = Dual(block, block.diagonal().astype(float), *state, blocks)
-        solve(part, free, walk, max(tolerance / 2, gap / 10), SLICE / 10)
+        if solve(part, free, walk, max(tolerance / 2, gap / 10), SLICE / 10)[1] == UNCONVERGED:
+            break
         changes = part.beta - beta[rows]
         cache.subtract(residual, rows[changes != 0], changes[changes != 0])
         beta[rows] = part.beta

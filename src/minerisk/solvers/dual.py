@@ -79,6 +79,18 @@ def subtract_rows(
 
 
 @inner
+def restore_sum(dual: Dual, rows: Ints, count: int, excess: float) -> None:
+    """Take an excess off the sum of the multipliers, from the first rows that have room."""
+    for i in range(count):
+        row = rows[i]
+        wanted = dual.beta[row] - excess
+        dual.beta[row] = min(max(wanted, dual.lower[row]), dual.upper[row])
+        excess = dual.beta[row] - wanted
+        if excess == 0:
+            break
+
+
+@inner
 def free_rows(dual: Dual, rows: Ints) -> int:
     """List the rows whose multiplier is at neither bound, and return their number."""
     count = 0

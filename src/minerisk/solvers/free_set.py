@@ -14,7 +14,10 @@ from minerisk.solvers.dual import Dual
 from minerisk.solvers.lanes import LANES, fill, inner, load, store, total
 
 RIDGE = 1e-7
-"""Added to the diagonal, as a share of it, to cover the rounding of a single-precision kernel."""
+"""Times the root of the set's size, the share added to the diagonal to cover a kernel's rounding.
+
+It shortens a step but does not change the solution, which the next step approaches again.
+"""
 
 
 class FreeSet(NamedTuple):
@@ -67,7 +70,7 @@ def join(dual: Dual, free: FreeSet, count: int, row: int) -> None:
     """Add a row to the `count` members, by Gram-Schmidt on "raise it, lower the first member"."""
     kernel, members, basis = dual.kernel, free.members, free.basis
     members[count] = row
-    free.ridge[count] = RIDGE * abs(dual.diagonal[row])
+    free.ridge[count] = RIDGE * np.sqrt(count + 1.0) * abs(dual.diagonal[row])
     if count == 0:
         return
     first = members[0]

@@ -7,13 +7,18 @@ import numpy as np
 
 from minerisk.arrays import Floats, Ints
 from minerisk.solvers.active_set import Walk, active_set
-from minerisk.solvers.dual import NONE, Dual, extremes, free_rows, subtract_rows
+from minerisk.solvers.dual import NONE, Dual, extremes, free_rows, restore_sum, subtract_rows
 from minerisk.solvers.free_set import FreeSet
-from minerisk.solvers.lanes import LANES, aligned_empty, compiled, inner
+from minerisk.solvers.lanes import LANES, aligned_empty, compiled, fill, inner, load, total
 from minerisk.solvers.smo import smo
 
 SLICE = 1e9
 """The work done before compiled code returns to Python, where Ctrl-C is heard."""
+
+PENDING, SOLVED, UNCONVERGED = 0, 1, 2
+
+_MOST_ROUNDING = 0.5
+"""With margins this uncertain, meeting the stopping rule would mean nothing."""
 
 _MOST_FREE = 1000
 _ROUNDING = 1e-9
@@ -49,7 +54,7 @@ def work_limit(size: int) -> float:
 
 @inner
 def start(dual: Dual, walk: Walk, signs: Floats, shares: Floats, C: float) -> float:
-    """Set up a problem at the feasible point nearest to C * shares.
+    """Set up a problem at the feasible point near C * shares.
 
     Returns 0 or, if only one side has rows, that side's sign.
     """
@@ -61,26 +66,35 @@ def start(dual: Dual, walk: Walk, signs: Floats, shares: Floats, C: float) -> fl
         dual.residual[row] = signs[row]
         positive |= signs[row] > 0
         negative |= signs[row] < 0
-    count, excess = 0, 0.0
+    count, excess, widest = 0, 0.0, 0.0
     for row in range(len(signs)):
         walk.rows[count] = row
         count += beta[row] != 0
-        excess += beta[row]
+        excess, widest = excess + beta[row], max(widest, abs(beta[row]))
+    if abs(excess) > _ROUNDING / 100 * widest:
+        restore_sum(dual, walk.rows, count, excess)
     for i in range(count):
-        row = walk.rows[i]
-        if abs(excess) > _ROUNDING / 100 * abs(beta[row]):
-            cut = min(max(beta[row] - excess, min(beta[row], 0.0)), max(beta[row], 0.0))
-            excess, beta[row] = excess - (beta[row] - cut), cut
-        walk.changes[i] = beta[row]
+        walk.changes[i] = beta[walk.rows[i]]
     subtract_rows(dual.residual, dual.kernel, dual.blocks, walk.rows, walk.changes, count)
     return 1.0 * positive - 1.0 * negative
+
+
+@inner
+def _rounding_error(dual: Dual) -> float:
+    """About how far the kernel's single precision moves a margin."""
+    squares = fill(0.0)
+    for block in range(len(dual.blocks)):
+        term = load(dual.beta, dual.blocks[block]) * load(dual.diagonal, dual.blocks[block])
+        squares = squares + term * term
+    error: float = 2.0**-25 * total(squares) ** 0.5
+    return error
 
 
 @compiled
 def solve(
     dual: Dual, free: FreeSet, walk: Walk, tolerance: float, allowance: float
-) -> tuple[float, bool]:
-    """Work for about `allowance` at most. Returns the work done, and whether that solved it.
+) -> tuple[float, int]:
+    """Work for about `allowance` at most. Returns the work done, and the problem's status.
 
     SMO goes first, for as long as a Newton step would take to set up. If the active-set method
     then stalls, the two take turns of doubling length.
@@ -90,8 +104,11 @@ def solve(
     work, patience = 0.0, 1.0
     while True:
         highest, lowest = extremes(dual)
-        if highest - lowest <= tolerance or work >= allowance:
-            return work, highest - lowest <= tolerance
+        solved = highest - lowest <= tolerance
+        if (solved or work > 0) and not _rounding_error(dual) < _MOST_ROUNDING:
+            return work, UNCONVERGED
+        if solved or work >= allowance:
+            return work, SOLVED if solved else PENDING
         count = free_rows(dual, walk.rows)
         steps = RATIO * count**3 / 3 / step_cost
         if count == 0 or work > 0:

@@ -11,9 +11,17 @@ from minerisk.solvers.kernels import Kernel
 from minerisk.solvers.lanes import LANES, compiled, inner
 from minerisk.solvers.plan import Plan, make_plan, pad_rows
 from minerisk.solvers.schemes import WALKOVER
-from minerisk.solvers.svm_dual import SLICE, bias, solve, start, work_limit, workspace
-
-PENDING, SOLVED, UNCONVERGED = 0, 1, 2
+from minerisk.solvers.svm_dual import (
+    PENDING,
+    SLICE,
+    SOLVED,
+    UNCONVERGED,
+    bias,
+    solve,
+    start,
+    work_limit,
+    workspace,
+)
 
 
 class Solutions(NamedTuple):
@@ -84,10 +92,16 @@ def _advance(
                 continue
             signs, shares = plan.signs[fold, problem], found.shares[fold, problem]
             dual = Dual(
-                kernel, diagonal, lower, upper, beta, residual, indices[1, : _blocks_of(signs, indices[1])]
+                kernel,
+                diagonal,
+                lower,
+                upper,
+                beta,
+                residual,
+                indices[1, : _blocks_of(signs, indices[1])],
             )
             one_side = start(dual, walk, signs, shares, C)
-            work, solved = solve(dual, free, walk, tolerance, allowance)
+            work, status = solve(dual, free, walk, tolerance, allowance)
             allowance -= work
             found.work[fold, problem] += work
             offset = one_side * WALKOVER if one_side else bias(dual)
@@ -97,10 +111,12 @@ def _advance(
                 outputs[row] = -offset
                 walk.rows[count], walk.changes[count] = row, beta[row]
                 count += beta[row] != 0
-            if not solved and found.work[fold, problem] < work_limit(LANES * len(dual.blocks)):
+            if status == PENDING and found.work[fold, problem] < work_limit(
+                LANES * len(dual.blocks)
+            ):
                 return False
-            found.status[fold, problem] = SOLVED if solved else UNCONVERGED
-            failed |= not solved
+            found.status[fold, problem] = SOLVED if status == SOLVED else UNCONVERGED
+            failed |= status != SOLVED
             found.biases[fold, problem] = offset
             subtract_rows(outputs, kernel, test_blocks, walk.rows, walk.changes, count)
             for test in tests:
