@@ -20,6 +20,7 @@ LAYOUTS = {
     "groups": [["", "Geometry", "", "Geology", ""], *CLEAN],
     "two rows": [["Site", "Geometry", "", "Rock", "Grade"], ["", "Depth", "Span", "", ""], *SITES],
     "two languages": [HEADER, ["采场", "埋深", "跨度", "岩性", "等级"], *SITES],
+    "comments": [["# exported", " north mine", " v2", " logger", " raw", " unchecked"], *CLEAN],
     "empty rows": [HEADER, [], *SITES[:2], [" ", ""], *SITES[2:], [], []],
     "pages": [["Goafs"], HEADER, *SITES[:2], [], ["Goafs"], HEADER, *SITES[2:]],
     "total": [*CLEAN, ["Total", 945.5, 78.5]],
@@ -73,6 +74,10 @@ def test_a_last_row_with_few_cells_is_a_site(opened, last, gap, form):
         "Site,CH4,Wind\nS1,fault,offline\nS2,0.5,2\nS3,0.7,3\n",
         "Site,CH4,Class\nS1,,M\nS2,0.5,H\nS3,0.7,L\n",
         "CH4\n0.5\n0.7\noffline\n",
+        "CH4,Wind\n0.5,1\n0.6,2\nERR: 5,ERR: 5\n",
+        "CH4,Wind\n0.5,1\n0.6,2\nsensor is out of order,\n",
+        "CH4,Wind,Dust\nerr,fault,offline\n0.5,2,3\n0.7,2,4\n",
+        "Unit,Depth\nA,1\nB,2\nC,3\n",
         "Rock,Support\nshale,none\ngranite,bolts\nshale,\n",
     ],
 )
@@ -163,3 +168,20 @@ def test_find_ignores_case_spacing_width_and_unit(opened):
     assert table.find("BURIAL_DEPTH") == "Burial depth (m)"
     with pytest.raises(InputError, match="nearest is 'Liqefied ？'"):
         table.find("Liquefied")
+
+
+@pytest.mark.parametrize(
+    ("units", "expected"),
+    [
+        (",ft,1,m", [None, "ft", None, "m"]),
+        ("unit,fathom,-,chain", [None, "fathom", None, "chain"]),
+    ],
+)
+def test_units_rows_with_unusual_units(opened, units, expected):
+    table = opened(f"Site,Depth,Ratio,Span\n{units}\nS1,100,0.5,5\nS2,200,0.7,6\n")
+    assert ([column.unit for column in table.columns], len(table)) == (expected, 2)
+
+
+def test_a_row_of_symbols_gives_second_names(opened):
+    table = opened("Site,Depth,Ratio,Span\n,X1,X2,X3\nS1,100,0.5,5\nS2,200,0.7,6\n")
+    assert (table.find("x2"), len(table)) == ("Ratio", 2)

@@ -14,12 +14,12 @@ from minerisk.arrays import Ints
 from minerisk.messages import InputError
 from minerisk.tables.limits import check_shape
 
-_RELATION = re.compile(rb"(?:\s|%[^\n]*+)*+@relation\s", re.IGNORECASE)
+_RELATION = re.compile(r"(?:\s|%[^\n]*+)*+@relation\s", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""@attribute\s+(?:'([^']*)'|"([^"]*)"|([^\s{]+))""", re.IGNORECASE)
 
 
-def is_arff(text: bytes) -> bool:
-    return _RELATION.match(text) is not None
+def is_arff(prefix: str) -> bool:
+    return _RELATION.match(prefix) is not None
 
 
 def read_arff(text: bytes, name: str) -> tuple[list[str], list[pd.Series], Ints]:

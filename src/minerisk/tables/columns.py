@@ -1,10 +1,10 @@
 """Reading a whole column as numbers or as labels, and telling which it holds."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -30,7 +30,7 @@ Kind = Literal["number", "category", "text", "date", "empty"]
 
 _FEW = 200
 """Up to this many cells, Python is quicker than setting up Arrow."""
-_SAMPLE = 1000
+_SAMPLE = 500
 _POINTED = r"^-?[0-9]{1,30}(\.[0-9]+)?([eE][+-]?[0-9]{1,2})?$"
 _COMMAED = r"^-?[0-9]{1,30}(,[0-9]+)?([eE][+-]?[0-9]{1,2})?$"
 
@@ -81,26 +81,33 @@ def distinct(cells: pd.Series) -> tuple[Ints, list[str | float]]:
     return np.array(codes, dtype=np.intp), list(places)
 
 
-def sample(cells: pd.Series) -> list[str | float]:
-    """The filled cells, or an even spread of them in a long column."""
+class Glance(NamedTuple):
+    """What a column's filled cells show, or an even spread of them in a long column."""
+
+    senses: Counter[Sense]
+    marks: Counter[Marks]
+    unreadable: list[str]
+
+
+def glance(cells: pd.Series) -> Glance:
     if len(cells) > _SAMPLE:
         cells = cells.dropna()
         cells = cells.iloc[np.linspace(0, len(cells) - 1, min(_SAMPLE, len(cells)), dtype=np.intp)]
-    return [value for value in map(cell_value, cells.tolist()) if value != ""]
+    values = [cell_value(cell) for cell in cells.tolist()]
+    readings = [read_number(value) for value in values]
+    return Glance(
+        Counter(reading.sense for reading in readings),
+        Counter(reading.marks for reading in readings),
+        [str(v) for v, read in zip(values, readings, strict=True) if read.sense == "unreadable"],
+    )
 
 
-def marks_of(values: Iterable[str | float]) -> Counter[Marks]:
-    return Counter(read_number(value).marks for value in values)
-
-
-def kind_of(cells: pd.Series) -> Kind:
+def kind_of(cells: pd.Series, seen: Glance) -> Kind:
     """What most of a column's cells hold, so that stray cells do not change it."""
-    values = sample(cells)
-    senses = [read_number(value).sense for value in values]
-    words = [str(v) for v, sense in zip(values, senses, strict=True) if sense == "unreadable"]
+    senses = seen.senses
     # Error cells, such as #DIV/0!, stand where numbers were meant.
-    words = [word for word in words if not is_error(word)]
-    numbers = sum(sense not in ("empty", "unknown", "unreadable") for sense in senses)
+    words = [word for word in seen.unreadable if not is_error(word)]
+    numbers = senses.total() - senses["empty"] - senses["unknown"] - senses["unreadable"]
     # With no plain number among them, "<5", "5-10" and ">10" are bands, and "1a" is a class.
     is_class = "exact" not in senses and (bool(words) or "footnoted" in senses)
     if numbers and numbers >= len(words) and not is_class:
@@ -108,11 +115,14 @@ def kind_of(cells: pd.Series) -> Kind:
     if numbers and not words:
         return "category"
     if not words:
-        return "category" if "none" in {label_key(str(value)) for value in values} else "empty"
+        return "category" if senses["unknown"] and read_labels(cells, {}).labels else "empty"
     if 2 * sum(map(is_date, words)) > len(words):
         return "date"
     labels = len({label_key(word) for word in words})
-    is_text = labels > max(12, len(values) / 2) or np.median([len(word) for word in words]) > 60
+    is_text = (
+        labels > max(12, (len(words) + numbers) / 2)
+        or np.median([len(word) for word in words]) > 60
+    )
     if is_text or (len(cells) > MAX_CATEGORIES and len(distinct(cells)[1]) > MAX_CATEGORIES):
         return "text"
     return "category"
@@ -179,8 +189,12 @@ def _plain_numbers(cells: pd.Series, decimals: Mapping[Marks, str]) -> Floats:
     return _as_floats(pc.if_else(pc.match_substring_regex(text, _POINTED), text, None))
 
 
-def _as_floats(text: pa.Array) -> Floats:
-    return np.array(text.cast(pa.float64()).to_numpy(zero_copy_only=False))
+def _as_floats(text: pa.Array | pa.ChunkedArray) -> Floats:
+    values, start = np.empty(len(text)), 0
+    for chunk in text.chunks if isinstance(text, pa.ChunkedArray) else [text]:
+        values[start : start + len(chunk)] = chunk.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        start += len(chunk)
+    return values
 
 
 @dataclass

@@ -14,22 +14,22 @@ from pyarrow import csv as arrow_csv
 
 from minerisk.arrays import Ints
 from minerisk.messages import InputError
-from minerisk.tables.dialect import PREFIX_BYTES, sniff_delimiter
+from minerisk.tables.dialect import PREFIX_BYTES, as_utf8, sniff_delimiter
 from minerisk.tables.limits import check_shape
 from minerisk.tables.sheet import Sheet
 
 FORMULA_START = r"'*[ \t\r\n]*[=+\-@＝＋－＠]"
 """Text that a spreadsheet would run. It is written after an apostrophe, and read without it."""
-_BLOCK_BYTES = 4_000_000
+_BLOCK_BYTES = 1_000_000
 
 
-def read_delimited(text: bytes, name: str) -> Sheet:
-    """Split UTF-8 text into cells. Every record, even an empty one, is a row."""
-    prefix = text[: 4 * PREFIX_BYTES].decode(errors="ignore")
+def read_delimited(data: bytes, encoding: str, prefix: str, name: str) -> Sheet:
+    """Split a file, whose text starts with ``prefix``, into cells. An empty line is a row too."""
     delimiter = sniff_delimiter(prefix)
     try:
         width = _usual_width(prefix, delimiter)
-        check_shape(name, count_lines(text) - 1, width)
+        check_shape(name, _count_lines(data) - 1, width)
+        text = as_utf8(data, encoding, name)
         even, uneven = _parse(text, delimiter, width)
     except (csv.Error, pa.ArrowInvalid):
         raise InputError(
@@ -49,7 +49,7 @@ def read_delimited(text: bytes, name: str) -> Sheet:
     return Sheet([pd.Series(column, dtype="str") for column in columns], field_counts=counts)
 
 
-def count_lines(text: bytes) -> int:
+def _count_lines(text: bytes) -> int:
     data = np.frombuffer(text, dtype=np.uint8)
     end = ord("\n" if b"\n" in text[:PREFIX_BYTES] else "\r")
     blocks = (data[start : start + _BLOCK_BYTES] for start in range(0, len(data), _BLOCK_BYTES))
@@ -86,6 +86,8 @@ def _parse(text: bytes, delimiter: str, width: int) -> tuple[pa.Table, dict[int,
             strings_can_be_null=True,
             check_utf8=False,
         ),
+        # Arrow's own pool is slower to grow, and keeps what it has taken.
+        memory_pool=pa.system_memory_pool(),
     )
     return even, {
         row: next(csv.reader([line], delimiter=delimiter)) for row, line in uneven.items()

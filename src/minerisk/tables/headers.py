@@ -11,7 +11,7 @@ from minerisk.tables.units import bracketed_unit, same_unit, split_unit
 
 _FULL = 0.75
 _BRACKETS = "()[]（）【】/ "
-_NO_UNIT = re.compile(r"units?:?|单位:?|none|dimensionless|unitless|无|无量纲|text")
+_NO_UNIT = re.compile(r"units?:?|单位:?|none|dimensionless|unitless|无|无量纲|text|1")
 
 
 @dataclass
@@ -106,7 +106,13 @@ def _holds_details(row: Row) -> bool:
     return len(row) / 3 <= labels < len(row)
 
 
+def _is_comment(row: Row) -> bool:
+    return next(iter(row.values())).text.startswith(("# ", "// "))
+
+
 def _outranks(rows: Rows, row: int, earlier: int) -> bool:
+    if _is_comment(rows[earlier]) or _is_comment(rows[row]):
+        return _is_comment(rows[earlier])
     if rows.fill[row] != rows.fill[earlier]:
         return bool(rows.fill[row] > rows.fill[earlier])
     # Details of the survey may be as wide as a narrow table, but then stand apart from it.
@@ -121,9 +127,9 @@ def _has_distinct_names(row: Row) -> bool:
 def _is_upper_row(rows: Rows, upper: int, main: int) -> bool:
     """Whether a row names the columns that the header leaves blank, or tells equal names apart."""
     has_date = any(cell.form == "date" for cell in rows[upper].values())
-    if upper != main - 1 or has_date or _holds_details(rows[upper]):
+    if upper != main - 1 or has_date or _holds_details(rows[upper]) or _is_comment(rows[upper]):
         return False
-    unnamed = rows[upper].keys() - rows[main].keys()
+    unnamed = [p for p in rows[upper].keys() - rows[main].keys() if rows.filled[p, main:].any()]
     merged_down = any(merge.top == upper < merge.bottom for merge in rows.sheet.merges)
     if len(rows[upper]) == 1:
         return merged_down
@@ -131,12 +137,13 @@ def _is_upper_row(rows: Rows, upper: int, main: int) -> bool:
 
 
 def _group_has_unit(rows: Rows, upper: int) -> bool:
-    return any(split_unit(cell.text)[1] for cell in rows[upper].values())
+    texts = (cell.text for cell in rows[upper].values())
+    return any(text[-1] in _BRACKETS and split_unit(text)[1] for text in texts)
 
 
 def _is_lower_row(rows: Rows, main: int, lower: int, sites: list[int]) -> bool:
     """Whether the row under the header holds names too, and is not a site of unreadable cells."""
-    if lower != main + 1 or _is_units_row(rows, lower, alone=False):
+    if lower != main + 1 or rows.reports_fault(lower) or _is_units_row(rows, lower, alone=False):
         return False
     numeric = [cell for place, cell in rows[lower].items() if place in rows.numeric]
     if len(numeric) < 2 or any(cell.form != "word" for cell in numeric):
@@ -144,14 +151,13 @@ def _is_lower_row(rows: Rows, main: int, lower: int, sites: list[int]) -> bool:
     if rows[lower].keys() - rows[main].keys() & rows.numeric or not _has_distinct_names(rows[main]):
         return True
     recurs = any(rows[site].get(p) == cell for site in sites for p, cell in rows[lower].items())
-    is_complete = rows[lower].keys() == rows[main].keys() and _has_distinct_names(rows[lower])
-    return is_complete and len(numeric) > 2 and not recurs
+    return len(numeric) > 2 and _has_distinct_names(rows[lower]) and not recurs
 
 
 def _join(header: Header, rows: Rows, upper: int, lower: int) -> None:
     """Name each column by its lower cell, with its group's name where that alone is unclear."""
     groups, parts = _texts(rows[upper]), _texts(rows[lower])
-    is_translation = groups.keys() == parts.keys() and _has_distinct_names(rows[upper])
+    is_translation = groups.keys() >= parts.keys() and _has_distinct_names(rows[upper])
     for place in sorted(parts):
         if place not in groups and place - 1 in groups and place - 1 in parts:
             groups[place] = groups[place - 1]
@@ -198,10 +204,15 @@ def _is_units_row(rows: Rows, row: int, alone: bool) -> bool:
     units = _units(rows[row])
     if any(rows[row][place].form != "word" and not bracketed_unit(units[place]) for place in units):
         return False
+    label = label_key(next(iter(rows[row].values())).text).rstrip(":")
+    if label in ("unit", "units", "单位") and (rows.fill[:row] >= rows.fill[row]).any():
+        return True
     counted = {place: unit for place, unit in units.items() if alone or place in rows.numeric}
     is_nameless = counted == units
     known = sum(
         bool(_unit_in(rows[row], unit)) or (is_nameless and rows[row][place].text[0] in "([（")
         for place, unit in counted.items()
     )
-    return known > alone and 2 * known >= len(counted)
+    # A "1" is the unit of a ratio, but also a reading.
+    ones = sum(cell.text == "1" for cell in rows[row].values())
+    return known > max(alone, ones) and 2 * known >= len(counted)

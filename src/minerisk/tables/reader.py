@@ -13,15 +13,15 @@ import pandas as pd
 from minerisk.messages import InputError, say
 from minerisk.tables.arff import is_arff, read_arff
 from minerisk.tables.cells import cell_text
-from minerisk.tables.delimited import count_lines, read_delimited
-from minerisk.tables.dialect import as_utf8, sniff_encoding
+from minerisk.tables.delimited import read_delimited
+from minerisk.tables.dialect import PREFIX_BYTES, as_utf8, sniff_encoding
 from minerisk.tables.layout import Layout, find_table
 from minerisk.tables.limits import MAX_FILE_BYTES, check_bytes, check_shape
 from minerisk.tables.spelling import column_letters, header_key, tidy
 from minerisk.tables.table import ReadOptions, Source, Table, Upload
 from minerisk.tables.workbooks import is_workbook, read_workbook
 
-_MARKUP = re.compile(rb"\s*(<(!doctype|html|\?xml|table|meta)\b|%PDF|\[?\s*\{\s*\")", re.IGNORECASE)
+_MARKUP = re.compile(r"\s*(<(!doctype|html|\?xml|table|meta)\b|%PDF|\[?\s*\{\s*\")", re.IGNORECASE)
 _DEFAULTS = ReadOptions()
 
 
@@ -48,7 +48,16 @@ def read_table(
 def open_table(source: Source, options: ReadOptions = _DEFAULTS) -> Table:
     if isinstance(source, pd.DataFrame):
         return _from_frame(source, options)
-    upload = source if isinstance(source, Upload) else _load(source)
+    try:
+        return _from_file(source if isinstance(source, Upload) else _load(source), options)
+    except MemoryError:
+        raise InputError(
+            "There is not enough memory to read {name}. Split it into several files.",
+            name=source.name if isinstance(source, Upload) else source,
+        ) from None
+
+
+def _from_file(upload: Upload, options: ReadOptions) -> Table:
     check_bytes(upload.name, len(upload.data))
     layout = _find_layout(upload, options)
     if not len(layout.row_numbers):
@@ -128,20 +137,19 @@ def _find_layout(upload: Upload, options: ReadOptions) -> Layout:
     name, data = upload.name, upload.data
     if is_workbook(data):
         return find_table(read_workbook(data, name, options.sheet), name)
-    check_shape(name, count_lines(data) - 1, 1)
     encoding = sniff_encoding(data, options.encoding, name)
-    text = as_utf8(data, encoding, name)
-    if _MARKUP.match(text):
+    prefix = data[: 4 * PREFIX_BYTES].decode(encoding, "ignore").lstrip("\ufeff")
+    if _MARKUP.match(prefix):
         raise InputError(
             "{name} holds a web page, XML, JSON or PDF, not a table that minerisk reads. "
             "Open it in Excel and save it as xlsx.",
             name=name,
         )
-    if is_arff(text):
-        headers, columns, lines = read_arff(text, name)
+    if is_arff(prefix):
+        headers, columns, lines = read_arff(as_utf8(data, encoding, name), name)
         layout = Layout(dict(enumerate(headers)), dict(enumerate(columns)), lines)
     else:
-        layout = find_table(read_delimited(text, name), name)
+        layout = find_table(read_delimited(data, encoding, prefix, name), name)
     if not options.encoding and not encoding.startswith("utf"):
         layout.notes.append(
             say(

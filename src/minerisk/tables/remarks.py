@@ -14,10 +14,13 @@ from minerisk.tables.rows import MOST_EXAMINED, Rows
 from minerisk.tables.spelling import header_key
 from minerisk.tables.totals import is_total, labelled_totals
 
+_NOTE_WORDS = (
+    "notes?|nb|sources?|references?|remarks?|legend|key|comments?|注|说明|(?:数据|资料)?来源"
+)
 _NOTE_START = re.compile(
-    r"(notes?|nb|sources?|references?|remarks?|legend|key|comments?|end of \w+)\b(?! ?\d+$)"
+    rf"({_NOTE_WORDS}|end of \w+|(prepared|checked|approved) by)\b(?! ?\d+$)"
     r"|[*†‡※]|#+ |// |page \d|\(?\d+ (rows?|records?)"
-    r"|注[\s:：\d]|注$|备注|说明|注释|(数据|资料)?来源|制表|填表|审核|第 ?\d+ ?页"
+    r"|注\d|备注|注释|制表|填表|审核|第 ?\d+ ?页"
     r"|[^\d:：]{2,20}[:：]",
     re.IGNORECASE,
 )
@@ -32,7 +35,10 @@ def repeated_headers(rows: Rows, header: Header, body: Ints, name: str) -> list[
     for place in _telling_columns(rows, header):
         column = rows.sheet.columns[place]
         spellings = {*texts, *map(str, column.iloc[: header.last_row + 1].dropna())}
-        suspects.update(rows.holding(place, spellings, body))
+        found = rows.holding(place, spellings, body)
+        # In a long table, a text in so many rows is a category that is spelled like its header.
+        if len(found) <= max(MOST_EXAMINED, len(body) // 10):
+            suspects.update(found)
     gaps = set(body[1:][np.diff(body) > 1][:MOST_EXAMINED].tolist())
     repeats = []
     for row in sorted({*suspects, *gaps}):
@@ -104,7 +110,14 @@ def _is_sparse(rows: Rows, header: Header, row: int) -> bool:
 
 
 def _has_reading(rows: Rows, row: int) -> bool:
-    """Whether a row has a number in a numeric column, other than one that follows a "label:"."""
+    """Whether a row has a number or a fault in a numeric column, and not just after a "label:"."""
+    first_place, first = next(iter(rows[row].items()))
+    if first_place in rows.numeric and re.match(
+        f"({_NOTE_WORDS}) ?[:：]", first.text, re.IGNORECASE
+    ):
+        return False
+    if rows.reports_fault(row):
+        return True
     before = ""
     for place, cell in rows[row].items():
         if cell.form == "number" and place in rows.numeric and not before.endswith((":", "：")):
@@ -153,7 +166,7 @@ def _is_usual(rows: Rows, row: int, place: int) -> bool:
 def _is_interjection(rows: Rows, row: int) -> bool:
     """Whether a lone cell among the sites is a comment, or a heading merged across the table."""
     ((place, cell),) = rows[row].items()
-    if cell.form != "word" or place > min(rows.numeric, default=0):
+    if cell.form != "word" or rows.reports_fault(row) or place > min(rows.numeric, default=0):
         return False
     if any(merge.top == row and merge.right - merge.left > 1 for merge in rows.sheet.merges):
         return True

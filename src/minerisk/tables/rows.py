@@ -1,5 +1,6 @@
 """What a sheet's rows look like, for telling headers, sites and remarks apart."""
 
+import re
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -16,6 +17,10 @@ from minerisk.tables.spelling import tidy
 HEAD_ROWS = 100
 MOST_EXAMINED = 2000
 """How many doubtful rows of one kind are looked at one by one. The rest stay sites."""
+_FAULT = re.compile(
+    r"\b(err|error|fault|fail\w*|offline|timeout|sensor|over ?range)\b|故障|断线|超量程|传感器",
+    re.IGNORECASE,
+)
 Form = Literal["number", "date", "word", "nothing"]
 
 
@@ -43,8 +48,11 @@ def _filled(column: pd.Series) -> Bools:
     if column.dtype == object:
         blank = [cell is None or (isinstance(cell, str) and not tidy(cell)) for cell in column]
         return ~np.array(blank, dtype=bool)
-    is_blank = pc.utf8_is_space(pa.array(column)).fill_null(True)
-    return ~np.asarray(is_blank, dtype=bool)
+    text = pa.array(column)
+    is_blank = pc.utf8_is_space(text)
+    if not text.null_count and not pc.any(is_blank).as_py():
+        return np.ones(len(text), dtype=bool)
+    return ~np.asarray(is_blank.fill_null(True), dtype=bool)
 
 
 class Rows:
@@ -86,3 +94,8 @@ class Rows:
         """Whether a row has mostly words where the sites have numbers."""
         forms = [cell.form for place, cell in self[row].items() if place in self.numeric]
         return forms.count("word") > forms.count("number") + forms.count("date")
+
+    def reports_fault(self, row: int) -> bool:
+        """Whether a row tells of a failed measurement where its numbers should be."""
+        cells = (cell for place, cell in self[row].items() if place in self.numeric)
+        return any(len(cell.text) < 30 and _FAULT.search(cell.text) for cell in cells)

@@ -14,6 +14,7 @@ _PLAIN_NUMBER = re.compile(r"[+-]?[0-9]{1,15}(\.[0-9]{0,15}|,00?)?")
 _HEADER_MARKS = str.maketrans("[]【】’′", "()()''", "_ ")
 _UNKNOWN = re.compile(
     r"[-–—―−*?/\\.…]*|#?n/a|n\.?a|nan|null|<na>|unknown|missing|未知|不详|缺失|未测|无数据"
+    r'|["〃]|同上|ditto'
 )
 
 

@@ -17,14 +17,14 @@ from minerisk.messages import InputError, Message, say
 from minerisk.tables import decimals
 from minerisk.tables.cells import Marks, cell_text
 from minerisk.tables.columns import (
+    Glance,
     Kind,
     Labels,
     Numbers,
+    glance,
     kind_of,
-    marks_of,
     read_labels,
     read_numbers,
-    sample,
 )
 from minerisk.tables.notes import ambiguity, label_notes, number_notes
 from minerisk.tables.spelling import column_letters, header_key, listed, nearest, shortened
@@ -92,7 +92,7 @@ class Table:
     _numbers: dict[str, Numbers] = field(default_factory=dict, init=False, repr=False)
     _labels: dict[str, Labels] = field(default_factory=dict, init=False, repr=False)
     _kinds: dict[str, Kind] = field(default_factory=dict, init=False, repr=False)
-    _marks: dict[str, Counter[Marks]] = field(default_factory=dict, init=False, repr=False)
+    _glances: dict[str, Glance] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -197,7 +197,7 @@ class Table:
 
     def kind(self, column: str) -> Kind:
         if column not in self._kinds:
-            self._kinds[column] = kind_of(self.cells[column])
+            self._kinds[column] = kind_of(self.cells[column], self._glance(column))
         return self._kinds[column]
 
     def header_unit(self, column: str) -> str | None:
@@ -234,18 +234,18 @@ class Table:
         if self.file_sha256 is None:
             # A DataFrame's rows may come from many hands, so none is evidence for another.
             return decimals.settle(Counter(), "", chosen)
-        return decimals.settle(self._column_marks(column), self._habit, chosen)
+        return decimals.settle(self._glance(column).marks, self._habit, chosen)
 
-    def _column_marks(self, column: str) -> Counter[Marks]:
-        if column not in self._marks:
-            self._marks[column] = marks_of(sample(self.cells[column]))
-        return self._marks[column]
+    def _glance(self, column: str) -> Glance:
+        if column not in self._glances:
+            self._glances[column] = glance(self.cells[column])
+        return self._glances[column]
 
     @cached_property
     def _habit(self) -> Marks:
         # A graded table's probabilities have points, whatever its own columns have.
         own = (header for header in self.headers if not header.startswith("p_"))
-        return decimals.habit(map(self._column_marks, own))
+        return decimals.habit(self._glance(header).marks for header in own)
 
     def _typed(self, column: str) -> object:
         kind = self.kind(column)

@@ -20,7 +20,7 @@ _BEYOND_DOUBT = (
 )
 _KEYS_BEYOND_DOUBT = frozenset(map(label_key, _BEYOND_DOUBT))
 _STATISTICS: dict[str, Callable[[Floats], object]] = {
-    "total.*|sum|summe|gesamt": np.sum,
+    r"total\D*|sum|summe|gesamt": np.sum,
     "mean|average|avg|平均数?|均值": np.mean,
     "median": np.median,
     "min(imum)?|最小": np.min,
@@ -45,8 +45,8 @@ def is_total(rows: Rows, row: int, body: Ints) -> bool:
     cells = rows[row]
     words = [place for place, cell in cells.items() if cell.form == "word"]
     if not words:
-        is_last = row == body[-1] and len(body) > 5 and len(cells) > 1
-        return is_last and _share_agreeing(rows, row, body, np.sum, rounded=False) == 1
+        could_be = row == body[-1] and len(body) > 5 and _dwarfs(rows, row, int(body[-2]))
+        return could_be and _share_agreeing(rows, row, body, np.sum, rounded=False) == 1
     place = words[0]
     if place not in list(cells)[:2]:
         return False
@@ -63,6 +63,13 @@ def is_total(rows: Rows, row: int, body: Ints) -> bool:
         return False
     share = _share_agreeing(rows, row, body, statistic, rounded=statistic is not np.sum)
     return share >= 0.5 if statistic is np.sum else share == 1 and not _recurs(rows, row, place)
+
+
+def _dwarfs(rows: Rows, row: int, site: int) -> bool:
+    """A quick first test of a row of sums: its numbers are all larger than one site's."""
+    shared = [place for place in rows[row] if place in rows[site]]
+    sizes = [[abs(read_number(rows[r][place].text).value) for r in (row, site)] for place in shared]
+    return len(rows[row]) > 1 and not any(total < one for total, one in sizes)
 
 
 def _key(cell: Cell) -> str:
