@@ -157,3 +157,8 @@ def test_a_dataframe_keeps_every_row_and_is_left_unchanged():
     ]
     pd.testing.assert_frame_equal(frame, before)
     assert table.sha256 == open_table(before).sha256 != open_table(before.head(2)).sha256
+
+
+def test_a_word_processors_dashes_and_apostrophes_make_no_new_label(opened):
+    table = opened("Q’,x\ndeep-hole,1\ndeep–hole,2\n")
+    assert table.values[table.find("Q'")].tolist() == ["deep-hole"] * 2

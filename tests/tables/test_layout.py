@@ -17,6 +17,7 @@ LAYOUTS = {
     "details": [["Mine:", "North"], ["Year", 2024], ["By:", "survey", "", "Page:", 1], *CLEAN],
     "offset": [[], [], *(["", *row[:2], "", *row[2:]] for row in CLEAN)],
     "units": [HEADER, ["单位", "(m)", "m", "-", ""], *SITES],
+    "no units": [HEADER, ["", "-", "-", "", "-"], *SITES],
     "groups": [["", "Geometry", "", "Geology", ""], *CLEAN],
     "two rows": [["Site", "Geometry", "", "Rock", "Grade"], ["", "Depth", "Span", "", ""], *SITES],
     "two languages": [HEADER, ["采场", "埋深", "跨度", "岩性", "等级"], *SITES],

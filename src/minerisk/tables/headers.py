@@ -207,6 +207,9 @@ def _is_units_row(rows: Rows, row: int, alone: bool) -> bool:
     label = label_key(next(iter(rows[row].values())).text).rstrip(":")
     if label in ("unit", "units", "单位") and (rows.fill[:row] >= rows.fill[row]).any():
         return True
+    if all(cell.text in "-–—/" for cell in rows[row].values()):
+        # With no name or category either, the row says only that the columns have no units.
+        return not alone and rows[row].keys() <= rows.numeric and rows.fill[row] < _usual_fill(rows)
     counted = {place: unit for place, unit in units.items() if alone or place in rows.numeric}
     is_nameless = counted == units
     known = sum(

@@ -11,7 +11,8 @@ INVISIBLE = dict.fromkeys(
     [*range(9), *range(14, 32), *range(0x7F, 0xA0), *range(0x200B, 0x2010), *range(0xD800, 0xE000)]
 ) | dict.fromkeys([0xAD, 0x2060, 0xFEFF, *range(0x202A, 0x202F)])
 _PLAIN_NUMBER = re.compile(r"[+-]?[0-9]{1,15}(\.[0-9]{0,15}|,00?)?")
-_HEADER_MARKS = str.maketrans("[]【】’′", "()()''", "_ ")
+_TYPESET = str.maketrans("−–—‐‘’′“”", "----'''\"\"")
+_HEADER_MARKS = str.maketrans("[]【】", "()()", "_ ") | _TYPESET
 _UNKNOWN = re.compile(
     r"[-–—―−*?/\\.…]*|#?n/a|n\.?a|nan|null|<na>|unknown|missing|未知|不详|缺失|未测|无数据"
     r'|["〃]|同上|ditto'
@@ -36,7 +37,7 @@ def label_text(text: str) -> str:
 
 def label_key(text: str) -> str:
     """Equal for labels that differ only in case, spacing, width, last zeros or a full stop."""
-    plain = unicodedata.normalize("NFKC", text).replace("−", "-")
+    plain = unicodedata.normalize("NFKC", text).translate(_TYPESET)
     return label_text(plain).casefold().replace(" ", "").rstrip(".。")
 
 
