@@ -1,5 +1,7 @@
 """Mean fold accuracy of our machines, with one set of distances for all candidates and folds."""
 
+import math
+import threading
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,22 +12,24 @@ from minerisk.models.machine import Machine, check_machine, check_positive, kern
 from minerisk.models.objectives import DECIMALS, SLACK, UNCONVERGED_SCORE
 from minerisk.models.svm import TOLERANCE
 from minerisk.search.space import Space
-from minerisk.solvers.closed_form import fold_margins
+from minerisk.solvers.closed_form import fold_votes
 from minerisk.solvers.crew import Crew
+from minerisk.solvers.deferred import Deferred, complete
 from minerisk.solvers.kernels import KernelTable, Shape
-from minerisk.solvers.plan import make_plan, pad_rows
+from minerisk.solvers.plan import Votes, make_plan, pad_rows
 from minerisk.solvers.schemes import sides, winners
 from minerisk.solvers.svm_dual import PENDING, SOLVED, UNCONVERGED
-from minerisk.solvers.svm_folds import solve_folds
+from minerisk.solvers.svm_folds import empty_archive, solve_folds
 
 ARCHIVE_BYTES = 100 * 2**20
-"""The most memory for the earlier solutions from which an SVM's candidates start."""
+ARCHIVE_SLOTS = 640
+"""The most memory for the earlier solutions that an SVM starts from, and the most of them."""
 
 Candidate = tuple[float, Shape]
 """C, and the parameters of the kernel."""
 
-Result = Floats | float
-"""The margins of the test rows or, for a candidate that was not finished, its score."""
+Result = Votes | float
+"""The votes on the test rows or, for a candidate that was not finished, its score."""
 
 
 class _SharedObjective:
@@ -38,6 +42,7 @@ class _SharedObjective:
         self._scheme, self._space, self._crew = machine.multiclass, space, crew
         self._params = machine.get_params() | {"gamma": machine.resolve_gamma(X)}
         self._known: dict[Candidate, float] = {}
+        self._thread = threading.local()
 
         classes, labels = np.unique(y, return_inverse=True)
         tested_in = np.full(len(labels), -1)
@@ -48,10 +53,11 @@ class _SharedObjective:
         moved = [(moved_to[train], moved_to[test]) for train, test in splits]
         self._plan = make_plan(sides(self._scheme, len(classes)), labels[order], moved)
         self._table = KernelTable(machine.kernel, X[order], pad_rows(X[order]), self._precision)
+        self._distances = self._table.distances()
         sizes = np.diff(self._plan.ends)
         self._weights = np.repeat(1 / sizes / len(sizes), sizes)
 
-    def _evaluate(self, candidates: list[Candidate], points: Floats, bars: Floats) -> list[Result]:
+    def _evaluate(self, candidates: list[Candidate], bars: Floats) -> list[Result]:
         raise NotImplementedError
 
     def __call__(self, points: Floats, bars: Floats) -> Floats:
@@ -59,11 +65,10 @@ class _SharedObjective:
         # A point proposed twice is solved once, to the lower of its bars.
         by_bar = np.argsort(-bars, kind="stable").tolist()
         new = {candidates[i]: i for i in by_bar if candidates[i] not in self._known}
-        places = list(new.values())
-        results = self._evaluate(list(new), points[places], bars[places]) if new else []
+        results = self._evaluate(list(new), bars[list(new.values())])
         finished = {}
         for candidate, result in zip(new, results, strict=True):
-            if not isinstance(result, float):
+            if isinstance(result, Votes):
                 finished[candidate] = result
             elif result > -np.inf:
                 self._known[candidate] = result
@@ -76,11 +81,20 @@ class _SharedObjective:
         shape = kernel_shape(params["gamma"], params["degree"], params["coef0"])
         return check_positive("C", params["C"]), shape
 
-    def _accuracies(self, margins: list[Floats]) -> Floats:
-        picked = winners(self._scheme, self._plan.code.shape[1], np.concatenate(margins))
-        right = picked.reshape(len(margins), -1) == self._plan.truth
-        accuracies: Floats = (right * self._weights).sum(axis=1).round(DECIMALS)
-        return accuracies
+    def _kernel(self, shape: Shape) -> Deferred:
+        if self._distances is None:
+            return complete(self._table(shape))
+        if not hasattr(self._thread, "values"):
+            self._thread.values = np.empty_like(self._distances)
+        return Deferred(self._thread.values, self._distances, shape.gamma)
+
+    def _accuracies(self, votes: list[Votes]) -> Floats:
+        margins, picked = (np.array(parts) for parts in zip(*votes, strict=True))
+        unclear = np.nonzero(picked < 0)
+        if len(unclear[0]):
+            picked[unclear] = winners(self._scheme, self._plan.code.shape[1], margins[unclear])
+        accuracies: Floats = ((picked == self._plan.truth) * self._weights).sum(axis=1)
+        return accuracies.round(DECIMALS)
 
 
 class LSSVMObjective(_SharedObjective):
@@ -88,13 +102,18 @@ class LSSVMObjective(_SharedObjective):
 
     _precision = np.float64
 
-    def _evaluate(self, candidates: list[Candidate], points: Floats, bars: Floats) -> list[Result]:
+    def _evaluate(self, candidates: list[Candidate], bars: Floats) -> list[Result]:
         def job(index: int) -> Result:
             C, shape = candidates[index]
-            margins = fold_margins(self._table(shape), self._plan, C)
-            return UNCONVERGED_SCORE if margins is None else margins
+            return fold_votes(self._kernel(shape), self._plan, C) or UNCONVERGED_SCORE
 
         return self._crew.map(job, len(candidates))
+
+
+def _coordinates(C: float, shape: Shape) -> tuple[float, ...]:
+    """A smaller gamma and a larger C nearly cancel, so such candidates are placed close."""
+    log_gamma = math.log(shape.gamma)
+    return math.log(C) + 2 * log_gamma, 1.5 * log_gamma, 10.0 * shape.degree, 3 * shape.coef0
 
 
 class SVMObjective(_SharedObjective):
@@ -107,33 +126,33 @@ class SVMObjective(_SharedObjective):
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        signs = self._plan.signs
-        self._capacity = max(1, ARCHIVE_BYTES // max(1, signs.nbytes))
-        self._shares: list[Floats] = [np.zeros(signs.shape)]
-        self._points = np.full((1, len(self._space.choices)), 9.0)
-        self._solved = np.ones((1, len(signs)), dtype=bool)
+        slots = min(ARCHIVE_SLOTS, max(2, ARCHIVE_BYTES // (self._plan.signs.nbytes + 1)))
+        self._archive = empty_archive(self._plan, slots, len(_coordinates(1.0, Shape(1.0))))
+        self._used = 0
 
-    def _evaluate(self, candidates: list[Candidate], points: Floats, bars: Floats) -> list[Result]:
-        distances = np.square(points[:, None] - self._points).sum(axis=2)
-        nearest = np.where(self._solved.T, distances[:, None], np.inf).argmin(axis=2).tolist()
-        most_errors = (1 - bars + SLACK).tolist()
+    def _evaluate(self, candidates: list[Candidate], bars: Floats) -> list[Result]:
+        # At most half of the archive is overwritten at once, so the rest can be started from.
+        most = len(self._archive.points) // 2
+        waves = (slice(start, start + most) for start in range(0, len(candidates), most))
+        return [result for wave in waves for result in self._wave(candidates[wave], bars[wave])]
 
-        def job(index: int) -> Any:
-            C, shape = candidates[index]
-            shares = np.array([self._shares[i][fold] for fold, i in enumerate(nearest[index])])
-            kernel = self._table(shape)
-            return solve_folds(kernel, self._plan, C, TOLERANCE, shares, most_errors[index])
+    def _wave(self, candidates: list[Candidate], bars: Floats) -> list[Result]:
+        archive, most_errors = self._archive, (1 - bars + SLACK).tolist()
+        slots = (self._used + np.arange(len(candidates), dtype=np.int64)) % len(archive.points)
+        self._used += len(slots)
+        archive.points[slots] = [_coordinates(*candidate) for candidate in candidates]
+        archive.usable[slots], archive.status[slots], archive.work[slots] = False, PENDING, 0
 
-        found = self._crew.map(job, len(candidates))
-        status = np.array([solutions.status for solutions in found])
-        self._shares = [*self._shares, *(solutions.shares for solutions in found)][
-            -self._capacity :
-        ]
-        self._points = np.concatenate([self._points, points])[-self._capacity :]
-        solved = (status == SOLVED).all(axis=2)
-        self._solved = np.concatenate([self._solved, solved])[-self._capacity :]
+        def job(index: int) -> Votes:
+            (C, shape), slot = candidates[index], int(slots[index])
+            kernel, most_error = self._kernel(shape), most_errors[index]
+            return solve_folds(kernel, self._plan, archive, slot, C, TOLERANCE, most_error)
+
+        votes = self._crew.map(job, len(candidates))
+        status = archive.status[slots]
+        archive.usable[slots] = (status == SOLVED).all(axis=2)
         failed, dropped = ((status == state).any(axis=(1, 2)) for state in (UNCONVERGED, PENDING))
         return [
-            UNCONVERGED_SCORE if failed[i] else -np.inf if dropped[i] else solutions.margins
-            for i, solutions in enumerate(found)
+            UNCONVERGED_SCORE if failed[i] else -np.inf if dropped[i] else votes[i]
+            for i in range(len(votes))
         ]

@@ -129,7 +129,7 @@ def _move(dual: Dual, free: FreeSet, walk: Walk, count: int) -> float:
         row = np.uint64(members[i])
         changes[i] = dual.beta[row] - changes[i]
         fall += changes[i] * dual.residual[row]
-    subtract_rows(dual.residual, dual.kernel, dual.blocks, members, changes, count)
+    subtract_rows(dual.residual, dual.kernel.values, dual.blocks, members, changes, count)
     for i in range(count):
         fall += changes[i] * dual.residual[np.uint64(members[i])]
     return fall

@@ -15,6 +15,7 @@ import numpy as np
 
 from minerisk.arrays import Floats, Ints
 from minerisk.solvers.crew import checkpoint
+from minerisk.solvers.deferred import Deferred, fill_row
 from minerisk.solvers.lanes import LANES, aligned_empty, compiled, fill, inner, load, padded, total
 from minerisk.solvers.least_squares import solve_least_squares
 from minerisk.solvers.panels import (
@@ -25,7 +26,7 @@ from minerisk.solvers.panels import (
     times,
     transposed_times,
 )
-from minerisk.solvers.plan import Plan
+from minerisk.solvers.plan import Plan, Votes, count_clear_votes, empty_votes
 from minerisk.solvers.schemes import WALKOVER
 
 _SLICE = 1e10
@@ -44,6 +45,7 @@ class _Factored(NamedTuple):
     """W 1."""
     targets: Floats
     """W y."""
+    held: Ints
     V: Floats
     gram: Floats
     spare: Floats
@@ -121,78 +123,97 @@ def _leave_out(whole: _Factored, held: Ints, alpha: Floats) -> float:
     return bias
 
 
-@compiled
-def _fill_margins(
-    kernel: Floats, plan: Plan, C: float, first: int, last: int, margins: Floats
-) -> bool:
-    """Fill the margins of the problems from `first` to `last`, unless one is indefinite."""
-    folds, _, width = plan.signs.shape
-    size = padded(plan.most_rows) + LANES
-    blocks, held_blocks = size // LANES, plan.most_left_out // LANES + 1
-    W, V = aligned_empty(blocks, size * LANES), aligned_empty(held_blocks, size * LANES)
-    gram = aligned_empty(held_blocks, held_blocks * TILE)
-    spare, vectors = (
-        aligned_empty(2, TILE),
-        aligned_empty(6, width + 2 * LANES),
-    )
-    signs, alpha = vectors[4], vectors[5]
-    positions = np.empty((2, width), np.int64)
-    rows, held, count = positions[0], positions[1], 0
-    for problem in range(first, last):
-        before, count, shared = count, 0, 0
-        for row in range(width):
-            signs[row] = alpha[row] = 0.0
-            for fold in range(folds):
-                signs[row] = plan.signs[fold, problem, row] or signs[row]
-            if signs[row]:
-                shared += shared == count and count < before and rows[count] == row
-                rows[count] = row
-                count += 1
-        whole = _Factored(W, rows[:count], vectors[2], vectors[3], V, gram, spare, vectors)
-        if not _factor(kernel, C, signs, whole, shared // LANES):
-            return False
+@inner
+def _list_rows(plan: Plan, problem: int, signs: Floats, rows: Ints, before: int) -> tuple[int, int]:
+    """List a problem's rows over those of the last. Returns their number, and how many stay."""
+    count = shared = 0
+    for row in range(plan.signs.shape[2]):
+        signs[row] = 0.0
+        for fold in range(len(plan.signs)):
+            signs[row] = plan.signs[fold, problem, row] or signs[row]
+        if signs[row]:
+            shared += shared == count and count < before and rows[count] == row
+            rows[count] = row
+            count += 1
+    return count, shared
 
+
+@inner
+def _fold_margins(
+    kernel: Floats, plan: Plan, whole: _Factored, fold: int, problem: int, margins: Floats
+) -> bool:
+    """Fill the margins of one fold and problem, unless accuracy is lost."""
+    signs, alpha, width = plan.signs[fold, problem], whole.vectors[2], kernel.shape[1]
+    left_out, balance = 0, 0.0
+    for i in range(len(whole.rows)):
+        whole.held[left_out] = i
+        left_out += signs[whole.rows[i]] == 0
+        balance += signs[whole.rows[i]]
+    for row in range(width):
+        alpha[row] = 0.0
+    if abs(balance) == len(whole.rows) - left_out:
+        bias = np.sign(balance) * WALKOVER
+    else:
+        bias = _leave_out(whole, whole.held[:left_out], alpha)
+    for test in range(plan.ends[fold], plan.ends[fold + 1]):
+        summed, row = fill(0.0), plan.tests[test]
+        for at in range(0, width, LANES):
+            summed = summed + load(kernel, (row, at)) * load(alpha, at)
+        margins[test, problem] = total(summed) + bias
+    return not np.isnan(bias)
+
+
+@compiled
+def _fill_votes(
+    kernel: Deferred, plan: Plan, C: float, first: int, last: int, votes: Votes
+) -> bool:
+    """Solve the problems from `first` to `last`, unless one is indefinite or nearly singular."""
+    folds, problems, width = plan.signs.shape
+    widest = 0.0
+    for row in range(len(kernel.values)):
+        if kernel.rate and first == 0:
+            fill_row(kernel, row)
+        widest = max(widest, kernel.values[row, row])
+    if C * widest * _SMALLEST_RIDGE > 1:
+        return False
+
+    size, held_blocks = padded(plan.most_rows), plan.most_left_out // LANES + 1
+    W, V = aligned_empty(size // LANES, size * LANES), aligned_empty(held_blocks, size * LANES)
+    gram, spare = aligned_empty(held_blocks, held_blocks * TILE), aligned_empty(2, TILE)
+    vectors, positions = aligned_empty(6, width + LANES), np.empty((2, width), np.int64)
+    signs, ones, targets, rows, count = vectors[3], vectors[4], vectors[5], positions[0], 0
+    for problem in range(first, last):
+        count, shared = _list_rows(plan, problem, signs, rows, count)
+        whole = _Factored(W, rows[:count], ones, targets, positions[1], V, gram, spare, vectors)
+        if not _factor(kernel.values, C, signs, whole, shared // LANES):
+            return False
         for fold in range(folds):
-            left_out, balance = 0, 0.0
-            for i in range(count):
-                held[left_out] = i
-                left_out += plan.signs[fold, problem, rows[i]] == 0
-                balance += plan.signs[fold, problem, rows[i]]
-            one_side = abs(balance) == count - left_out
-            bias = 0.0 if one_side else _leave_out(whole, held[:left_out], alpha)
-            if np.isnan(bias):
+            if not _fold_margins(kernel.values, plan, whole, fold, problem, votes.margins):
                 return False
-            for test in range(plan.ends[fold], plan.ends[fold + 1]):
-                summed = fill(0.0)
-                for at in range(0, width, LANES):
-                    summed = summed + load(kernel, (plan.tests[test], at)) * load(alpha, at)
-                walkover = np.sign(balance) * WALKOVER
-                margins[test, problem] = walkover if one_side else total(summed) + bias
+    for fold in range(folds if last == problems else 0):
+        count_clear_votes(plan, votes, fold)
     return True
 
 
-def fold_margins(kernel: Floats, plan: Plan, C: float) -> Floats | None:
-    """The margins (test rows x problems) on a kernel of rows x padded rows.
+def fold_votes(kernel: Deferred, plan: Plan, C: float) -> Votes | None:
+    """The votes on every test row, from a kernel of rows x padded rows.
 
     An indefinite or nearly singular system is refitted fold by fold. None if that fails too.
     """
-    problems = len(plan.code)
-    margins = np.zeros((len(plan.tests), problems))
-    if C * kernel.diagonal().max() * _SMALLEST_RIDGE > 1:
-        return _refit(kernel, plan, C)
+    problems, votes = len(plan.code), empty_votes(plan)
     step = max(1, int(_SLICE / (plan.most_rows + 1) ** 3))
     for first in range(0, problems, step):
         checkpoint()
-        if not _fill_margins(kernel, plan, float(C), first, min(first + step, problems), margins):
-            return _refit(kernel, plan, C)
-    return margins
+        if not _fill_votes(kernel, plan, C, first, min(first + step, problems), votes):
+            return _refit(kernel.values, plan, C)
+    return votes
 
 
-def _refit(kernel: Floats, plan: Plan, C: float) -> Floats | None:
+def _refit(kernel: Floats, plan: Plan, C: float) -> Votes | None:
     margins = []
     for signs, tests in zip(plan.signs, np.split(plan.tests, plan.ends[1:-1]), strict=True):
         weights, biases, converged = solve_least_squares(kernel, signs, C)
         if not converged:
             return None
         margins.append(kernel[tests] @ weights + biases)
-    return np.concatenate(margins)
+    return Votes(np.concatenate(margins), np.full(len(plan.tests), -1))

@@ -11,6 +11,7 @@ import numpy as np
 
 from minerisk.arrays import Floats, Ints
 from minerisk.solvers.crew import checkpoint
+from minerisk.solvers.deferred import complete
 from minerisk.solvers.dual import Dual, subtract_rows
 from minerisk.solvers.kernels import Kernel, row_chunks
 from minerisk.solvers.lanes import LANES
@@ -88,7 +89,8 @@ def solve_large(
         block = kernel(X[rows], X[rows]).astype(np.float32)
         blocks = np.arange(0, len(rows), LANES, dtype=np.int64)
         state = lower[rows], upper[rows], beta[rows], residual[rows]
-        part = Dual(block, block.diagonal().astype(float), *state, blocks)
+        diagonal = block.diagonal().astype(float)
+        part = Dual(complete(block), np.zeros(len(rows)), diagonal, *state, blocks)
         if solve(part, free, walk, max(tolerance / 2, gap / 10), SLICE / 10)[1] == UNCONVERGED:
             break
         changes = part.beta - beta[rows]

@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from minerisk.arrays import Floats, Ints
+from minerisk.solvers.deferred import Deferred, fill_row
 from minerisk.solvers.lanes import (
     LANES,
     compiled,
@@ -36,7 +37,9 @@ NONE = -1e300
 class Dual(NamedTuple):
     """A problem and the present state of its solution. Vectors are padded to whole blocks."""
 
-    kernel: Floats
+    kernel: Deferred
+    missing: Floats
+    """Not zero for each row of the kernel that has yet to be filled."""
     diagonal: Floats
     lower: Floats
     upper: Floats
@@ -44,6 +47,14 @@ class Dual(NamedTuple):
     residual: Floats
     blocks: Ints
     """Where each block that holds a row of the problem starts."""
+
+
+@inner
+def require_row(dual: Dual, row: int) -> None:
+    """Call this before reading a row of the kernel."""
+    if dual.missing[row]:
+        fill_row(dual.kernel, row)
+        dual.missing[row] = 0.0
 
 
 @inner

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from minerisk.arrays import Floats, Ints
-from minerisk.solvers.dual import Dual
+from minerisk.solvers.dual import Dual, require_row
 from minerisk.solvers.lanes import LANES, fill, inner, load, store, total
 
 RIDGE = 1e-7
@@ -68,7 +68,8 @@ def project(free: FreeSet, count: int) -> float:
 @inner
 def join(dual: Dual, free: FreeSet, count: int, row: int) -> None:
     """Add a row to the `count` members, by Gram-Schmidt on "raise it, lower the first member"."""
-    kernel, members, basis = dual.kernel, free.members, free.basis
+    kernel, members, basis = dual.kernel.values, free.members, free.basis
+    require_row(dual, row)
     members[count] = row
     free.ridge[count] = RIDGE * np.sqrt(count + 1.0) * abs(dual.diagonal[row])
     if count == 0:

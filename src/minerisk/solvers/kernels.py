@@ -22,12 +22,14 @@ EXACT_ROWS = 3000
 SPLINE_KNOTS = np.array([-1.0, -0.5, 0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0])
 """Placed for scaled factors, which lie mostly between 0 and 2."""
 
+STEEPEST = -60.0
+"""The lowest exponent. It keeps clear of denormal numbers, which are slow."""
+
 Kernel = Callable[[Floats, Floats], Floats]
 """A kernel whose parameters are set."""
 
 _BLOCK_CELLS = 2**19
 _LARGEST = 1e30  # Sums of such values still fit in single precision.
-_STEEPEST = -60.0  # Keeps clear of denormal numbers, which are slow.
 _TERM = re.compile(r"\s*(?:((?:\d+\.?\d*|\.\d+)(?:e-?\d+)?)\s*\*)?\s*([a-z]+)\s*")
 
 
@@ -70,7 +72,7 @@ def _decay(distance: Floats, shape: Shape) -> Floats:
     """exp(-gamma distance)"""
     with np.errstate(over="ignore"):
         values = distance * -shape.gamma
-    values.clip(_STEEPEST, 0, out=values)
+    values.clip(STEEPEST, 0, out=values)
     np.exp(values, out=values)
     return values
 
@@ -150,6 +152,13 @@ class KernelTable:
             total += self._term(weight, kernel, shape)
         return total
 
+    def distances(self) -> Floats | None:
+        """D, if the kernel is exp(-gamma D)."""
+        (weight, kernel), *others = self._terms
+        if others or weight != 1 or kernel not in _MEASURED or _MEASURED[kernel].shaped != _decay:
+            return None
+        return self._measured[_MEASURED[kernel].measure]
+
     def _term(self, weight: float, kernel: str, shape: Shape) -> Floats:
         if kernel in _MEASURED:
             measure, shaped = _MEASURED[kernel]
@@ -158,7 +167,7 @@ class KernelTable:
             values = np.ones((len(self._A), len(self._B)))
             for a, b in zip(self._A.T, self._B.T, strict=True):
                 values *= _PER_FACTOR[kernel](a, b, shape.gamma)
-            values = values.clip(np.exp(_STEEPEST), 1).astype(self._dtype, copy=False)
+            values = values.clip(np.exp(STEEPEST), 1).astype(self._dtype, copy=False)
         if weight != 1:
             values *= weight
         return values

@@ -6,7 +6,10 @@ vectoriser. These operations are plain LLVM vectors, so they compile to whatever
 """
 
 import operator
+import zlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -26,17 +29,32 @@ _INTEGERS = ir.VectorType(ir.IntType(64), LANES)
 _operation: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
 
+@cache
+def _edition() -> int:
+    """A checksum of the modules that are compiled together."""
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    return zlib.crc32(b"".join(source for source in sources if b"LANES" in source))
+
+
 def compiled(function: _Function) -> _Function:
     """Compile on first use, keep the result on disk, and let other threads run meanwhile."""
+    # numba names its cache after the function, and would not notice a change in another file.
+    function.__qualname__ += f"_{_edition():x}"
     return cast(_Function, njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
 def inner(function: _Function) -> _Function:
     """Compile as part of a `compiled` caller. The function can neither make nor return an array.
 
-    That spares it the counting of references, which would take a third of the solvers' time.
+    That spares it the counting of references, and inlining spares it the passing of many arrays.
+    Together they would take half of the solvers' time.
     """
-    return cast(_Function, register_jitable(_nrt=False, error_model="numpy")(function))
+    register = register_jitable(_nrt=False, forceinline=True, error_model="numpy")
+    return cast(_Function, register(function))
+
+
+def _allocating(function: _Function) -> _Function:
+    return cast(_Function, register_jitable(function))
 
 
 @inner
@@ -45,7 +63,7 @@ def padded(count: int) -> int:
     return (count + LANES - 1) // LANES * LANES
 
 
-@register_jitable
+@_allocating
 def aligned_empty(rows: int, columns: int) -> Floats:
     """A matrix that starts on a cache line, so that no block of it straddles two."""
     memory = np.empty(rows * columns + LANES)
@@ -105,10 +123,13 @@ def repeat(typing: Any, array: Any, position: Any) -> Any:
 
 @_operation
 def store(typing: Any, array: Any, position: Any, block: Any) -> Any:
-    """Write a block into a C-ordered array of doubles."""
+    """Write a block into a C-ordered array of singles or doubles."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, signature, arguments), align=8)
+        block = arguments[2]
+        if array.dtype == types.float32:
+            block = builder.fptrunc(block, ir.VectorType(ir.FloatType(), LANES))
+        builder.store(block, _address(context, builder, signature, arguments), align=4)
 
     return (types.void(array, position, _lanes), generate) if array.layout == "C" else None
 
@@ -160,6 +181,17 @@ def where_less(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
 def larger(typing: Any, a: Any, b: Any) -> Any:
     """In each lane, b if it is the larger, else a. A NaN in b is passed over."""
     return _lanewise(_larger, a, b)
+
+
+@_operation
+def power_of_two(typing: Any, block: Any) -> Any:
+    """2^k, for lanes whose lowest twelve bits hold the whole number k."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        biased = builder.add(builder.bitcast(arguments[0], _INTEGERS), _INTEGERS([1023] * LANES))
+        return builder.bitcast(builder.shl(biased, _INTEGERS([52] * LANES)), _DOUBLES)
+
+    return _lanes(_lanes), generate
 
 
 def _reduction(instruction: Callable[..., Any]) -> Any:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from minerisk.arrays import Floats, Ints, Split
-from minerisk.solvers.lanes import LANES
+from minerisk.solvers.lanes import LANES, inner
 
 
 class Plan(NamedTuple):
@@ -46,3 +46,35 @@ def make_plan(code: Floats, labels: Ints, splits: Sequence[Split]) -> Plan:
 def pad_rows(X: Floats) -> Floats:
     """X with its last row repeated to fill whole blocks, as a kernel's columns must."""
     return np.pad(X, ((0, -len(X) % LANES), (0, 0)), mode="edge")
+
+
+class Votes(NamedTuple):
+    """What one candidate says of the test rows."""
+
+    margins: Floats
+    """Test rows x problems."""
+    clear: Ints
+    """The class that wins every problem it is in, or -1. Every scheme picks such a class."""
+
+
+def empty_votes(plan: Plan) -> Votes:
+    return Votes(np.zeros((len(plan.tests), len(plan.code))), np.zeros(len(plan.tests), np.int64))
+
+
+@inner
+def count_clear_votes(plan: Plan, votes: Votes, fold: int) -> float:
+    """Find the clear winners of a fold, and return the share of its rows that they get wrong."""
+    problems, classes = plan.code.shape
+    errors = 0
+    for test in range(plan.ends[fold], plan.ends[fold + 1]):
+        winner = -1
+        for rival in range(classes):
+            wins = True
+            for problem in range(problems):
+                side = plan.code[problem, rival]
+                wins &= (side == 0) | (side * votes.margins[test, problem] > 0)
+            winner += wins * (rival + 1)
+        votes.clear[test] = winner
+        errors += (winner >= 0) & (winner != plan.truth[test])
+    share: float = errors / max(1, plan.ends[fold + 1] - plan.ends[fold])
+    return share

@@ -4,7 +4,7 @@ Pairs are chosen by second-order gain (Fan, Chen and Lin, JMLR 6, 2005). A step 
 over the rows and works for any kernel, but an ill-conditioned problem needs very many.
 """
 
-from minerisk.solvers.dual import NONE, Dual, extremes
+from minerisk.solvers.dual import NONE, Dual, extremes, require_row
 from minerisk.solvers.lanes import (
     fill,
     inner,
@@ -24,12 +24,14 @@ _FLAT = 1e-12
 @inner
 def smo(dual: Dual, tolerance: float, steps: int) -> int:
     """Take up to `steps` steps, and return how many were needed."""
-    kernel, diagonal, lower, upper, beta, residual, blocks = dual
+    deferred, _, diagonal, lower, upper, beta, residual, blocks = dual
+    kernel = deferred.values
     for step in range(steps):
         highest, lowest = extremes(dual)
         if not highest - lowest > tolerance:
             return step
         i = tag_of(highest)
+        require_row(dual, i)
         best = fill(NONE)
         for block in range(len(blocks)):
             at = blocks[block]
@@ -38,6 +40,7 @@ def smo(dual: Dual, tolerance: float, steps: int) -> int:
             gain = tagged(slope * larger(0.0, slope) / curve, at)
             best = larger(best, where_less(load(lower, at), load(beta, at), gain, NONE))
         j = tag_of(largest(best))
+        require_row(dual, j)
 
         curvature = max(_FLAT, diagonal[i] + diagonal[j] - 2.0 * kernel[i, j])
         room_i, room_j = upper[i] - beta[i], beta[j] - lower[j]

@@ -7,7 +7,15 @@ import numpy as np
 
 from minerisk.arrays import Floats, Ints
 from minerisk.solvers.active_set import Walk, active_set
-from minerisk.solvers.dual import NONE, Dual, extremes, free_rows, restore_sum, subtract_rows
+from minerisk.solvers.dual import (
+    NONE,
+    Dual,
+    extremes,
+    free_rows,
+    require_row,
+    restore_sum,
+    subtract_rows,
+)
 from minerisk.solvers.free_set import FreeSet
 from minerisk.solvers.lanes import LANES, aligned_empty, compiled, fill, inner, load, total
 from minerisk.solvers.smo import smo
@@ -22,19 +30,20 @@ _MOST_ROUNDING = 0.5
 
 _MOST_FREE = 1000
 _ROUNDING = 1e-9
-RATIO = 1
-COLD = 0.5
+_SMO_TURN = 0.5
+_NEWTON_TURN = 50
+"""The length of each method's first turn, in SMO steps for each row."""
 
 
 @compiled
 def workspace(size: int) -> tuple[Floats, Ints, FreeSet, Walk]:
-    """Six vectors of numbers and two of positions for the caller, and the solver's own space."""
+    """Seven vectors of numbers and two of positions for the caller, and the solver's own space."""
     capacity = min(size + 2 * LANES, _MOST_FREE)
-    numbers = aligned_empty(15, size + 2 * LANES)
+    numbers = aligned_empty(16, size + 2 * LANES)
     numbers.fill(0.0)
     positions = np.empty((5, size + 2 * LANES), np.int64)
     basis = aligned_empty(capacity, capacity)
-    free = FreeSet(positions[2], basis, positions[3], numbers[6], numbers[7], numbers[8])
+    free = FreeSet(positions[2], basis, positions[3], numbers[15], numbers[7], numbers[8])
     walk = Walk(
         numbers[9], numbers[10], numbers[11], numbers[12], numbers[13], positions[4], numbers[14]
     )
@@ -74,8 +83,9 @@ def start(dual: Dual, walk: Walk, signs: Floats, shares: Floats, C: float) -> fl
     if abs(excess) > _ROUNDING / 100 * widest:
         restore_sum(dual, walk.rows, count, excess)
     for i in range(count):
+        require_row(dual, walk.rows[i])
         walk.changes[i] = beta[walk.rows[i]]
-    subtract_rows(dual.residual, dual.kernel, dual.blocks, walk.rows, walk.changes, count)
+    subtract_rows(dual.residual, dual.kernel.values, dual.blocks, walk.rows, walk.changes, count)
     return 1.0 * positive - 1.0 * negative
 
 
@@ -110,16 +120,16 @@ def solve(
         if solved or work >= allowance:
             return work, SOLVED if solved else PENDING
         count = free_rows(dual, walk.rows)
-        steps = RATIO * count**3 / 3 / step_cost
+        steps = count**3 / 3 / step_cost
         if count == 0 or work > 0:
-            steps += COLD * size * patience
+            steps += _SMO_TURN * size * patience
         if steps > count:
             planned = int(min(steps, (allowance - work) / step_cost + 1))
             taken = smo(dual, tolerance, planned)
             work += (taken + 1) * step_cost
             if taken < planned or work >= allowance:
                 continue
-        turn = patience * 50 * size * step_cost + 10.0 * count**3
+        turn = _NEWTON_TURN * patience * size * step_cost + 10.0 * count**3
         work += step_cost + active_set(dual, free, walk, tolerance, min(allowance - work, turn))
         patience *= 2
 
@@ -128,11 +138,11 @@ def solve(
 def bias(dual: Dual) -> float:
     """The middle of the range that the solution allows the bias."""
     beta, widest = dual.beta, 0.0
-    for row in range(len(dual.kernel)):
+    for row in range(len(dual.kernel.values)):
         widest = max(widest, abs(beta[row]))
     # A multiplier within rounding of its bound would otherwise pin the bias to one end.
     slack = _ROUNDING * widest
-    for row in range(len(dual.kernel)):
+    for row in range(len(dual.kernel.values)):
         beta[row] = dual.lower[row] if beta[row] - dual.lower[row] < slack else beta[row]
         beta[row] = dual.upper[row] if dual.upper[row] - beta[row] < slack else beta[row]
     highest, lowest = extremes(dual)

@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minerisk.arrays import Floats, Ints
+from minerisk.arrays import Bools, Floats, Ints
+from minerisk.solvers.active_set import Walk
 from minerisk.solvers.crew import checkpoint
+from minerisk.solvers.deferred import Deferred, complete
 from minerisk.solvers.dual import Dual, subtract_rows
 from minerisk.solvers.kernels import Kernel
 from minerisk.solvers.lanes import LANES, compiled, inner
-from minerisk.solvers.plan import Plan, make_plan, pad_rows
+from minerisk.solvers.plan import Plan, Votes, count_clear_votes, empty_votes, make_plan, pad_rows
 from minerisk.solvers.schemes import WALKOVER
 from minerisk.solvers.svm_dual import (
     PENDING,
@@ -24,19 +26,45 @@ from minerisk.solvers.svm_dual import (
 )
 
 
-class Solutions(NamedTuple):
-    """Folds x problems of each, except for the margins, which are test rows x problems."""
+class Archive(NamedTuple):
+    """The solutions of several candidates, each in a slot. Later ones start from earlier ones."""
 
+    points: Floats
+    """Slots x coordinates. Candidates that lie close together have like solutions."""
+    usable: Bools
+    """Slots x folds: whether others may start from it."""
     shares: Floats
-    """The signed multiplier of each row, as a share of C."""
+    """Slots x folds x problems x padded rows: the signed multipliers, as shares of C."""
     biases: Floats
+    """Slots x folds x problems, like the next two."""
     status: Ints
     work: Floats
-    margins: Floats
+
+
+def empty_archive(plan: Plan, slots: int, coordinates: int) -> Archive:
+    grid = (slots, *plan.signs.shape[:2])
+    points, usable = np.zeros((slots, coordinates)), np.zeros(grid[:2], bool)
+    shares, status = np.zeros((slots, *plan.signs.shape)), np.full(grid, PENDING, np.int64)
+    return Archive(points, usable, shares, np.zeros(grid), status, np.zeros(grid))
 
 
 @inner
-def _blocks_of(values: Floats, blocks: Ints) -> int:
+def _nearest(archive: Archive, slot: int, fold: int) -> int:
+    """The closest usable slot, or the slot itself if there is none."""
+    nearest, least = slot, np.inf
+    for other in range(len(archive.points)):
+        if archive.usable[other, fold]:
+            distance = 0.0
+            for axis in range(archive.points.shape[1]):
+                gap = archive.points[other, axis] - archive.points[slot, axis]
+                distance += gap * gap
+            if distance < least:
+                nearest, least = other, distance
+    return nearest
+
+
+@inner
+def _list_blocks(values: Floats, blocks: Ints) -> int:
     """List where each block with a value other than zero starts, and return their number."""
     count = 0
     for at in range(0, len(values), LANES):
@@ -49,105 +77,94 @@ def _blocks_of(values: Floats, blocks: Ints) -> int:
 
 
 @inner
-def _sure_errors(plan: Plan, margins: Floats, fold: int) -> float:
-    """The share of a fold's rows for which a wrong class wins every problem that it is in.
-
-    Every scheme picks such a class, so the fold's error is at least this.
-    """
-    problems, classes = plan.code.shape
-    errors = 0
+def _list_test_blocks(plan: Plan, fold: int, marks: Floats, blocks: Ints) -> int:
+    for row in range(len(marks)):
+        marks[row] = 0.0
     for test in range(plan.ends[fold], plan.ends[fold + 1]):
-        for rival in range(classes):
-            wins = rival != plan.truth[test]
-            for problem in range(problems):
-                side = plan.code[problem, rival]
-                wins &= (side == 0) | (side * margins[test, problem] > 0)
-            errors += wins
-    return errors / max(1, plan.ends[fold + 1] - plan.ends[fold])
+        marks[plan.tests[test]] = 1.0
+    return _list_blocks(marks[: plan.signs.shape[2]], blocks)
+
+
+@inner
+def _outputs(dual: Dual, walk: Walk, offset: float, blocks: Ints, outputs: Floats) -> None:
+    """The margins of the rows in the given blocks."""
+    count = 0
+    for row in range(len(dual.kernel.values)):
+        outputs[row] = offset
+        walk.rows[count], walk.changes[count] = row, -dual.beta[row]
+        count += dual.beta[row] != 0
+    subtract_rows(outputs, dual.kernel.values, blocks, walk.rows, walk.changes, count)
 
 
 @compiled
 def _advance(
-    kernel: Floats, plan: Plan, found: Solutions, C: float, tolerance: float, most_error: float
+    kernel: Deferred,
+    plan: Plan,
+    archive: Archive,
+    slot: int,
+    C: float,
+    tolerance: float,
+    most_error: float,
+    votes: Votes,
 ) -> bool:
     """Do a slice of the work that is pending, and say whether that was the last."""
     folds, problems, size = plan.signs.shape
     vectors, indices, free, walk = workspace(size)
-    diagonal, lower, upper, beta = vectors[0], vectors[1], vectors[2], vectors[3]
-    residual, outputs = vectors[4], vectors[5]
-    for row in range(len(kernel)):
-        diagonal[row] = kernel[row, row]
-    allowance, error, failed = SLICE, 0.0, False
+    diagonal, missing, outputs = vectors[0], vectors[1], vectors[2]
+    lower, upper, beta, residual = vectors[3], vectors[4], vectors[5], vectors[6]
+    for row in range(len(kernel.values)):
+        missing[row] = kernel.rate
+        diagonal[row] = 1.0 if kernel.rate else kernel.values[row, row]
+    allowance, error = SLICE, 0.0
     for fold in range(folds):
-        tests = range(plan.ends[fold], plan.ends[fold + 1])
-        for row in range(size):
-            outputs[row] = 0.0
-        for test in tests:
-            outputs[plan.tests[test]] = 1.0
-        test_blocks = indices[0, : _blocks_of(outputs, indices[0])]
-
+        test_blocks = indices[0, : _list_test_blocks(plan, fold, outputs, indices[0])]
+        nearest = _nearest(archive, slot, fold)
         for problem in range(problems):
-            failed |= found.status[fold, problem] == UNCONVERGED
-            if found.status[fold, problem] != PENDING:
+            here, signs = (slot, fold, problem), plan.signs[fold, problem]
+            if archive.status[here] == SOLVED:
                 continue
-            signs, shares = plan.signs[fold, problem], found.shares[fold, problem]
-            dual = Dual(
-                kernel,
-                diagonal,
-                lower,
-                upper,
-                beta,
-                residual,
-                indices[1, : _blocks_of(signs, indices[1])],
-            )
-            one_side = start(dual, walk, signs, shares, C)
+            blocks = indices[1, : _list_blocks(signs, indices[1])]
+            dual = Dual(kernel, missing, diagonal, lower, upper, beta, residual, blocks)
+            source = slot if archive.work[here] else nearest
+            one_side = start(dual, walk, signs, archive.shares[source, fold, problem], C)
             work, status = solve(dual, free, walk, tolerance, allowance)
             allowance -= work
-            found.work[fold, problem] += work
-            offset = one_side * WALKOVER if one_side else bias(dual)
-            count = 0
+            archive.work[here] += work
+            if status == PENDING and archive.work[here] >= work_limit(LANES * len(blocks)):
+                status = UNCONVERGED
+            archive.status[here] = status
+            archive.biases[here] = one_side * WALKOVER if one_side else bias(dual)
             for row in range(size):
-                shares[row] = beta[row] / C
-                outputs[row] = -offset
-                walk.rows[count], walk.changes[count] = row, beta[row]
-                count += beta[row] != 0
-            if status == PENDING and found.work[fold, problem] < work_limit(
-                LANES * len(dual.blocks)
-            ):
-                return False
-            found.status[fold, problem] = SOLVED if status == SOLVED else UNCONVERGED
-            failed |= status != SOLVED
-            found.biases[fold, problem] = offset
-            subtract_rows(outputs, kernel, test_blocks, walk.rows, walk.changes, count)
-            for test in tests:
-                found.margins[test, problem] = -outputs[plan.tests[test]]
-
-        error += _sure_errors(plan, found.margins, fold) / folds
-        if error > most_error or failed:
+                archive.shares[slot, fold, problem, row] = beta[row] / C
+            if status != SOLVED:
+                return status == UNCONVERGED
+            _outputs(dual, walk, archive.biases[here], test_blocks, outputs)
+            for test in range(plan.ends[fold], plan.ends[fold + 1]):
+                votes.margins[test, problem] = outputs[plan.tests[test]]
+        error += count_clear_votes(plan, votes, fold) / folds
+        if error > most_error:
             break
     return True
 
 
 def solve_folds(
-    kernel: Floats,
+    kernel: Deferred,
     plan: Plan,
+    archive: Archive,
+    slot: int,
     C: float,
     tolerance: float,
-    shares: Floats,
     most_error: float = np.inf,
-) -> Solutions:
-    """Solve every problem, starting from `shares`, which is overwritten.
+) -> Votes:
+    """Solve every problem into a slot, on a single-precision kernel of rows x padded rows.
 
-    `kernel` is in single precision, rows x padded rows. Once the mean error over the folds must
-    exceed `most_error`, the remaining folds are left `PENDING`. So are they after a problem that
-    does not converge.
+    The rest are left `PENDING` as soon as one does not converge, or the mean error over the folds
+    must exceed `most_error`.
     """
-    grid = plan.signs.shape[:2]
-    margins = np.zeros((len(plan.tests), grid[1]))
-    found = Solutions(shares, np.zeros(grid), np.zeros(grid, np.int64), np.zeros(grid), margins)
-    while not _advance(kernel, plan, found, float(C), float(tolerance), float(most_error)):
+    votes = empty_votes(plan)
+    while not _advance(kernel, plan, archive, slot, C, tolerance, most_error, votes):
         checkpoint()
-    return found
+    return votes
 
 
 def solve_whole(
@@ -156,6 +173,6 @@ def solve_whole(
     """The signed multipliers and the bias of one problem, and whether it converged."""
     rows = np.arange(len(X))
     plan = make_plan(np.array([[-1.0, 1.0]]), (signs > 0).astype(int), [(rows, rows[:0])])
-    matrix = kernel(X, pad_rows(X)).astype(np.float32)
-    found = solve_folds(matrix, plan, C, tolerance, np.zeros(plan.signs.shape))
-    return C * found.shares[0, 0, rows], found.biases.item(), found.status.item() == SOLVED
+    found = empty_archive(plan, 1, 1)
+    solve_folds(complete(kernel(X, pad_rows(X)).astype(np.float32)), plan, found, 0, C, tolerance)
+    return C * found.shares[0, 0, 0, rows], found.biases.item(), found.status.item() == SOLVED
