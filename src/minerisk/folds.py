@@ -22,8 +22,9 @@ class Folds:
     """A scikit-learn splitter that never tests a row against its own twin or its own future.
 
     Rows of one group share a fold; without groups, identical rows do. Each grade is spread
-    evenly over the folds, however rare it is. With ``time_ordered``, each block of rows is
-    tested against the rows before it, less a gap, and identical rows are not grouped.
+    evenly over the folds, however rare it is. With ``time_ordered``, the last two thirds are
+    tested in blocks, each against the rows before it less a gap, and identical rows are not
+    grouped.
     A table with too few groups gets fewer folds, or none.
     """
 
@@ -33,7 +34,8 @@ class Folds:
 
     def split(self, X: Any, y: Any, groups: Any = None) -> Iterator[Split]:
         if self.time_ordered:
-            return _forward(len(y), self.n_splits, None if groups is None else codes(groups))
+            # A model of less than a third of the sequence says little about a model of all of it.
+            return forward_splits(len(y), len(y) // 3, self.n_splits, groups)
         members = identical_rows(X) if groups is None else codes(groups)
         rng = np.random.default_rng(self.random_state)
         fold = _deal(codes(y), members, self.n_splits, rng)
@@ -67,6 +69,19 @@ def identical_rows(X: Any) -> Ints:
     return codes(pd.util.hash_pandas_object(pd.DataFrame(X), index=False))
 
 
+def without_copies(X: Any, grades: Ints) -> Ints:
+    """The rows less those pasted in two or three times, which would pass for noiseless data.
+
+    Inputs that recur more often, or with another grade, are taken for separate observations.
+    """
+    inputs = identical_rows(X)
+    sites = codes(inputs * (grades.max() + 1) + grades)
+    copies = np.bincount(sites)[sites]
+    kept = (copies > 3) | (copies < np.bincount(inputs)[inputs])
+    kept[np.unique(sites, return_index=True)[1]] = True
+    return np.flatnonzero(kept)
+
+
 def _deal(grades: Ints, members: Ints, n_splits: int, rng: np.random.Generator) -> Ints:
     """Give each row a fold: groups first, largest first, then the lone rows grade by grade."""
     sizes = np.bincount(members)
@@ -94,9 +109,11 @@ def _deal(grades: Ints, members: Ints, n_splits: int, rng: np.random.Generator) 
     return fold[members]
 
 
-def _forward(rows: int, n_splits: int, members: Ints | None) -> Iterator[Split]:
+def forward_splits(rows: int, start: int, n_splits: int, groups: Any = None) -> Iterator[Split]:
+    """Test the rows from ``start`` on in blocks, each against earlier rows of other groups."""
+    members = None if groups is None else codes(groups)
     gap = max(1, round(rows * GAP_SHARE))
-    for test in np.array_split(np.arange(rows), n_splits + 1)[1:]:
+    for test in np.array_split(np.arange(start, rows), n_splits):
         train = np.arange(max(0, test[0] - gap) if len(test) else 0)
         if members is not None:
             train = train[~np.isin(members[train], members[test])]

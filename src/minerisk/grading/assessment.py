@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from minerisk.arrays import Floats
-from minerisk.grading.flags import flags
+from minerisk.grading.flags import SKILL_FLAGS, flags
 from minerisk.grading.judgement import Judge
+from minerisk.grading.promises import likeliest
 from minerisk.grading.reasons import reasons, similar_cases
 from minerisk.grading.wording import Remark, Wording
+from minerisk.messages import Message
 
 CHUNK_ROWS = 20_000
 
@@ -20,11 +23,19 @@ def assess(
     wording: Wording,
     *,
     remarks: Sequence[Remark] = (),
+    everywhere: Sequence[Message] = (),
     explain: bool = True,
     similar: int = 0,
     lang: str = "en",
+    decimals: int | None = None,
 ) -> pd.DataFrame:
-    """Grade sites in chunks. ``remarks`` are what the reader of their cells has to add."""
+    """Grade sites in chunks.
+
+    ``remarks`` are what the reader of the cells has to add to some sites' flags, and
+    ``everywhere`` what is added to all.
+    """
+    about_model = [SKILL_FLAGS[judge.skill]] if judge.skill in SKILL_FLAGS else []
+    always = [message.render(lang) for message in (*about_model, *everywhere)]
     by_chunk: dict[int, list[Remark]] = {}
     for remark in remarks:
         by_chunk.setdefault(remark.row // CHUNK_ROWS, []).append(remark)
@@ -40,17 +51,25 @@ def assess(
             if highest:
                 judged.action[row - start] = len(labels) - 1
         why = reasons(judge, chunk, judged, words, lang) if explain else [[]] * len(chunk)
+        chances = _rounded(judged.probabilities, decimals) if decimals else judged.probabilities
         columns = {
             "likely_grade": labels.take(judged.likely),
             "action_grade": labels.take(judged.action),
-            **{f"p_{grade}": judged.probabilities[:, k] for k, grade in enumerate(judge.grades)},
-            "flags": _joined(flagged),
+            **{f"p_{grade}": chances[:, k] for k, grade in enumerate(judge.grades)},
+            "flags": _joined([own + always for own in flagged] if always else flagged),
             "reasons": _joined(why),
         }
         if similar and len(chunk):
             columns["similar_cases"] = _joined(similar_cases(judge, chunk, similar, lang))
         chunks.append(pd.DataFrame(columns, copy=False))
     return chunks[0] if len(chunks) == 1 else pd.concat(chunks, ignore_index=True)
+
+
+def _rounded(probabilities: Floats, decimals: int) -> Floats:
+    """The largest takes up the rounding, so that each row still sums to 1."""
+    rounded = probabilities.round(decimals)
+    rounded[np.arange(len(rounded)), likeliest(probabilities)] += 1 - rounded.sum(axis=1)
+    return rounded.round(decimals)
 
 
 def _joined(phrases: list[list[str]]) -> object:

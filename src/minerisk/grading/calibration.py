@@ -8,6 +8,7 @@ from scipy.special import softmax
 from sklearn.base import clone
 
 from minerisk.arrays import Floats, Ints, Split
+from minerisk.folds import BLOCKS
 from minerisk.grading.estimators import raw_scores, settled
 from minerisk.solvers.softmax import fit_softmax, probabilities, score_terms
 
@@ -46,12 +47,19 @@ class Calibration:
     coefficients: Floats
 
     @classmethod
-    def of(cls, scores: Floats, labels: Ints, ordered: bool, margins: bool) -> "Calibration":
-        """Probabilities are left nearly alone unless the rows prove them wrong; margins are not."""
+    def of(
+        cls, scores: Floats, labels: Ints, *, ordered: bool, margins: bool, sequence: bool
+    ) -> "Calibration":
+        """Probabilities are left nearly alone unless the rows prove them wrong; margins are not.
+
+        A sequence proves no more than its stretches do, or its past drift would be learned.
+        """
         classes, step = scores.shape[1], 1 + len(labels) // _MOST_ROWS
         slope, spreads = (2.0, (2.0, 2.0, 1.0)) if margins else (1.0, (0.15, 0.15, 0.1))
         prior = np.concatenate([[slope, 0], np.zeros(classes)])
         spread = np.concatenate([spreads[:2], np.full(classes, spreads[2])])
+        if sequence and not margins:
+            spread /= np.sqrt(max(1, len(labels[::step]) / BLOCKS))
         terms = _terms(scores[::step], ordered)
         return cls(ordered, fit_softmax(terms, labels[::step], prior, spread))
 

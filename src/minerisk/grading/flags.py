@@ -32,10 +32,6 @@ def flags(
         text = message.render(lang)
         for row in np.flatnonzero(marked):
             found[row].append(text)
-    if judge.skill in SKILL_FLAGS:
-        text = SKILL_FLAGS[judge.skill].render(lang)
-        for row_flags in found:
-            row_flags.append(text)
     return found
 
 
@@ -78,7 +74,7 @@ def _strange(judge: Judge, judged: Judgement, wording: Wording) -> Iterator[Flag
 def _gaps(sites: Floats, judged: Judgement, wording: Wording) -> Iterator[Flag]:
     if judged.mostly_empty.any():
         yield judged.mostly_empty, say("most inputs are missing, so given the highest action grade")
-    for j in np.flatnonzero(judged.gaps.any(axis=0)):
+    for j in np.flatnonzero(judged.gaps.any(axis=0)).tolist():
         empty, column = np.isnan(sites[:, j]), wording.names[j]
         yield empty, say("{column} is missing", column=column)
         unseen = say("{column} has a category unseen in training, graded as missing", column=column)

@@ -11,7 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from minerisk.arrays import Floats, Ints
-from minerisk.folds import clusters, identical_rows, in_time_order, make_splits, sufficient
+from minerisk.folds import clusters, in_time_order, make_splits, sufficient, without_copies
 from minerisk.grading import promises
 from minerisk.grading.assessment import CHUNK_ROWS, assess
 from minerisk.grading.calibration import Calibration, HeldOut, hold_out
@@ -25,6 +25,7 @@ from minerisk.grading.wording import Wording
 from minerisk.messages import InputError
 from minerisk.models.multi_kernel import MultiKernelClassifier
 
+SMALL_TABLE_ROWS = 400
 LADDER_RATES = np.array([0.99, 0.5, 0.4, 0.3, 0.25, 0.2, 0.15, 0.1, 0.075, 0.05, 0.025, 0.01])
 
 
@@ -49,8 +50,8 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
     miss_rate : the share of each hazardous grade that the action grade may under-grade.
     limits : a list of ``Limit``, or ``{column: {threshold: grade}}``.
     cv : the folds whose held-out outputs set the calibration and thresholds: a number, a splitter
-        such as ``Folds(time_ordered=True)``, or a list of splits. By default 5, which keep groups
-        or else identical rows together.
+        such as ``Folds(time_ordered=True)``, or a list of splits. By default 8, or 5 past 400
+        rows, which keep groups or else identical rows together.
     random_state : the seed of the folds and of the default estimator.
 
     Attributes
@@ -94,9 +95,9 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
         truth, chances = grades[held.rows], np.zeros(held.guesses.shape)
         chances[:, shares > 0] = calibration(held.scores)
         cluster = clusters(sites, groups, in_time_order(self.cv))[held.rows]
-        # A row pasted in twice is still one site.
-        once = np.unique(identical_rows(np.c_[sites[held.rows], truth]), return_index=True)[1]
-        once = once if len(once) > len(truth) / 4 and not in_time_order(self.cv) else slice(None)
+        once = np.arange(len(truth))
+        if len(truth) and not in_time_order(self.cv):
+            once = without_copies(sites[held.rows], truth)
         rates = np.concatenate([[self.miss_rate], LADDER_RATES])
         cuts = promises.thresholds(chances[once], truth[once], shares, rates)
         self.ladder_ = cuts[1:]
@@ -128,14 +129,23 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
         ordered, present = self.grades_ is not None, np.unique(grades)
         estimator = self.estimator
         if estimator is None:
-            estimator = MultiKernelClassifier(ordered, seed)
+            estimator = MultiKernelClassifier(ordered, in_time_order(self.cv), seed)
         self.estimator_ = None
         if len(present) > 1:
             self.estimator_ = fit_estimator(estimator, X, grades, groups, self.cv, seed)
-        splits = sufficient(make_splits(self.cv, X, grades, groups, seed), grades)
+        # In a small table, a model that lacks a fifth of the rows is noticeably worse, and its
+        # thresholds needlessly cautious.
+        cv = 8 if self.cv is None and len(X) <= SMALL_TABLE_ROWS else self.cv
+        splits = sufficient(make_splits(cv, X, grades, groups, seed), grades)
         held = hold_out(self.estimator_, X, grades, splits, count)
         labels = np.searchsorted(present, grades[held.rows])
-        return held, Calibration.of(held.scores, labels, ordered, gives_margins(self.estimator_))
+        return held, Calibration.of(
+            held.scores,
+            labels,
+            ordered=ordered,
+            margins=gives_margins(self.estimator_),
+            sequence=in_time_order(self.cv),
+        )
 
     def _number(self, y: Any) -> tuple[list[Any], Ints]:
         """The labels in order of danger (or else sorted), and each row's place among them."""

@@ -81,7 +81,7 @@ class Judge:
         """
         worst = np.zeros(len(sites), dtype=np.intp)
         unusual = gaps.any(axis=0) & (self.encoding.empty_share < USUALLY_EMPTY)
-        for j in np.flatnonzero(unusual):
+        for j in np.flatnonzero(unusual).tolist():
             rows = np.flatnonzero(gaps[:, j])
             trial = sites[rows]
             for value in self._plausible(j):

@@ -55,7 +55,8 @@ def thresholds(probabilities: Floats, grades: Ints, shares: Floats, rates: Float
 def actions(probabilities: Floats, cuts: Floats) -> Ints:
     """The highest grade whose threshold is reached, and never below the likeliest."""
     reached = danger(probabilities) >= cuts * (1 - _ROUNDING)
-    return np.maximum((reached * np.arange(len(cuts))).max(axis=1), likeliest(probabilities))
+    highest: Ints = (reached * np.arange(len(cuts))).max(axis=1)
+    return np.maximum(highest, likeliest(probabilities))
 
 
 def promise(grade: str, rows: int, independent: int, miss_rate: float) -> Promise:

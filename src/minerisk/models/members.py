@@ -8,7 +8,7 @@ from scipy.stats import rankdata
 
 from minerisk.arrays import Floats, Ints
 from minerisk.solvers import ordinal
-from minerisk.solvers.blend import Blend, ExactSystem, Expansion, Solution, solve_low_rank
+from minerisk.solvers.blend import Blend, ExactSystem, KernelSum, Solution, solve_low_rank
 from minerisk.solvers.ordinal import Squares
 from minerisk.solvers.softmax import fit_softmax, probabilities, score_terms
 
@@ -21,12 +21,20 @@ _SAMPLE_ROWS = 20_000
 
 
 class Rows(NamedTuple):
-    """Scaled training rows, their grades 0, 1, 2, ..., and the few that the kernel is learned on."""
+    """Scaled rows, their grades 0, 1, 2, ..., and the few that the kernel is learned on."""
 
     X: Floats
     grades: Ints
     landmarks: Ints
     exact: bool
+    repeats: float
+    """How many rows say as much as one independent row."""
+
+    def discounted(self, blend: Blend) -> Blend:
+        """The blend for all rows, which together say no less than the landmarks."""
+        logs = blend.logs.copy()
+        logs[-1] += np.log(min(self.repeats, len(self.grades) / len(self.landmarks)))
+        return blend._replace(logs=logs)
 
     @property
     def scored(self) -> slice:
@@ -42,7 +50,7 @@ class BoundaryMember:
     one output each.
     """
 
-    expansion: Expansion
+    expansion: KernelSum
     ordered: bool
     softmax: Floats
 
@@ -54,7 +62,7 @@ class BoundaryMember:
 class LevelMember:
     """One level of danger, cut into grades, so that rare grades borrow from their neighbours."""
 
-    expansion: Expansion
+    expansion: KernelSum
     cuts: Floats
     variance: float
 
@@ -73,10 +81,11 @@ def fit_boundaries(rows: Rows, shape: str, ordered: bool) -> tuple[BoundaryMembe
         system = ExactSystem(climb.blend, X)
         system.solve(few)
         climb.step(system.evidence_slope(few))
+    blend = rows.discounted(climb.blend)
     if rows.exact:
-        expansion, outputs, _ = ExactSystem(climb.blend, rows.X).solve(squares)
+        expansion, outputs, _ = ExactSystem(blend, rows.X).solve(squares)
     else:
-        expansion = solve_low_rank(climb.blend, X, rows.X, squares)
+        expansion = solve_low_rank(blend, X, rows.X, squares)
         outputs = expansion(rows.X[rows.scored])
     terms = _boundary_terms(outputs, ordered)
     prior = np.concatenate([[2.0, 1.0], np.zeros(len(classes))])
@@ -104,9 +113,10 @@ def fit_level(rows: Rows, shape: str) -> tuple[LevelMember, Floats]:
         slope[-1] = 0  # The link fixes the noise.
         climb.step(slope)
         cuts, squares = _propagate(grades, solution, cuts, squares)
+    blend = rows.discounted(climb.blend)
     if not rows.exact:
-        return _refine_low_rank(rows, climb.blend, solution.expansion, cuts)
-    system = ExactSystem(climb.blend, rows.X)
+        return _refine_low_rank(rows, blend, solution.expansion, cuts)
+    system = ExactSystem(blend, rows.X)
     if len(X) < len(rows.X):
         typical = np.full(len(rows.X), np.median(solution.left_out_variance))
         level = solution.expansion(rows.X)[:, 0]
@@ -132,7 +142,7 @@ def _propagate(
 
 
 def _refine_low_rank(
-    rows: Rows, blend: Blend, expansion: Expansion, cuts: Floats
+    rows: Rows, blend: Blend, expansion: KernelSum, cuts: Floats
 ) -> tuple[LevelMember, Floats]:
     """Newton steps from the landmarks' own fit: on a sample while far off, then on every row."""
     for part in (rows.scored, rows.scored, rows.scored, slice(None)):

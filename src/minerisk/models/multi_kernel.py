@@ -8,7 +8,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from minerisk.arrays import Floats, Ints
-from minerisk.folds import codes, identical_rows
+from minerisk.folds import without_copies
+from minerisk.models.drift import lasting_factors, rows_per_observation
 from minerisk.models.members import BoundaryMember, LevelMember, Rows, fit_boundaries, fit_level
 from minerisk.models.skew import EvenScale
 from minerisk.solvers.low_rank import choose_landmarks
@@ -29,6 +30,8 @@ class MultiKernelClassifier(ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     ordered : whether the sorted labels run in order of danger. By default numbers do.
+    sequence : whether the rows are in time order. Factors that only drift are then left out, and
+        neighbouring rows count for less than independent ones.
     random_state : chooses the landmarks of a table of more than 500 rows.
 
     Attributes
@@ -36,8 +39,11 @@ class MultiKernelClassifier(ClassifierMixin, BaseEstimator):
     shares_ : each member's share of the mean.
     """
 
-    def __init__(self, ordered: bool | None = None, random_state: int | None = 0) -> None:
+    def __init__(
+        self, ordered: bool | None = None, sequence: bool = False, random_state: int | None = 0
+    ) -> None:
         self.ordered = ordered
+        self.sequence = sequence
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -46,15 +52,19 @@ class MultiKernelClassifier(ClassifierMixin, BaseEstimator):
         self.classes_, grades = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError("A classifier needs more than one class.")
-        if len(X) <= LOW_RANK_ROWS:
-            kept = _without_copies(X, grades)
+        if len(X) <= LOW_RANK_ROWS and not self.sequence:
+            kept = without_copies(X, grades)
             X, grades = X[kept], grades[kept]
         self.scale_ = EvenScale.of(X)
         X = self.scale_(X)
         # A constant column would take a share of the kernel's width.
         self.used_ = (self.scale_.spread > 0) | (self.scale_.spread == 0).all()
+        repeats = 1.0
+        if self.sequence:
+            self.used_[self.used_] = lasting_factors(X[:, self.used_], grades)
+            repeats = rows_per_observation(X[:, self.used_], grades)
         landmarks = choose_landmarks(grades, LANDMARKS, self.random_state or 0)
-        rows = Rows(X[:, self.used_], grades, landmarks, exact=len(X) <= LOW_RANK_ROWS)
+        rows = Rows(X[:, self.used_], grades, landmarks, len(X) <= LOW_RANK_ROWS, repeats)
         ordered = y.dtype.kind in "biuf" if self.ordered is None else self.ordered
         ordered = ordered or len(self.classes_) == 2
         sharp, first = fit_boundaries(rows, "laplacian", ordered)
@@ -72,19 +82,6 @@ class MultiKernelClassifier(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> Any:
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
-
-
-def _without_copies(X: Floats, grades: Ints) -> Ints:
-    """The rows less those pasted in two or three times, which would pass for noiseless data.
-
-    Inputs that recur more often, or with another grade, are taken for separate observations.
-    """
-    inputs = identical_rows(X)
-    sites = codes(inputs * (grades.max() + 1) + grades)
-    copies = np.bincount(sites)[sites]
-    kept = (copies > 3) | (copies < np.bincount(inputs)[inputs])
-    kept[np.unique(sites, return_index=True)[1]] = True
-    return np.flatnonzero(kept)
 
 
 def _shares(first: Floats, second: Floats, grades: Ints) -> Floats:

@@ -10,9 +10,9 @@ leave-one-out outputs in closed form.
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from scipy.linalg import block_diag, lapack
+from scipy.special import softmax
 
 from minerisk.arrays import Floats
 from minerisk.solvers.kernels import kernel_matrix, row_chunks
@@ -24,7 +24,7 @@ _POWER = {"laplacian": 1, "rbf": 2}
 
 
 @dataclass
-class Expansion:
+class KernelSum:
     """A fitted machine: a kernel sum over centres, plus a plane."""
 
     shape: str
@@ -43,7 +43,7 @@ class Expansion:
 
 
 class Solution(NamedTuple):
-    expansion: Expansion
+    expansion: KernelSum
     left_out: Floats
     """Each row's outputs from the machine fitted to the other rows."""
     left_out_variance: Floats
@@ -67,8 +67,8 @@ class Blend(NamedTuple):
 
     @property
     def shares(self) -> Floats:
-        squares = self.column_weights**2
-        return squares / squares.sum()
+        shares: Floats = softmax(2 * self.logs[:-3])
+        return shares
 
 
 class ExactSystem:
@@ -91,7 +91,7 @@ class ExactSystem:
         self.root, _ = lapack.dtrtri(factor, lower=True, overwrite_c=True)
         self.multipliers = self.root.T @ (self.root @ squares.targets)
         diagonal = np.einsum("ij,ij->j", self.root, self.root)
-        expansion = Expansion(
+        expansion = KernelSum(
             self.blend.shape,
             self.blend.column_weights,
             self.X,
@@ -107,6 +107,9 @@ class ExactSystem:
 
         For a change dK of the system it is sum(W * dK), with W = (a a' - outputs H) / 2.
         """
+        # Imported here, so that grading with a saved model does not load the compiler.
+        from minerisk.solvers.gaps import gap_sums
+
         W = self.root.T @ self.root
         W *= -self.multipliers.shape[1] / 2
         W += self.multipliers @ (self.multipliers.T / 2)
@@ -115,11 +118,11 @@ class ExactSystem:
         by_noise = self.noise * (np.diag(W) / squares.weights).sum()
         W *= self.curve
         columns = np.ascontiguousarray((self.X * self.blend.column_weights).T)
-        by_weight = 2 * shares * (by_share - by_share @ shares) - _gap_sums(W, columns, power == 2)
+        by_weight = 2 * shares * (by_share - by_share @ shares) - gap_sums(W, columns, power == 2)
         return np.concatenate([by_weight, [W.sum(), by_share @ shares, by_noise]])
 
 
-def solve_low_rank(blend: Blend, landmarks: Floats, X: Floats, squares: Squares) -> Expansion:
+def solve_low_rank(blend: Blend, landmarks: Floats, X: Floats, squares: Squares) -> KernelSum:
     """The machine whose curved kernel is spanned by the landmarks, in one pass over the rows."""
     curved, straight, noise = np.exp(blend.logs[-3:])
     weights, count = blend.column_weights, len(landmarks)
@@ -133,23 +136,8 @@ def solve_low_rank(blend: Blend, landmarks: Floats, X: Floats, squares: Squares)
     gram, moments = normal_equations(features, X, *squares)
     whitened, bias = NormalEquations(basis.T @ gram @ basis, basis.T @ moments).solve(1 / noise)
     solution = basis[:-1, :-1] @ whitened
-    return Expansion(blend.shape, weights, landmarks, solution[:count], solution[count:], bias)
+    return KernelSum(blend.shape, weights, landmarks, solution[:count], solution[count:], bias)
 
 
 def _curve(shape: str, weights: Floats, A: Floats, B: Floats) -> Floats:
     return kernel_matrix(shape, A * weights, B * weights, gamma=1 / _POWER[shape])
-
-
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def _gap_sums(W: Floats, columns: Floats, squared: bool) -> Floats:
-    """For each column, the sum over pairs of rows of W times their gap, or its square."""
-    sums = np.zeros(len(columns))
-    for i in range(len(W)):
-        row = W[i]
-        for j in range(len(columns)):
-            column, total = columns[j], 0.0
-            for k in range(i):
-                gap = abs(column[k] - column[i])
-                total += row[k] * (gap * gap if squared else gap)
-            sums[j] += 2 * total
-    return sums

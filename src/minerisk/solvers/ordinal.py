@@ -44,7 +44,8 @@ def better_cuts(grades: Ints, level: Floats, variance: Floats, cuts: Floats) -> 
 
     def by_cut(above: Floats, below: Floats) -> Floats:
         count = len(cuts) + 1
-        return np.bincount(grades, above, count)[:-1] + np.bincount(grades, below, count)[1:]
+        sums = np.bincount(grades, above, count)[:-1] + np.bincount(grades, below, count)[1:]
+        return sums.astype(float)
 
     step = by_cut(upper, -lower) / (by_cut(upper**2, lower**2) + 1e-2)
     gaps = _LEAST_GAP * np.arange(len(cuts))

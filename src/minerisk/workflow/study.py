@@ -78,7 +78,7 @@ def prepare(
     line = timeline(table, X, y, options.time_ordered)
     if line and (np.diff(line.order) != 1).any():
         X, y = X.iloc[line.order], y[line.order]
-    groups = _stated_groups(table, roles.group, X)
+    groups = stated_groups(table, roles.group, X.index.to_numpy())
     if line:
         findings += line.findings
     if line and roles.factors:
@@ -162,9 +162,9 @@ def _impossible(
             yield stop("impossible values", message)
 
 
-def _stated_groups(table: Table, header: str | None, X: pd.DataFrame) -> Ints | None:
+def stated_groups(table: Table, header: str | None, rows: Ints) -> Ints | None:
     """A row whose group is empty stands alone."""
     if header is None:
         return None
-    named = table.labels(header).codes[X.index]
+    named = table.labels(header).codes[rows]
     return codes(np.where(named < 0, -1 - np.arange(len(named)), named))

@@ -9,7 +9,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from minerisk.grading.limits import Limit
+from minerisk.grading.limits import Limit, check_named
 from minerisk.messages import InputError, Message, say
 from minerisk.tables.factors import Factor
 from minerisk.tables.limits import MAX_COLUMNS, MAX_GRADES
@@ -71,8 +71,8 @@ class Preset(BaseModel, extra="forbid"):
             _check_factor(factor)
         numbers = [factor.name for factor in self.factors if factor.kind == "number"]
         for limit in self.limits:
-            _check_named(limit.column, numbers)
-            _check_named(limit.grade, [grade.label for grade in self.grades])
+            check_named(limit.column, numbers)
+            check_named(limit.grade, [grade.label for grade in self.grades])
         return self
 
 
@@ -94,15 +94,6 @@ def _check_factor(factor: Factor) -> None:
             "'{name}' mixes the two kinds: a number takes codes, lowest and highest, and a "
             "category takes categories.",
             name=factor.name,
-        )
-
-
-def _check_named(name: str, known: list[str]) -> None:
-    if name not in known:
-        raise InputError(
-            "A limit names '{name}', which is not among: {known}.",
-            name=name,
-            known=", ".join(known),
         )
 
 

@@ -1,0 +1,3 @@
+from minerisk.cli import main
+
+main()

@@ -1,0 +1,3 @@
+"""The command line: parse, call the workflow, print."""
+
+from minerisk.cli.app import main as main

@@ -1,0 +1,77 @@
+"""The entry point: the list of commands, and how each way of ending is reported."""
+
+import io
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from minerisk.cli.demo import demo
+from minerisk.cli.grading import check, grade
+from minerisk.cli.learning import compare, inspect, template, train
+from minerisk.cli.serve import serve
+from minerisk.cli.watch import watch
+
+_INTERRUPTED = 130
+
+app = typer.Typer(
+    help="Grade mine hazards from a spreadsheet of past sites. Start with: minerisk demo",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (demo, inspect, train, grade, check, compare, template, watch, serve):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"minerisk {version('minerisk')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Only declares the options that come before a command."""
+
+
+def main() -> None:
+    """Exit status: 0 done, 2 the user's input is at fault, 130 interrupted, 1 anything else."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        # Windows' shells leave wildcards alone, and so must we: a header may hold * or %.
+        app(args=sys.argv[1:], prog_name="minerisk")
+    except SystemExit as ending:
+        if ending.code == _INTERRUPTED:
+            # Python would otherwise wait for the folds that are still running.
+            sys.stdout.flush()
+            os._exit(_INTERRUPTED)
+        raise
+    except (ValueError, MemoryError) as error:
+        sys.exit(_explain(error))
+
+
+def _explain(error: Exception) -> int:
+    from minerisk.cli.console import Console
+    from minerisk.messages import InputError, say
+
+    words = " ".join(sys.argv).replace("=", " ")
+    errors = Console("zh" if "--lang zh" in words else "en", sys.stderr)
+    if isinstance(error, MemoryError):
+        errors.lines(say("This computer ran out of memory. Try fewer rows or columns."))
+        return 1
+    if not isinstance(error, InputError):
+        raise error
+    errors.lines(say("Error: {cause}", cause=error.message))
+    return 2

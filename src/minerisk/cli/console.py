@@ -1,0 +1,105 @@
+"""Writing to the terminal, where users' text stays text."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TextIO
+
+from rich.cells import cell_len
+
+from minerisk.messages import Message, Progress, say
+
+Cell = Message | str
+
+
+def printable(text: str) -> str:
+    """A table's text may hold codes that would move the cursor and hide a warning."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+
+
+class Console:
+    """Prints messages in one language, to standard output unless told otherwise."""
+
+    def __init__(self, lang: str = "en", stream: TextIO | None = None) -> None:
+        self.lang, self.stream = lang, stream or sys.stdout
+
+    def text(self, cell: Cell) -> str:
+        return printable(cell if isinstance(cell, str) else cell.render(self.lang))
+
+    def lines(self, *cells: Cell, indent: str = "") -> None:
+        self.stream.writelines(f"{indent}{self.text(cell)}\n" for cell in cells)
+        self.stream.flush()
+
+    def heading(self, title: Cell) -> None:
+        self.lines("", title, "-" * cell_len(self.text(title)))
+
+    def section(self, title: Cell, items: Sequence[Cell]) -> None:
+        if items:
+            self.heading(title)
+            self.lines(*items, indent="- ")
+
+    def table(self, header: Sequence[Cell], rows: Iterable[Sequence[Cell]]) -> None:
+        """Aligned columns. Nothing is cut, so the last column may run long."""
+        grid = [[self.text(cell) for cell in row] for row in (header, *rows)]
+        widths = [max(cell_len(row[j]) for row in grid) for j in range(len(header) - 1)]
+        for *cells, last in grid:
+            padded = (c + " " * (w - cell_len(c)) for c, w in zip(cells, widths, strict=True))
+            self.stream.write("  ".join([*padded, last]).rstrip() + "\n")
+
+    def json(self, content: dict[str, Any]) -> None:
+        self.stream.write(json.dumps(content, indent=2) + "\n")
+
+    def wrote(self, *paths: object) -> None:
+        self.lines(*(say("Wrote {path}", path=path) for path in paths if path))
+
+
+@contextmanager
+def progress_shown(lang: str) -> Iterator[Progress]:
+    """A bar on a terminal, or a line for each quarter of the work in a log."""
+    errors = Console(lang, sys.stderr)
+    with _compiling_announced(errors):
+        if not sys.stderr.isatty():
+            yield _Quarters(errors)
+            return
+        import rich.console
+        import rich.progress
+
+        label = rich.progress.TextColumn("{task.description}", markup=False)
+        columns = (label, rich.progress.BarColumn(), rich.progress.TimeElapsedColumn())
+        screen = rich.console.Console(stderr=True)
+        with rich.progress.Progress(*columns, console=screen, transient=True) as bar:
+            errors.stream, task = sys.stderr, bar.add_task("", total=1)
+            yield lambda doing, done: bar.update(
+                task, description=errors.text(doing), completed=done
+            )
+
+
+class _Quarters:
+    def __init__(self, console: Console) -> None:
+        self.console, self.last = console, ("", -1)
+
+    def __call__(self, doing: Message, done: float) -> None:
+        if (stage := (doing.template, int(done * 4))) != self.last:
+            self.last = stage
+            self.console.lines(doing)
+
+
+@contextmanager
+def _compiling_announced(errors: Console) -> Iterator[None]:
+    """numba sends this event only when its cache lacks a function."""
+    from numba.core import event
+
+    class Announcer(event.Listener):  # type: ignore[misc]
+        told = False
+
+        def on_start(self, _: object) -> None:
+            if not self.told:
+                self.told = True
+                errors.lines(say("Compiling the solvers for this computer. This happens once."))
+
+        def on_end(self, _: object) -> None:
+            """Nothing to add."""
+
+    with event.install_listener("numba:compile", Announcer()):
+        yield

@@ -1,0 +1,71 @@
+"""The commands that use a saved model. Each imports its work only when it runs."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from minerisk.cli import options as o
+
+
+def grade(
+    model: o.ModelFile,
+    table: o.Table,
+    output: Annotated[
+        str | None,
+        typer.Option("--output", "-o", metavar="FILE", help="A .csv, .tsv or .xlsx file to write."),
+    ] = None,
+    reasons: Annotated[
+        bool, typer.Option(help="Give each grade's reasons. Without them, grading is much faster.")
+    ] = True,
+    similar: Annotated[
+        int, typer.Option(min=0, max=20, metavar="N", help="Add the N most similar past cases.")
+    ] = 0,
+    sheet: o.Sheet = None,
+    encoding: o.Encoding = None,
+    decimal: o.Decimal = None,
+    report: o.Report = None,
+    lang: o.Lang = "en",
+) -> None:
+    """Grade new sites."""
+    from minerisk.cli.console import Console
+    from minerisk.cli.printing import print_graded, print_tally
+    from minerisk.library import check_outputs, save_with_report
+    from minerisk.tables.reader import open_table
+    from minerisk.tables.table import ReadOptions
+    from minerisk.tables.writer import check_table_output
+
+    check_outputs([model, table], output, report, lang)
+    sites = open_table(table, ReadOptions(sheet, encoding, decimal))
+    if output:
+        check_table_output(output, len(sites))
+    from minerisk.workflow.model_file import load
+
+    graded = load(model).assess(sites, reasons, similar, lang)
+    save_with_report(graded, graded.save, output, report, lang)
+    errors = Console(lang, sys.stderr)
+    errors.lines(*graded.notes)
+    if not output:
+        print_graded(Console(lang), graded)
+        sys.stdout.flush()
+    print_tally(errors, graded)
+    errors.wrote(output, report)
+
+
+def check(
+    context: typer.Context,
+    model: o.ModelFile,
+    table: o.Table,
+    target: o.Target = None,
+    sheet: o.Sheet = None,
+    encoding: o.Encoding = None,
+    decimal: o.Decimal = None,
+    as_json: o.Json = False,
+    lang: o.Lang = "en",
+) -> None:
+    """Score a saved model against later, known outcomes."""
+    from minerisk.cli.printing import print_check
+    from minerisk.workflow import checking
+    from minerisk.workflow.model_file import load
+
+    o.show(context, checking.check(load(model), table, **o.table_options(context)), print_check)

@@ -1,0 +1,233 @@
+"""Each job's result, as it appears in the terminal."""
+
+from collections.abc import Sequence
+
+from minerisk.cli.console import Cell, Console
+from minerisk.evaluation.results import Rate, Scores
+from minerisk.grading.promises import Promise
+from minerisk.messages import say
+from minerisk.tables.cells import cell_text
+from minerisk.tables.spelling import shortened
+from minerisk.workflow.model import Graded
+from minerisk.workflow.summaries import (
+    CheckSummary,
+    CompareSummary,
+    Structure,
+    TableSummary,
+    TrainSummary,
+    Tuning,
+)
+from minerisk.workflow.verdict import percent
+
+_MOST_FACTORS = 10
+_KINDS = {
+    "number": say("number"),
+    "category": say("category"),
+    "text": say("text"),
+    "date": say("date"),
+    "empty": say("empty"),
+}
+_ROLES = {
+    "input": say("input"),
+    "grade": say("grade"),
+    "group": say("group"),
+    "carried": say("not an input"),
+}
+
+
+def print_inspection(out: Console, summary: TableSummary) -> None:
+    _opening(out, summary)
+    out.heading(say("Columns"))
+    out.table(
+        [say("Column"), say("Read as"), say("Unit"), say("Empty"), say("Use")],
+        (
+            [c.name, _KINDS[c.kind], c.unit or "", str(c.empty), _ROLES[c.role]]
+            for c in summary.columns
+        ),
+    )
+    if summary.structure:
+        _structure(out, summary.structure)
+
+
+def _structure(out: Console, found: Structure) -> None:
+    numbers = [str(j) for j in range(1, len(found.factors) + 1)]
+    names = [f"{number} {name}" for number, name in zip(numbers, found.factors, strict=True)]
+    out.heading(say("Correlations below the diagonal, two-tailed p-values above it"))
+    rows = (
+        [name, *(f"{r:+.3f}" for r in correlations[: i + 1]), *(f"p {p:.3f}" for p in ps[i + 1 :])]
+        for i, (name, correlations, ps) in enumerate(
+            zip(names, found.correlations, found.p_values, strict=True)
+        )
+    )
+    out.table(["", *numbers], rows)
+    out.heading(say("Principal components"))
+    components = zip(numbers, found.eigenvalues, found.cumulative_variance, strict=False)
+    out.table(
+        ["", say("Eigenvalue"), say("Cumulative variance")],
+        ([f"Y{k}", f"{value:.3f}", f"{share:.1%}"] for k, value, share in components),
+    )
+    out.heading(say("Loadings"))
+    out.table(
+        ["", *(f"Y{k}" for k in numbers[: len(found.formulas)])],
+        (
+            [name, *(f"{v:+.3f}" for v in row)]
+            for name, row in zip(names, found.loadings, strict=True)
+        ),
+    )
+    out.section(say("Component formulas, for factors scaled from 0 to 1"), found.formulas)
+
+
+def print_training(out: Console, summary: TrainSummary) -> None:
+    _opening(out, summary)
+    out.heading(say("Validation of {method}", method=summary.method))
+    out.lines(summary.validation)
+    if summary.tuning:
+        out.lines(say("Tuned parameters: {parameters}", parameters=_parameters(summary.tuning)))
+    if summary.scores:
+        _scores(out, summary.scores, summary.grade_counts, summary.promises)
+        out.heading(say("Factor importance: the rise in held-out RPS when a factor is shuffled"))
+        leading = list(summary.importance.items())[:_MOST_FACTORS]
+        out.table([say("Factor"), "RPS"], ([name, f"{rise:+.4f}"] for name, rise in leading))
+    out.section(say("Cautions"), summary.cautions)
+    out.section(say("Verdict"), summary.verdict)
+
+
+def print_check(out: Console, summary: CheckSummary) -> None:
+    out.lines(say("Sites with a known grade: {rows}", rows=summary.rows))
+    out.section(say("How the table was read"), summary.notes)
+    _scores(out, summary.scores, summary.grade_counts, summary.promises)
+    out.section(say("Verdict"), summary.verdict)
+
+
+def print_comparison(out: Console, summary: CompareSummary) -> None:
+    _opening(out, summary)
+    out.heading(say("Confusion matrices: true grades down, likely grades across"))
+    grades = list(summary.grade_counts)
+    for name, result in summary.methods.items():
+        counts = zip(grades, result.confusion, strict=True)
+        out.table(
+            [name, *grades], ([g, *(f"{round(n, 1):.10g}" for n in row)] for g, row in counts)
+        )
+        out.lines("")
+    print_methods(out, summary)
+    out.section(say("Verdict"), summary.verdict)
+
+
+def print_methods(out: Console, summary: CompareSummary) -> None:
+    out.lines(summary.validation, "")
+    header: list[Cell] = [say("Method"), say("Accuracy"), say("Kappa"), "RPS", say("Missed")]
+    header += [say("Seconds a fit"), say("Against the best"), say("Generations"), say("Parameters")]
+    rows: list[list[Cell]] = []
+    for name, own in summary.methods.items():
+        against = say("within noise") if own.within_noise else say("worse")
+        rows.append([name, _rate(own.accuracy), f"{own.kappa:.2f}", f"{own.rps:.3f}"])
+        rows[-1] += [percent(own.missed.estimate) if own.missed else "-", f"{own.seconds:.2f}"]
+        rows[-1].append(say("best") if name == summary.best else against)
+        tuning = own.tuning
+        rows[-1] += [str(tuning.converged_generation), _parameters(tuning)] if tuning else ["", ""]
+    out.table(header, rows)
+
+
+def print_graded(out: Console, graded: Graded) -> None:
+    """A line for each site, named by its row and by the first column that is no input."""
+    table, added = graded.table, graded.added
+    header: list[Cell] = [say("Row")]
+    columns = [[str(number) for number in table.row_numbers]]
+    if name := next((h for h in table.headers if h not in graded.inputs), None):
+        header.append(name)
+        columns.append([shortened(cell_text(cell)) for cell in table.cells[name].tolist()])
+    notes = [name for name in ("flags", "reasons", "similar_cases") if name in added]
+    for name, values in added.drop(columns=notes).items():
+        header.append(name)
+        columns.append([f"{v:.2f}" if isinstance(v, float) else v for v in values.tolist()])
+    header.append(" | ".join(notes))
+    columns.append([" | ".join(filter(None, row)) for row in added[notes].to_numpy().tolist()])
+    out.table(header, zip(*columns, strict=True))
+
+
+def print_tally(out: Console, graded: Graded) -> None:
+    counts = graded.added["action_grade"].value_counts()
+    tally = ", ".join(f"{grade}: {counts.get(grade, 0)}" for grade in graded.model.grades)
+    out.lines(
+        say(
+            "Sites by action grade: {tally}. Flagged for review: {flagged} of {rows}.",
+            tally=tally,
+            flagged=(graded.added["flags"] != "").sum(),
+            rows=len(graded.added),
+        )
+    )
+
+
+def _opening(out: Console, summary: TableSummary) -> None:
+    if summary.simulated:
+        out.lines(say("This table is simulated. It says nothing about any real mine."))
+    out.lines(
+        say("Rows of {table}: {rows}", table=summary.provenance.table, rows=summary.rows),
+        say("Inputs: {inputs}", inputs=", ".join(summary.features)),
+    )
+    if summary.grade_order:
+        tally = ", ".join(f"{grade}: {count}" for grade, count in summary.grade_counts.items())
+        out.lines(summary.grade_order, say("Sites by grade: {tally}", tally=tally))
+    out.section(say("How the table was read"), summary.notes)
+    stops = [each.message for each in summary.findings if each.severity == "stop"]
+    out.section(
+        say("Audit"), [each.message for each in summary.findings if each.severity != "stop"]
+    )
+    out.section(say("To settle before training"), stops)
+
+
+def _scores(
+    out: Console, scores: Scores, counts: dict[str, int], promises: Sequence[Promise]
+) -> None:
+    kinds = (scores.likely, scores.action)
+    rows: list[list[Cell]] = [
+        [say("Accuracy"), _rate(scores.accuracy), ""],
+        [say("Hazardous sites missed"), *(_rate(kind.missed) for kind in kinds)],
+        [say("Sites over-graded"), *(_rate(kind.over_graded) for kind in kinds)],
+        [say("Most dangerous called safest"), *(_rate(k.worst_called_safest) for k in kinds)],
+    ]
+    out.lines("")
+    out.table([say("With 95% intervals"), say("Likely grade"), say("Action grade")], rows)
+    promised = {
+        promise.grade: say(
+            "{rate}, at most {upper}", rate=percent(promise.rate), upper=percent(promise.upper)
+        )
+        for promise in promises
+        if promise.rows
+    }
+    header: list[Cell] = [say("Grade"), say("Sites"), say("Recall"), say("By guessing")]
+    rows = []
+    for grade, count in counts.items():
+        rows.append([grade, str(count), _rate(scores.recall[grade])])
+        rows[-1].append(percent(grade == scores.commonest_grade))
+        rows[-1] += [_rate(scores.action.missed_by_grade.get(grade)), promised.get(grade, "-")]
+    out.lines("")
+    out.table([*header, say("Missed by action grade"), say("Promised")], rows)
+    out.lines(
+        "",
+        say(
+            "RPS {rps} (guessing: {guess}; lower is better). Kappa {kappa}. Stated probabilities "
+            "were off by {error} on average.",
+            rps=f"{scores.rps:.3f}",
+            guess=f"{scores.guess_rps:.3f}",
+            kappa=f"{scores.kappa:.2f}",
+            error=percent(scores.calibration_error),
+        ),
+    )
+
+
+def _rate(rate: Rate | None) -> str:
+    return f"{rate.estimate:.1%} ({rate.low:.1%}-{rate.high:.1%})" if rate else "-"
+
+
+def _parameters(tuning: Tuning) -> Cell:
+    def listed(values: "dict[str, float | str] | dict[str, float]") -> str:
+        return ", ".join(
+            f"{k} {v if isinstance(v, str) else f'{v:.4g}'}" for k, v in values.items()
+        )
+
+    return say(
+        "{ours} (in the gas paper's terms: {paper})",
+        ours=listed(tuning.parameters),
+        paper=listed(tuning.paper_parameters),
+    )

@@ -1,0 +1,87 @@
+"""Nested validation: everything is refitted without the rows that it is then tested on."""
+
+import time
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from minerisk.arrays import Floats, Ints, Split
+from minerisk.evaluation.importance import shuffle_losses
+from minerisk.evaluation.scoring import Answers
+from minerisk.folds import Folds, clusters, forward_splits, sufficient
+from minerisk.grading.grader import RiskGrader
+
+FOLDS = 5
+
+
+@dataclass(eq=False)
+class Sites:
+    """Graded sites. ``y`` holds each one's place in ``grades``."""
+
+    X: pd.DataFrame
+    y: Ints
+    grades: list[str]
+    groups: Ints | None
+    time_ordered: bool
+
+    def clusters(self) -> Ints:
+        return clusters(self.X, self.groups, self.time_ordered)
+
+    def fit(self, grader: RiskGrader, rows: Ints | slice = slice(None)) -> RiskGrader:
+        labels = np.array(self.grades, dtype=object)[self.y[rows]]
+        groups = None if self.groups is None else self.groups[rows]
+        fitted: RiskGrader = clone(grader).fit(self.X.iloc[rows], labels, groups)
+        return fitted
+
+
+class Trial(NamedTuple):
+    """One outer fold."""
+
+    answers: Answers
+    importance: Floats
+    seconds: float
+
+
+def repeats_for(sites: Sites) -> int:
+    """Small tables are dealt again, since the luck of one deal moves their figures most."""
+    rows = len(sites.y)
+    return 1 if sites.time_ordered or rows > 350 else 2 if rows > 150 else 3
+
+
+def outer_splits(sites: Sites, seed: int) -> list[Split]:
+    deals = (Folds(FOLDS, sites.time_ordered, seed + 1000 * r) for r in range(repeats_for(sites)))
+    splits = [split for folds in deals for split in folds.split(sites.X, sites.y, sites.groups)]
+    return sufficient(splits, sites.y)
+
+
+def paper_splits(sites: Sites, tested: int, parts: int, repeats: int, seed: int) -> list[Split]:
+    """Splits that test ``tested`` of every ``parts`` rows. A sequence is split once, at its end."""
+    if sites.time_ordered:
+        start = len(sites.y) * (parts - tested) // parts
+        return list(forward_splits(len(sites.y), start, 1, sites.groups))
+    splits = []
+    for repeat in range(repeats):
+        deal = Folds(parts, random_state=seed + 1000 * repeat).split(sites.X, sites.y, sites.groups)
+        folds = [test for _, test in deal]
+        if len(folds) > tested:
+            splits.append((np.sort(np.hstack(folds[tested:])), np.sort(np.hstack(folds[:tested]))))
+    return splits
+
+
+def try_split(grader: RiskGrader, sites: Sites, split: Split, raw_vote: bool = False) -> Trial:
+    """With ``raw_vote``, the likely grade is the estimator's own and not the calibrated one."""
+    train, test = split
+    start = time.thread_time()
+    fitted = sites.fit(grader, train)
+    seconds = time.thread_time() - start
+    judge = fitted.judge_
+    unseen = judge.encoding.read(sites.X.iloc[test])
+    answers = Answers.of(judge, unseen, test, sites.y[test], fitted.ladder_)
+    if raw_vote and judge.estimator is not None:
+        answers = answers._replace(likely=judge.estimator.predict(judge.encoding.expand(unseen)))
+    return Trial(
+        answers, shuffle_losses(judge, unseen, sites.y[test], grader.random_state), seconds
+    )

@@ -1,0 +1,21 @@
+"""The one loop of the default model that NumPy cannot do without a large temporary array."""
+
+import numba
+import numpy as np
+
+from minerisk.arrays import Floats
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)  # type: ignore[untyped-decorator]
+def gap_sums(W: Floats, columns: Floats, squared: bool) -> Floats:
+    """For each column, the sum over pairs of rows of W times their gap, or its square."""
+    sums = np.zeros(len(columns))
+    for i in range(len(W)):
+        row = W[i]
+        for j in range(len(columns)):
+            column, total = columns[j], 0.0
+            for k in range(i):
+                gap = abs(column[k] - column[i])
+                total += row[k] * (gap * gap if squared else gap)
+            sums[j] += 2 * total
+    return sums

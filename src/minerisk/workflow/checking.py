@@ -1,0 +1,89 @@
+"""Scoring a saved model against later, known outcomes."""
+
+from typing import Any
+
+import numpy as np
+
+from minerisk.arrays import Floats
+from minerisk.evaluation.results import Scores
+from minerisk.evaluation.scoring import Answers, score
+from minerisk.folds import clusters, identical_rows
+from minerisk.messages import InputError, Message, say
+from minerisk.tables.reader import open_table
+from minerisk.tables.table import ReadOptions, Source, Table
+from minerisk.workflow.model import Model
+from minerisk.workflow.new_sites import read_sites
+from minerisk.workflow.study import stated_groups
+from minerisk.workflow.study_columns import find_target
+from minerisk.workflow.study_grades import read_outcomes
+from minerisk.workflow.summaries import CheckSummary
+from minerisk.workflow.verdict import broken_promises, promises_held, verdict
+
+_TOO_WIDE = 3
+"""A check proves little of a grade whose interval reaches this many times the promised rate."""
+
+
+def check(
+    model: Model, source: Source, target: str | None = None, **read_options: Any
+) -> CheckSummary:
+    """The figures of validation for a table with known grades, and whether the promise holds."""
+    table, training = open_table(source, ReadOptions(**read_options)), model.training
+    outcomes = read_outcomes(table, _target(model, table, target), model.grades, model.preset)
+    if not sum(outcomes.counts.values()):
+        raise InputError("{table} has no row with a known grade.", table=table.name)
+    new, judge = read_sites(table, model.factors, model.judge), model.judge
+    sites = new.sites[outcomes.rows]
+    answers = Answers.of(judge, sites, np.arange(len(sites)), outcomes.y, np.zeros(0))
+    raised = np.isin(outcomes.rows, [remark.row for remark in new.remarks if remark.highest])
+    answers.action[raised] = len(model.grades) - 1
+    group = next((c.name for c in training.columns if c.role == "group"), None)
+    groups = stated_groups(table, group if group in table.headers else None, outcomes.rows)
+    scores = score(answers, model.grades, clusters(sites, groups, training.time_ordered))
+    ungraded = [finding.message for finding in outcomes.findings if finding.kind == "no grade"]
+    return CheckSummary(
+        rows=len(sites),
+        grade_counts=outcomes.counts,
+        accuracy=scores.accuracy,
+        scores=scores,
+        promises=training.promises,
+        promise_holds=promises_held(scores, training.promises),
+        verdict=[*_seen_before(model, sites), *_on_promise(model, scores), *verdict(scores)],
+        notes=[*table.notes, *outcomes.notes, *new.matched.notes, *ungraded],
+    )
+
+
+def _target(model: Model, table: Table, given: str | None) -> str | None:
+    by_preset = None if given or not model.preset else find_target(table, None, model.preset)
+    return by_preset or table.find(given or model.training.target or "")
+
+
+def _seen_before(model: Model, sites: Floats) -> list[Message]:
+    cases = model.judge.experience.cases
+    twins = identical_rows(np.vstack([cases, sites]))
+    count = int(np.isin(twins[len(cases) :], twins[: len(cases)]).sum())
+    message = say(
+        "Rows with the same inputs as a training row: {count} of {rows}. If they are the same "
+        "sites, the figures below flatter the model.",
+        count=count,
+        rows=len(sites),
+    )
+    return [message] if count else []
+
+
+def _on_promise(model: Model, scores: Scores) -> list[Message]:
+    promises, missed = model.training.promises, scores.action.missed_by_grade
+    if broken := broken_promises(scores, promises):
+        return [*broken, say("Train again, with these sites included.")]
+    unproven = [
+        promise.grade
+        for promise in promises
+        if not (seen := missed[promise.grade]) or seen.high > _TOO_WIDE * promise.rate
+    ]
+    if unproven:
+        message = say(
+            "These outcomes do not break the promised miss rate, but are too few to confirm it "
+            "for: {grades}.",
+            grades=", ".join(unproven),
+        )
+        return [message]
+    return [say("The promised miss rate still holds for every hazardous grade.")]

@@ -1,0 +1,162 @@
+"""Every method on the same folds."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from minerisk.arrays import Split
+from minerisk.evaluation.intervals import difference_p_value, holm
+from minerisk.evaluation.results import Scores
+from minerisk.evaluation.running import run_fits
+from minerisk.evaluation.scoring import Answers, score
+from minerisk.evaluation.validation import Sites, Trial, outer_splits, paper_splits, try_split
+from minerisk.grading.grader import RiskGrader
+from minerisk.messages import InputError, Message, Progress, say
+from minerisk.tables.table import Source
+from minerisk.workflow.methods import METHODS, Method, tuning_of, warn_if_slow
+from minerisk.workflow.options import TableOptions
+from minerisk.workflow.study import Study
+from minerisk.workflow.summaries import CompareSummary, MethodResult, Tuning
+from minerisk.workflow.training import describe_validation, read_study, sites_of
+from minerisk.workflow.verdict import percent, ranged
+
+PROTOCOLS = {"goaf": (1, 3, 1), "gas": (3, 8, 4)}
+"""Of so many parts, how many are tested, and how often: 80/40 once, and 125/75 four times."""
+NOISE_LEVEL = 0.05
+
+
+def compare(
+    source: Source,
+    target: str | None = None,
+    *,
+    methods: Sequence[str] | None = None,
+    protocol: str | None = None,
+    kernel: str | None = None,
+    multiclass: str | None = None,
+    seed: int = 0,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> CompareSummary:
+    """Validate each method on the same splits, and say which differences are more than noise.
+
+    ``protocol`` is "goaf" or "gas" for that paper's own splits, scored on the raw vote. The other
+    options are those of ``TableOptions``.
+    """
+    if protocol is not None and protocol not in PROTOCOLS:
+        raise InputError("There is no protocol '{name}'. Choose goaf or gas.", name=protocol)
+    names = methods.split(",") if isinstance(methods, str) else methods or METHODS
+    chosen = [
+        Method(name, kernel, multiclass, seed, protocol == "gas")
+        for name in dict.fromkeys(name.strip() for name in names)
+    ]
+    extra = {"methods": methods, "protocol": protocol, "kernel": kernel, "multiclass": multiclass}
+    table_options = TableOptions(target=target, **options)
+    study = read_study(source, table_options, "compare", extra | {"seed": seed}, progress)
+    sites = sites_of(study)
+    splits = (
+        paper_splits(sites, *PROTOCOLS[protocol], seed) if protocol else outer_splits(sites, seed)
+    )
+    if not splits:
+        raise InputError("{table} has too few rows or groups to split.", table=study.table.name)
+    warn_if_slow(chosen, len(sites.y), len(splits) + 1)
+    jobs = [job for method in chosen for job in _jobs(method, study, sites, splits, protocol)]
+    done = iter(run_fits(jobs, progress, scheduler))
+    runs = {method.name: (next(done), [next(done) for _ in splits]) for method in chosen}
+
+    trials = {name: run[1] for name, run in runs.items()}
+    clusters, most_rows = sites.clusters(), len(splits[0][1]) if protocol else None
+    scores = {
+        name: score(Answers.joined([t.answers for t in own]), study.grades, clusters, most_rows)
+        for name, own in trials.items()
+    }
+    best = max(scores, key=lambda name: (scores[name].accuracy.estimate, -scores[name].rps))
+    p_values = _p_values(trials, best, splits)
+    results = {name: _result(scores[name], *runs[name], p_values.get(name)) for name in runs}
+    return CompareSummary(
+        **dict(study.summary),
+        validation=_describe_paper(splits) if protocol else describe_validation(sites, splits),
+        verdict=_verdict(results, best, scores[best]),
+        best=best,
+        commonest_accuracy=scores[best].commonest_accuracy,
+        methods=results,
+    )
+
+
+def _jobs(
+    method: Method, study: Study, sites: Sites, splits: list[Split], protocol: str | None
+) -> list[Callable[[], Any]]:
+    """The search whose parameters are shown, then a trial of each split."""
+    rows = splits[0][0] if protocol else slice(None)
+    jobs: list[Callable[[], Any]] = [
+        partial(_tuning, method.grader(study) if method.is_tuned else None, sites, rows)
+    ]
+    for repeat, split in enumerate(splits):
+        seed = (method.seed + repeat) % 2**31 if protocol else method.seed
+        grader = replace(method, seed=seed).grader(study)
+        jobs.append(partial(try_split, grader, sites, split, raw_vote=bool(protocol)))
+    return jobs
+
+
+def _tuning(grader: RiskGrader | None, sites: Sites, rows: Any) -> Tuning | None:
+    return None if grader is None else tuning_of(sites.fit(grader, rows))
+
+
+def _p_values(trials: dict[str, list[Trial]], best: str, splits: list[Split]) -> dict[str, float]:
+    hits = {
+        name: [t.answers.likely == t.answers.truth for t in own] for name, own in trials.items()
+    }
+    ratio = float(np.mean([len(test) / len(train) for train, test in splits]))
+    others = (name for name in hits if name != best)
+    return holm({name: difference_p_value(hits[best], hits[name], ratio) for name in others})
+
+
+def _result(
+    scores: Scores, tuning: Tuning | None, trials: list[Trial], p_value: float | None
+) -> MethodResult:
+    return MethodResult(
+        accuracy=scores.accuracy,
+        kappa=scores.kappa,
+        rps=scores.rps,
+        missed=scores.likely.missed,
+        confusion=scores.likely.confusion,
+        tuning=tuning,
+        seconds=float(np.mean([trial.seconds for trial in trials])),
+        p_value=p_value,
+        within_noise=p_value is None or p_value >= NOISE_LEVEL,
+    )
+
+
+def _describe_paper(splits: list[Split]) -> Message:
+    return say(
+        "The paper's protocol (splits: {splits}): {train} rows to train and {test} to test, scored "
+        "on the raw vote. The intervals are those that {test} test rows give.",
+        splits=len(splits),
+        train=len(splits[0][0]),
+        test=len(splits[0][1]),
+    )
+
+
+def _verdict(results: dict[str, MethodResult], best: str, scores: Scores) -> list[Message]:
+    lines = [
+        say(
+            "{method} was the most accurate: {accuracy}. Always guessing {grade} would be right "
+            "for {guess}.",
+            method=best,
+            accuracy=ranged(scores.accuracy),
+            grade=scores.commonest_grade,
+            guess=percent(scores.commonest_accuracy),
+        )
+    ]
+    if level := [name for name, own in results.items() if own.within_noise and name != best]:
+        lines.append(say("Its lead is within noise over: {methods}.", methods=", ".join(level)))
+    if behind := [name for name, own in results.items() if not own.within_noise]:
+        lines.append(say("Its lead is more than noise over: {methods}.", methods=", ".join(behind)))
+    sharpest = min(results, key=lambda name: results[name].rps)
+    lines.append(say("{method} gave the best probabilities (the lowest RPS).", method=sharpest))
+    if scores.skill in ("none", "unknown"):
+        lines.append(say("Even the most accurate method has not shown skill on this table."))
+    return lines

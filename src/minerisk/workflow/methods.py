@@ -1,0 +1,144 @@
+"""The methods by name: the default, the two papers' own, and the papers' baselines."""
+
+import logging
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from minerisk.folds import Folds
+from minerisk.grading.estimators import search_of
+from minerisk.grading.grader import RiskGrader, check_miss_rate
+from minerisk.messages import InputError, Message, say
+from minerisk.models.baselines import BackPropagation, Forest, NaiveBayes
+from minerisk.models.components import CorrelationPCA
+from minerisk.models.lssvm import LSSVMClassifier
+from minerisk.models.machine import check_machine
+from minerisk.models.scaling import MeanScaler, RangeScaler
+from minerisk.models.svm import SVMClassifier
+from minerisk.models.tuning import TunedClassifier
+from minerisk.search.evolution import DifferentialEvolution
+from minerisk.search.genetic import GeneticAlgorithm
+from minerisk.search.grid import GridSearch
+from minerisk.workflow.study import Study
+from minerisk.workflow.summaries import Tuning
+
+_MACHINES: dict[str, tuple[Any, Any, Any]] = {
+    "pca-de-svm": (CorrelationPCA, SVMClassifier, DifferentialEvolution),
+    "de-svm": (RangeScaler, SVMClassifier, DifferentialEvolution),
+    "ga-lssvm": (MeanScaler, LSSVMClassifier, GeneticAlgorithm),
+    "grid-lssvm": (MeanScaler, LSSVMClassifier, GridSearch),
+    "lssvm": (MeanScaler, LSSVMClassifier, None),
+}
+METHODS = ("auto", *_MACHINES, "pca-naive-bayes", "pca-bp", "random-forest")
+_SLOW_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str = "auto"
+    kernel: str | None = None
+    multiclass: str | None = None
+    seed: int = 0
+    random_parameters: bool = False
+    """Whether an untuned machine draws C and sigma at random, as the gas paper's baseline did."""
+
+    def __post_init__(self) -> None:
+        if self.name not in METHODS:
+            raise InputError(
+                "There is no method '{name}'. Choose from: {known}.",
+                name=self.name,
+                known=", ".join(METHODS),
+            )
+        if not (isinstance(self.seed, int | np.integer) and 0 <= self.seed < 2**31):
+            raise InputError("The seed must be a whole number from 0 to 2147483647.")
+        check_machine(self.kernel or "rbf", self.multiclass or "ovo")
+
+    @property
+    def is_machine(self) -> bool:
+        return self.name in _MACHINES
+
+    @property
+    def is_tuned(self) -> bool:
+        return self.is_machine and _MACHINES[self.name][2] is not None
+
+    def grader(self, study: Study, miss_rate: float = 0.1) -> RiskGrader:
+        cv = Folds(time_ordered=True) if study.time_ordered else None
+        rate = check_miss_rate(miss_rate)
+        return RiskGrader(self._estimator(), study.grades, rate, study.limits, cv, self.seed)
+
+    def _estimator(self) -> Any:
+        if self.name == "auto":
+            return None
+        if self.name == "random-forest":
+            return Forest(random_state=self.seed)
+        if not self.is_machine:
+            last = BackPropagation(random_state=self.seed) if "bp" in self.name else NaiveBayes()
+            return Pipeline([("scale", CorrelationPCA()), ("model", last)])
+        scaler, kind, search = _MACHINES[self.name]
+        model = kind(kernel=self.kernel or "rbf", multiclass=self.multiclass or "ovo")
+        if search:
+            model = TunedClassifier(model, search(), random_state=self.seed)
+        elif self.random_parameters:
+            penalty, sigma = 2 ** np.random.default_rng(self.seed).uniform(-3, [6, 4])
+            model.set_params(C=penalty, gamma=1 / (2 * sigma**2))
+        return Pipeline([("scale", scaler()), ("model", model)])
+
+    def seconds(self, rows: int) -> float:
+        """A rough time for one fit on one core of a recent computer."""
+        thousands = rows / 1000
+        if self.name.endswith("de-svm"):
+            return float(3 * thousands**2 if rows <= 3000 else 60 * thousands**2)
+        if self.is_tuned:
+            return float(15 * thousands**2 if rows <= 3000 else 80 * thousands)
+        return {"random-forest": 3.0, "pca-bp": 2.0}.get(self.name, 0.03) * thousands
+
+
+def warn_if_slow(methods: Sequence[Method], rows: int, fits: int) -> None:
+    """Say so before work that takes a core more than ten minutes."""
+    for method in methods:
+        if (seconds := method.seconds(rows) * fits) > _SLOW_SECONDS:
+            message = say(
+                "{method} is slow on {rows} rows: expect roughly {hours} hours of one core's time. "
+                "The method auto takes minutes at most. Ctrl-C stops the work.",
+                method=method.name,
+                rows=f"{rows:,}",
+                hours=f"{seconds / 3600:,.1f}",
+            )
+            logging.getLogger("minerisk").warning("%s", message)
+
+
+def tuning_of(grader: RiskGrader) -> Tuning | None:
+    search = search_of(grader.estimator_)
+    if search is None or not search.best_params_:
+        return None
+    machine = search.best_estimator_
+    paper = {"gamma": machine.C}
+    if machine.kernel in ("rbf", "exponential"):
+        paper["sigma"] = math.sqrt(1 / (2 * machine.gamma_))
+    return Tuning(
+        parameters=search.best_params_ | {"kernel": machine.kernel, "scheme": machine.multiclass},
+        paper_parameters=paper,
+        history=search.history_.tolist(),
+        converged_generation=search.converged_generation_,
+    )
+
+
+def tuning_cautions(grader: RiskGrader) -> list[Message]:
+    search = search_of(grader.estimator_)
+    if search is None:
+        return []
+    cautions = [
+        say(
+            "The best {parameter} lies on the edge of the search space, so a better value may lie "
+            "beyond it.",
+            parameter=name,
+        )
+        for name in search.edge_params_
+    ]
+    if not search.converged_:
+        cautions.append(say("The solver did not converge, so the model is only approximate."))
+    return cautions

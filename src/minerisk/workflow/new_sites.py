@@ -1,0 +1,81 @@
+"""Reading a table of new sites as a model's factors."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from minerisk.arrays import Bools, Floats
+from minerisk.grading.judgement import Judge
+from minerisk.grading.wording import Remark, Wording, shown
+from minerisk.messages import say
+from minerisk.tables.cells import cell_text
+from minerisk.tables.factors import Factor
+from minerisk.tables.matching import Matched, OddCell, match_factors
+from minerisk.tables.spelling import shortened
+from minerisk.tables.table import Table
+from minerisk.tables.units import split_unit
+
+_BARE_NUMBER = re.compile(r"[-+\d.,eE ]+")
+
+
+@dataclass
+class _CellWording(Wording):
+    """Quotes the cells as typed, adding the unit if neither they nor their header hold it."""
+
+    cell_units: Sequence[str | None]
+
+    def values(self, factor: int, rows: Iterable[int]) -> list[str]:
+        cells = self.cells.iloc[:, factor].array.take(rows).tolist()
+        texts = [shown(cell if type(cell) is float else cell_text(cell)) for cell in cells]
+        if not (unit := self.cell_units[factor]):
+            return texts
+        return [f"{text} {unit}" if _BARE_NUMBER.fullmatch(text) else text for text in texts]
+
+
+@dataclass
+class NewSites:
+    matched: Matched
+    sites: Floats
+    wording: Wording
+    remarks: list[Remark]
+    faults: Bools
+    """The sites with an unreadable or impossible cell, or without a reading that has a limit."""
+
+
+def read_sites(table: Table, factors: list[Factor], judge: Judge) -> NewSites:
+    matched = match_factors(table, factors)
+    headers = list(matched.headers.values())
+    cell_units = [
+        None if split_unit(header)[1] or factor.codes else table.header_unit(header) or factor.unit
+        for header, factor in zip(headers, factors, strict=True)
+    ]
+    wording = _CellWording(headers, [f.unit for f in factors], table.cells[headers], cell_units)
+    sites = judge.encoding.read(matched.values)
+    faults = np.zeros(len(table), dtype=bool)
+    faults[[cell.row for cell in matched.odd if cell.kind in ("unreadable", "impossible")]] = True
+    for limit in judge.limits:
+        faults |= np.isnan(judge.readings(sites, limit))
+    remarks = [_remark(cell, matched.headers[cell.factor], judge) for cell in matched.odd]
+    return NewSites(matched, sites, wording, remarks, faults)
+
+
+def _remark(cell: OddCell, column: str, judge: Judge) -> Remark:
+    text = shortened(cell.text)
+    if cell.kind == "unreadable":
+        return Remark(
+            cell.row, say("{column} is unreadable: '{text}'", column=column, text=text), True
+        )
+    if cell.kind == "impossible":
+        return Remark(
+            cell.row, say("{column} is impossible: '{text}'", column=column, text=text), True
+        )
+    # A reading known only to be above some value may be past every limit above that value.
+    sides = {
+        "below" if limit.at_least is None else "above"
+        for limit in judge.limits
+        if limit.column == cell.factor
+    }
+    message = say("{column} is not an exact value: '{text}'", column=column, text=text)
+    return Remark(cell.row, message, highest=cell.kind in sides)

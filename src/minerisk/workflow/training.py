@@ -1,0 +1,112 @@
+"""From a table of past sites to a validated model."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from minerisk.arrays import Split
+from minerisk.evaluation.running import run_fits
+from minerisk.evaluation.scoring import Answers, score
+from minerisk.evaluation.validation import Sites, outer_splits, repeats_for, try_split
+from minerisk.grading.grader import check_miss_rate
+from minerisk.messages import InputError, Message, Progress, say
+from minerisk.tables.table import Source
+from minerisk.workflow.methods import Method, tuning_cautions, tuning_of, warn_if_slow
+from minerisk.workflow.model import Model
+from minerisk.workflow.options import TableOptions
+from minerisk.workflow.study import Study, prepare
+from minerisk.workflow.summaries import TrainSummary
+from minerisk.workflow.verdict import cautions, verdict
+
+
+def train(
+    source: Source,
+    target: str | None = None,
+    *,
+    method: str = "auto",
+    kernel: str | None = None,
+    multiclass: str | None = None,
+    miss_rate: float = 0.1,
+    seed: int = 0,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Model:
+    """Fit a model on all graded rows, and test the whole procedure on rows left out of it.
+
+    The other options are those of ``TableOptions``.
+    """
+    chosen, miss_rate = Method(method, kernel, multiclass, seed), check_miss_rate(miss_rate)
+    if (kernel or multiclass) and not chosen.is_machine:
+        raise InputError(
+            "--kernel and --multiclass apply to the SVM and LS-SVM methods, not to {method}.",
+            method=method,
+        )
+    extra: dict[str, object] = {"method": method, "kernel": kernel, "multiclass": multiclass}
+    extra |= {"miss_rate": miss_rate, "seed": int(seed)}
+    study = read_study(source, TableOptions(target=target, **options), "train", extra, progress)
+    sites, grader = sites_of(study), chosen.grader(study, miss_rate)
+    splits = outer_splits(sites, seed)
+    warn_if_slow([chosen], len(sites.y), len(splits) + 1)
+    jobs: list[Callable[[], Any]] = [partial(sites.fit, grader)]
+    jobs += [partial(try_split, grader, sites, split) for split in splits]
+    fitted, *trials = run_fits(jobs, progress, scheduler)
+
+    scores, importance = None, {}
+    if trials:
+        answers = Answers.joined([trial.answers for trial in trials])
+        scores = score(answers, study.grades, sites.clusters())
+        losses = np.mean([trial.importance for trial in trials], axis=0)
+        importance = {study.summary.features[j]: losses[j] for j in np.argsort(-losses)}
+    fitted.judge_.skill = scores.skill if scores else "unknown"
+    summary = TrainSummary(
+        **dict(study.summary),
+        method=method,
+        miss_rate=miss_rate,
+        accuracy=scores.accuracy if scores else None,
+        scores=scores,
+        validation=describe_validation(sites, splits),
+        verdict=verdict(scores),
+        cautions=[
+            *tuning_cautions(fitted),
+            *cautions(scores, fitted.promises_, study.summary.grade_counts, miss_rate),
+        ],
+        promises=fitted.promises_,
+        importance=importance,
+        tuning=tuning_of(fitted),
+    )
+    return Model(fitted.judge_, study.factors, study.preset, summary)
+
+
+def read_study(
+    source: Source, options: TableOptions, job: str, extra: Any, progress: Progress | None
+) -> Study:
+    if progress:
+        progress(say("Reading the table"), 0)
+    return prepare(source, options, job=job, extra=extra)
+
+
+def sites_of(study: Study) -> Sites:
+    """The study's rows, indexed by their numbers in the user's file."""
+    X = study.X.set_axis(study.table.row_numbers[study.X.index])
+    return Sites(X, study.y, study.grades, study.groups, study.time_ordered)
+
+
+def describe_validation(sites: Sites, splits: list[Split]) -> Message:
+    if not splits:
+        return say("Not validated: the rows cannot be split into training and test rows.")
+    if sites.time_ordered:
+        return say(
+            "Validated in time order (blocks: {folds}): each block was graded by a model built "
+            "only from earlier rows, with a gap between them.",
+            folds=len(splits),
+        )
+    repeats = repeats_for(sites)
+    return say(
+        "Nested cross-validation (folds: {folds}, repeats: {repeats}): scaling, tuning, "
+        "calibration and thresholds were all redone without the rows being tested.",
+        folds=len(splits) // repeats,
+        repeats=repeats,
+    )
