@@ -167,12 +167,12 @@ def _row(line: Line, layout: Layout) -> Row:
     if layout.fault:
         fault = layout.fault
     elif line.ending == "cut":
-        fault = say("The line was cut short.")
+        fault = say("the line was cut short")
     elif cells is None:
-        fault = say("The line has a quotation mark that is not closed.")
+        fault = say("the line has a quotation mark that is not closed")
     elif not _fits(cells, layout):
         fault = say(
-            "The line does not fit the header. Cells: {found}; columns: {width}.",
+            "the line does not fit the header (cells: {found}, columns: {width})",
             found=len(cells),
             width=width,
         )
