@@ -4,6 +4,7 @@ import pytest
 from minerisk.folds import Folds
 from minerisk.models.svm import SVMClassifier
 from minerisk.solvers import closed_form, svm_folds
+from minerisk.solvers.closed_form import ClosedForm
 from minerisk.solvers.deferred import Deferred, complete
 from minerisk.solvers.kernels import KernelTable, kernel_matrix
 from minerisk.solvers.plan import make_plan, pad_rows
@@ -51,13 +52,15 @@ def brute_force_margins(kernel, labels, splits, plan, C):
 
 @pytest.mark.parametrize("scheme", SCHEMES)
 @pytest.mark.parametrize("time_ordered", [False, True])
-def test_closed_form_folds_equal_refits(scheme, time_ordered, monkeypatch):
+@pytest.mark.parametrize("slice_size", [10**9, 30**3])
+def test_closed_form_folds_equal_refits(scheme, time_ordered, slice_size, monkeypatch):
+    monkeypatch.setattr(closed_form, "_SLICE", slice_size)
     monkeypatch.delattr(closed_form, "_refit")
     for seed in range(15):
         X, labels, splits, plan, C, gamma = problem(seed, scheme, time_ordered)
         kernel = kernel_matrix("rbf", X, pad_rows(X), gamma)
         expected = brute_force_margins(kernel, labels, splits, plan, C)
-        margins = closed_form.fold_votes(deferred(X, gamma, np.float64), plan, C).margins
+        margins = ClosedForm(plan).votes(deferred(X, gamma, np.float64), C).margins
         np.testing.assert_allclose(margins, expected, rtol=0, atol=1e-6)
 
 
@@ -66,7 +69,7 @@ def test_folds_of_an_indefinite_kernel_equal_refits():
     kernel = kernel_matrix("sigmoid", X, pad_rows(X), 1.0, coef0=-1.0)
     assert np.linalg.eigvalsh(kernel[:, : len(X)]).min() < -1
     expected = brute_force_margins(kernel, labels, splits, plan, 10.0)
-    margins = closed_form.fold_votes(complete(kernel), plan, 10.0).margins
+    margins = ClosedForm(plan).votes(complete(kernel), 10.0).margins
     np.testing.assert_allclose(margins, expected, atol=1e-6)
 
 
@@ -107,7 +110,7 @@ def test_folds_are_left_once_the_error_is_too_high():
 def test_deferred_rows_are_the_kernels(gamma):
     X, _, _, plan, _, _ = problem(2)
     kernel = deferred(X, gamma, np.float64)
-    closed_form.fold_votes(kernel, plan, 1.0)
+    ClosedForm(plan).votes(kernel, 1.0)
     np.testing.assert_allclose(
         kernel.values, kernel_matrix("rbf", X, pad_rows(X), gamma), rtol=1e-13
     )

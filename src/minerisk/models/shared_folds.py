@@ -12,7 +12,7 @@ from minerisk.models.machine import Machine, check_machine, check_positive, kern
 from minerisk.models.objectives import DECIMALS, SLACK, UNCONVERGED_SCORE
 from minerisk.models.svm import TOLERANCE
 from minerisk.search.space import Space
-from minerisk.solvers.closed_form import fold_votes
+from minerisk.solvers.closed_form import ClosedForm
 from minerisk.solvers.crew import Crew
 from minerisk.solvers.deferred import Deferred, complete
 from minerisk.solvers.kernels import KernelTable, Shape
@@ -105,7 +105,9 @@ class LSSVMObjective(_SharedObjective):
     def _evaluate(self, candidates: list[Candidate], bars: Floats) -> list[Result]:
         def job(index: int) -> Result:
             C, shape = candidates[index]
-            return fold_votes(self._kernel(shape), self._plan, C) or UNCONVERGED_SCORE
+            if not hasattr(self._thread, "solver"):
+                self._thread.solver = ClosedForm(self._plan)
+            return self._thread.solver.votes(self._kernel(shape), C) or UNCONVERGED_SCORE
 
         return self._crew.map(job, len(candidates))
 

@@ -28,6 +28,9 @@ from minerisk.solvers.lanes import (
 JOINERS = 4
 """The most rows freed in one round."""
 
+MOST_FREE = 1000
+"""The working space holds a free set of this size."""
+
 _MOST_STALLS = 3
 
 
@@ -141,9 +144,8 @@ def active_set(dual: Dual, free: FreeSet, walk: Walk, tolerance: float, allowanc
 
     Returns the work done, in multiplications. It stops soon after that passes `allowance`.
     """
-    count = free_rows(dual, walk.rows)
-    if count + JOINERS >= len(free.basis):
-        return 0.0
+    # Free rows that do not fit are held where they are, and join later if they need to move.
+    count = min(free_rows(dual, walk.rows), MOST_FREE * 3 // 4)
     for i in range(count):
         join(dual, free, i, walk.rows[i])
     work, stalls = count**3 / 3, 0

@@ -29,7 +29,7 @@ from minerisk.solvers.panels import (
 from minerisk.solvers.plan import Plan, Votes, count_clear_votes, empty_votes
 from minerisk.solvers.schemes import WALKOVER
 
-_SLICE = 1e10
+_SLICE = 3 * 10**9
 """The cubes of the problems' sizes that one compiled call may add up to."""
 
 _SMALLEST_RIDGE = 1e-11
@@ -50,6 +50,8 @@ class _Factored(NamedTuple):
     gram: Floats
     spare: Floats
     vectors: Floats
+    sizes: Ints
+    """How many rows the problem has, and how many of them are factored."""
 
 
 @inner
@@ -164,49 +166,85 @@ def _fold_margins(
 
 
 @compiled
-def _fill_votes(
-    kernel: Deferred, plan: Plan, C: float, first: int, last: int, votes: Votes
+def _take_steps(
+    kernel: Deferred,
+    plan: Plan,
+    C: float,
+    space: _Factored,
+    steps: tuple[int, int],
+    stages: int,
+    votes: Votes,
 ) -> bool:
-    """Solve the problems from `first` to `last`, unless one is indefinite or nearly singular."""
-    folds, problems, width = plan.signs.shape
-    widest = 0.0
-    for row in range(len(kernel.values)):
-        if kernel.rate and first == 0:
-            fill_row(kernel, row)
-        widest = max(widest, kernel.values[row, row])
-    if C * widest * _SMALLEST_RIDGE > 1:
-        return False
+    """Take a range of steps, unless a system is indefinite or nearly singular.
 
-    size, held_blocks = padded(plan.most_rows), plan.most_left_out // LANES + 1
-    W, V = aligned_empty(size // LANES, size * LANES), aligned_empty(held_blocks, size * LANES)
-    gram, spare = aligned_empty(held_blocks, held_blocks * TILE), aligned_empty(2, TILE)
-    vectors, positions = aligned_empty(6, width + LANES), np.empty((2, width), np.int64)
-    signs, ones, targets, rows, count = vectors[3], vectors[4], vectors[5], positions[0], 0
-    for problem in range(first, last):
-        count, shared = _list_rows(plan, problem, signs, rows, count)
-        whole = _Factored(W, rows[:count], ones, targets, positions[1], V, gram, spare, vectors)
-        if not _factor(kernel.values, C, signs, whole, shared // LANES):
+    A problem's steps are `stages` equal parts of its factorisation, and then its folds.
+    """
+    folds, problems, _ = plan.signs.shape
+    W, rows, ones, targets, held, V, gram, spare, vectors, sizes = space
+    signs = vectors[3]
+    if steps[0] == 0:
+        sizes[0], widest = 0, 0.0
+        for row in range(len(kernel.values)):
+            if kernel.rate:
+                fill_row(kernel, row)
+            widest = max(widest, kernel.values[row, row])
+        if C * widest * _SMALLEST_RIDGE > 1:
             return False
-        for fold in range(folds):
+    for step in range(steps[0], steps[1]):
+        problem, stage = step // (stages + folds), step % (stages + folds)
+        if stage == 0:
+            sizes[0], sizes[1] = _list_rows(plan, problem, signs, rows, sizes[0])
+        count = int(sizes[0] * min(1.0, (stage + 1) / stages) ** (1 / 3))
+        whole = _Factored(W, rows[:count], ones, targets, held, V, gram, spare, vectors, sizes)
+        if stage >= stages:
+            fold = stage - stages
             if not _fold_margins(kernel.values, plan, whole, fold, problem, votes.margins):
                 return False
-    for fold in range(folds if last == problems else 0):
-        count_clear_votes(plan, votes, fold)
+            if problem == problems - 1:
+                count_clear_votes(plan, votes, fold)
+        elif count >= sizes[1]:
+            if not _factor(kernel.values, C, signs, whole, sizes[1] // LANES):
+                return False
+            sizes[1] = count
     return True
 
 
-def fold_votes(kernel: Deferred, plan: Plan, C: float) -> Votes | None:
-    """The votes on every test row, from a kernel of rows x padded rows.
+class ClosedForm:
+    """The working space in which one thread cross-validates one plan."""
 
-    An indefinite or nearly singular system is refitted fold by fold. None if that fails too.
-    """
-    problems, votes = len(plan.code), empty_votes(plan)
-    step = max(1, int(_SLICE / (plan.most_rows + 1) ** 3))
-    for first in range(0, problems, step):
-        checkpoint()
-        if not _fill_votes(kernel, plan, C, first, min(first + step, problems), votes):
-            return _refit(kernel.values, plan, C)
-    return votes
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        width, size = plan.signs.shape[2], padded(plan.most_rows)
+        held_blocks = plan.most_left_out // LANES + 1
+        vectors, (rows, held) = aligned_empty(6, width + LANES), np.empty((2, width), np.int64)
+        self._space = _Factored(
+            W=aligned_empty(size // LANES, size * LANES),
+            rows=rows,
+            ones=vectors[4],
+            targets=vectors[5],
+            held=held,
+            V=aligned_empty(held_blocks, size * LANES),
+            gram=aligned_empty(held_blocks, held_blocks * TILE),
+            spare=aligned_empty(2, TILE),
+            vectors=vectors,
+            sizes=np.zeros(2, np.int64),
+        )
+        self._stages = size**3 // _SLICE + 1
+        steps = len(plan.code) * (self._stages + len(plan.signs))
+        stride = max(1, _SLICE // (size**3 + 1) * (1 + len(plan.signs)))
+        self._slices = [(first, min(first + stride, steps)) for first in range(0, steps, stride)]
+
+    def votes(self, kernel: Deferred, C: float) -> Votes | None:
+        """The votes on every test row, from a kernel of rows x padded rows.
+
+        An indefinite or nearly singular system is refitted fold by fold. None if that fails too.
+        """
+        votes = empty_votes(self._plan)
+        for steps in self._slices:
+            checkpoint()
+            if not _take_steps(kernel, self._plan, C, self._space, steps, self._stages, votes):
+                return _refit(kernel.values, self._plan, C)
+        return votes
 
 
 def _refit(kernel: Floats, plan: Plan, C: float) -> Votes | None:

@@ -53,22 +53,20 @@ def inner(function: _Function) -> _Function:
     return cast(_Function, register(function))
 
 
-def _allocating(function: _Function) -> _Function:
-    return cast(_Function, register_jitable(function))
-
-
 @inner
 def padded(count: int) -> int:
     """The count, rounded up to whole blocks of lanes."""
     return (count + LANES - 1) // LANES * LANES
 
 
-@_allocating
 def aligned_empty(rows: int, columns: int) -> Floats:
     """A matrix that starts on a cache line, so that no block of it straddles two."""
     memory = np.empty(rows * columns + LANES)
     start = -(np.int64(memory.ctypes.data) // 8) % LANES
     return memory[start : start + rows * columns].reshape(rows, columns)
+
+
+register_jitable(aligned_empty)
 
 
 _Lanes = type("_Lanes", (types.Type,), {"__module__": __name__})

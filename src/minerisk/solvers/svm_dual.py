@@ -6,7 +6,7 @@ Work is counted in multiplications and never in seconds, so that a result repeat
 import numpy as np
 
 from minerisk.arrays import Floats, Ints
-from minerisk.solvers.active_set import Walk, active_set
+from minerisk.solvers.active_set import MOST_FREE, Walk, active_set
 from minerisk.solvers.dual import (
     NONE,
     Dual,
@@ -28,7 +28,6 @@ PENDING, SOLVED, UNCONVERGED = 0, 1, 2
 _MOST_ROUNDING = 0.5
 """With margins this uncertain, meeting the stopping rule would mean nothing."""
 
-_MOST_FREE = 1000
 _ROUNDING = 1e-9
 _SMO_TURN = 0.5
 _NEWTON_TURN = 50
@@ -38,7 +37,7 @@ _NEWTON_TURN = 50
 @compiled
 def workspace(size: int) -> tuple[Floats, Ints, FreeSet, Walk]:
     """Seven vectors of numbers and two of positions for the caller, and the solver's own space."""
-    capacity = min(size + 2 * LANES, _MOST_FREE)
+    capacity = min(size + 2 * LANES, MOST_FREE)
     numbers = aligned_empty(16, size + 2 * LANES)
     numbers.fill(0.0)
     positions = np.empty((5, size + 2 * LANES), np.int64)
@@ -119,7 +118,7 @@ def solve(
             return work, UNCONVERGED
         if solved or work >= allowance:
             return work, SOLVED if solved else PENDING
-        count = free_rows(dual, walk.rows)
+        count = min(free_rows(dual, walk.rows), MOST_FREE)
         steps = count**3 / 3 / step_cost
         if count == 0 or work > 0:
             steps += _SMO_TURN * size * patience
