@@ -63,7 +63,7 @@ def test_shared_folds_give_the_search_of_plain_refits(
     space, folds = {"C": (1, 1000), "gamma": (0.1, 30)}, Folds(time_ordered=time_ordered)
     tuned = TunedClassifier(machine(multiclass=multiclass), SEARCHES[0], space, folds, None, 0)
     params, history = tuned.fit(X, y).best_params_, tuned.history_
-    monkeypatch.setattr(tuning, "EXACT_ROWS", 10)
+    monkeypatch.setattr(tuning, "SHARED_ROWS", {})
     assert tuned.fit(X, y).best_params_ == params
     np.testing.assert_allclose(tuned.history_, history)
 

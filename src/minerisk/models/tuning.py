@@ -22,6 +22,9 @@ from minerisk.search.space import Space
 from minerisk.solvers.crew import Crew
 from minerisk.solvers.kernels import EXACT_ROWS, kernel_terms
 
+SHARED_ROWS: dict[type, int] = {SVMClassifier: 5000, LSSVMClassifier: EXACT_ROWS}
+"""The most rows at which a search holds all distances. Past that, each fold is fitted afresh."""
+
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 _SHAREABLE = {"C", "gamma", "degree", "coef0"}
 
@@ -141,8 +144,7 @@ class TunedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     ) -> Objective:
         kind = type(self.estimator)
         if (
-            kind not in (SVMClassifier, LSSVMClassifier)
-            or len(y) > EXACT_ROWS
+            len(y) > SHARED_ROWS.get(kind, 0)
             or not axes.keys() <= _SHAREABLE
             or any(isinstance(value, str) for value in axes.get("gamma", ()))
             or any(len(np.unique(train)) < len(train) for train, _ in splits)

@@ -17,7 +17,7 @@ from minerisk.arrays import Floats
 from minerisk.messages import InputError
 
 EXACT_ROWS = 3000
-"""Past this many rows, no machine holds the kernel between all rows at once."""
+"""Past this many rows, no fit holds the kernel between all rows at once."""
 
 SPLINE_KNOTS = np.array([-1.0, -0.5, 0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0])
 """Placed for scaled factors, which lie mostly between 0 and 2."""
@@ -77,31 +77,48 @@ def _decay(distance: Floats, shape: Shape) -> Floats:
     return values
 
 
-def _spline_basis(column: Floats, gamma: float) -> Floats:
-    basis = np.ones((len(column), len(SPLINE_KNOTS) + 1))
-    basis[:, 1:] = np.sqrt(gamma) * np.maximum(column[:, None] - SPLINE_KNOTS, 0)
-    basis /= np.sqrt(np.square(basis).sum(axis=1, keepdims=True))
+def _product_over_factors(left: Floats, right: Floats, lifted: bool = False) -> Floats:
+    """The product of d, or if lifted of 1 + d^2, for the dot products d of each factor's terms.
+
+    Both sides are factors x rows x terms. It goes a few rows at a time, to stay in fast memory.
+    """
+    product = np.ones((left.shape[1], right.shape[1]))
+    right = np.ascontiguousarray(right.transpose(0, 2, 1))
+    for rows in row_chunks(len(product), 16 * product.shape[1]):
+        part, dots = product[rows], np.empty_like(product[rows])
+        for a, b in zip(left[:, rows], right, strict=True):
+            np.dot(a, b, out=dots)
+            if lifted:
+                np.square(dots, out=dots)
+                dots += 1
+            part *= dots
+    return product
+
+
+def _spline_basis(X: Floats, gamma: float) -> Floats:
+    basis = np.ones((*X.T.shape, len(SPLINE_KNOTS) + 1))
+    basis[..., 1:] = np.sqrt(gamma) * (X.T[..., None] - SPLINE_KNOTS).clip(0, _LARGEST)
+    basis /= np.sqrt(np.einsum("frt,frt->fr", basis, basis))[..., None]
     return basis
 
 
-def _spline(a: Floats, b: Floats, gamma: float) -> Floats:
-    """1 + gamma * sum over knots t of (x - t)+ (z - t)+, scaled to be 1 where x = z.
+def _spline(A: Floats, B: Floats, gamma: float) -> Floats:
+    """For each factor, 1 + gamma * sum over knots t of (x - t)+ (z - t)+, scaled to 1 at x = z.
 
     Without the constant, one factor below every knot would zero the product over factors.
     """
-    return _spline_basis(a, gamma) @ _spline_basis(b, gamma).T
+    return _product_over_factors(_spline_basis(A, gamma), _spline_basis(B, gamma))
 
 
-def _fourier(a: Floats, b: Floats, gamma: float) -> Floats:
-    """(1 - q^2) / (2 (1 - 2q cos(x - z) + q^2)), scaled to be 1 where x = z.
+def _fourier(A: Floats, B: Floats, gamma: float) -> Floats:
+    """For each factor, (1 - q^2) / (2 (1 - 2q cos(x - z) + q^2)), scaled to 1 at x = z.
 
     With gamma = q / (1 - q)^2 that is 1 / (1 + 4 gamma sin^2((x - z) / 2)).
     """
-    left = np.column_stack([np.sin(a / 2), -np.cos(a / 2)]) * (2 * np.sqrt(gamma))
-    values: Floats = left @ np.stack([np.cos(b / 2), np.sin(b / 2)])
-    values *= values
-    values += 1
-    return np.reciprocal(values, out=values)
+    left = np.stack([np.sin(A.T / 2), -np.cos(A.T / 2)], axis=2) * (2 * np.sqrt(gamma))
+    right = np.stack([np.cos(B.T / 2), np.sin(B.T / 2)], axis=2)
+    with np.errstate(over="ignore"):
+        return 1 / _product_over_factors(left, right, lifted=True)
 
 
 class _Measured(NamedTuple):
@@ -164,9 +181,7 @@ class KernelTable:
             measure, shaped = _MEASURED[kernel]
             values = shaped(self._measured[measure], shape)
         else:
-            values = np.ones((len(self._A), len(self._B)))
-            for a, b in zip(self._A.T, self._B.T, strict=True):
-                values *= _PER_FACTOR[kernel](a, b, shape.gamma)
+            values = _PER_FACTOR[kernel](self._A, self._B, shape.gamma)
             values = values.clip(np.exp(STEEPEST), 1).astype(self._dtype, copy=False)
         if weight != 1:
             values *= weight
