@@ -5,7 +5,6 @@ import pytest
 
 from minerisk.messages import InputError
 from minerisk.report.pages import render_report, write_report
-from minerisk.report.templating import percent
 
 MARKUP = ["<script>alert(1)</script>", "$x_1$", "=1+1", '"><img src=x>', "{{7*7}}", "采深"]
 
@@ -21,11 +20,11 @@ def test_it_opens_with_the_verdict_and_ends_with_the_record(trained):
         "Simulated data",
         "clearly better than guessing",
         "Graded right 78%",
-        "commonest grade scores 60%",
+        "Plain guessing gets 60%",
         "Missed hazards 8%",
         "False alarms 36%",
-        "The verdict.",
         "A caution.",
+        "The verdict.",
         "supports an engineer's judgement and does not replace it",
         "Which factors matter",
         "A wild value.",
@@ -99,10 +98,3 @@ def test_an_unknown_language_leaves_the_earlier_file(tmp_path, inspected):
     with pytest.raises(InputError, match="en, zh"):
         write_report(path, inspected(), "xx")
     assert path.read_bytes() == b"earlier"
-
-
-@pytest.mark.parametrize(
-    ("share", "shown"), [(0, "0%"), (0.004, "<1%"), (0.126, "13%"), (0.996, ">99%"), (1, "100%")]
-)
-def test_a_share_is_never_rounded_to_none_or_all(share, shown):
-    assert percent(share) == shown

@@ -47,7 +47,7 @@ def most_correlated(structure: Structure) -> list[int]:
 
 def most_dangerous(graded: "Graded") -> GradedExcerpt:
     """The sites with the highest action grade and, within a grade, the highest expected grade."""
-    added, table, grades = graded.added, graded.table, list(graded.model.grades)
+    added, table, grades = graded.added, graded.table, graded.model.grades
     action = added["action_grade"].map({g: i for i, g in enumerate(grades)}).to_numpy(dtype=int)
     probabilities = added[[f"p_{grade}" for grade in grades]].to_numpy()
     order = np.lexsort((-probabilities @ np.arange(len(grades)), -action))[:MOST_SITES]
@@ -57,10 +57,10 @@ def most_dangerous(graded: "Graded") -> GradedExcerpt:
         Site(
             row=table.row_number(position),
             labels=names,
-            action=str(site["action_grade"]),
-            likely=str(site["likely_grade"]),
+            action=site["action_grade"],
+            likely=site["likely_grade"],
             probability=probabilities[position].max(),
-            reasons=site.get("reasons", ""),
+            reasons=site["reasons"],
             flags=site["flags"],
         )
         for position, names, site in zip(
@@ -70,7 +70,7 @@ def most_dangerous(graded: "Graded") -> GradedExcerpt:
     counts = np.bincount(action, minlength=len(grades)).tolist()
     return GradedExcerpt(
         rows=len(added),
-        action_counts=dict(zip(map(str, grades), counts, strict=True)),
+        action_counts=dict(zip(grades, counts, strict=True)),
         flagged=int((added["flags"] != "").sum()),
         label_columns=label_columns,
         sites=sites,

@@ -54,7 +54,7 @@ def _chart(draw: Callable[Concatenate["Axes", _Data], None]) -> Callable[_Data, 
         svg = StringIO()
         with _STYLE_LOCK, style.context(_STYLE, after_reset=True):
             figure = Figure(figsize=(4.6, 2.9))
-            draw(figure.add_axes((0.11, 0.09, 0.84, 0.87)), *args, **kwargs)
+            draw(figure.add_axes((0.13, 0.09, 0.83, 0.87)), *args, **kwargs)
             figure.savefig(svg, format="svg", transparent=True)
         return _inline(svg.getvalue())
 
@@ -68,8 +68,9 @@ def _inline(svg: str) -> Markup:
     return Markup(re.sub(r'(?<=<g) id="[^"]*"|font-family:[^;"]*;?|(?<=\n) +', "", svg))
 
 
-def _both_in_percent(axes: "Axes") -> None:
-    axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
+def _both_in_percent(axes: "Axes", right: float = 1, top: float = 1) -> None:
+    axes.set(xlim=(-0.03 * right, 1.03 * right), ylim=(-0.03 * top, 1.03 * top))
+    axes.locator_params(nbins=6, steps=[1, 2, 5, 10])
     axes.xaxis.set_major_formatter("{x:.0%}")
     axes.yaxis.set_major_formatter("{x:.0%}")
 
@@ -87,7 +88,7 @@ def trade_off(axes: "Axes", scores: Scores) -> None:
     axes.plot(over_graded, missed, color=GREY)
     mark(scores.likely, "o", BLUE)
     mark(scores.action, "s", ORANGE)
-    _both_in_percent(axes)
+    _both_in_percent(axes, *(min(1, max(0.1, 1.15 * end)) for end in axes.dataLim.max))
 
 
 @_chart
@@ -98,7 +99,7 @@ def calibration(axes: "Axes", scores: Scores) -> None:
     axes.scatter(
         [each.stated for each in bins],
         [each.observed for each in bins],
-        s=[12 + 130 * each.count / most for each in bins],
+        s=[30 + 130 * each.count / most for each in bins],
         color=BLUE,
         edgecolors="white",
         zorder=3,

@@ -1,12 +1,15 @@
 """The Jinja environment that the report and the web app share."""
 
+import re
 from functools import cache
+from pathlib import PureWindowsPath
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from minerisk.messages import Message, catalogue, say
 from minerisk.report import excerpts, figures, palette
-from minerisk.tables.units import split_unit
+from minerisk.workflow.verdict import percent
 
 _HTML_LANGUAGES = {"zh": "zh-Hans"}
 
@@ -35,27 +38,26 @@ def environment(lang: str, *packages: str) -> Environment:
         excerpts=excerpts,
         figures=figures,
         palette=palette,
-        split_unit=split_unit,
         zip=zip,
     )
-    templates.filters.update(percent=percent, count=count, short=short, text=translated)
+    filters = {"percent": percent, "tenths": "{:.1%}".format, "text": translated}
+    templates.filters |= filters | {f.__name__: f for f in (commands, count, file_name, short)}
     return templates
 
 
-def percent(share: float, digits: int = 0) -> str:
-    """A share as a percentage, never rounded to "none" or "all" when it is neither."""
-    step = 10**-digits
-    shown = round(100 * share, digits)
-    if shown == 0 and share > 1e-9:
-        return f"<{step:g}%"
-    if shown == 100 and share < 1 - 1e-9:
-        return f">{100 - step:g}%"
-    return f"{share:.{digits}%}"
+def commands(sentence: str) -> Markup:
+    """A sentence in which a `minerisk command` is set as code."""
+    return Markup(re.sub(r"`(minerisk \w+)`", r"<code>\1</code>", str(escape(sentence))))
 
 
 def count(sites: float) -> str:
     """A number of sites, which is fractional when averaged over repeats."""
     return f"{sites:,.1f}".removesuffix(".0")
+
+
+def file_name(path: str) -> str:
+    """A path's last part, whichever system wrote it."""
+    return PureWindowsPath(path).name
 
 
 def short(value: object, length: int = 80) -> str:

@@ -1,0 +1,119 @@
+"""One site's grade, and how it would move if one input changed while the others stayed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import groupby, islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from minerisk.tables.factors import Factor
+from minerisk.tables.matching import match_factors
+from minerisk.tables.reader import open_table
+from minerisk.tables.template import template_header
+from minerisk.web.wording import factor_name, in_language
+from minerisk.workflow.model import Model
+
+_STEPS = 41
+_MOST_OPTIONS = 12
+_MOST_SWEEPS = 30
+
+
+@dataclass(frozen=True)
+class Field:
+    """An input of the form: a choice among ``options``, or a number."""
+
+    factor: Factor
+    label: str
+    options: dict[str, str]
+    """From each option's value, which is the same in every language, to its label."""
+    span: tuple[float, float, float] | None
+    """The lowest, median and highest value of the past sites."""
+    typical: str
+
+    @property
+    def heading(self) -> str:
+        """The label with its unit."""
+        return template_header(self.factor.model_copy(update={"name": self.label}))
+
+    def trials(self) -> list[str]:
+        if self.options:
+            return list(islice(self.options.values(), _MOST_OPTIONS))
+        if self.span is None or self.span[0] == self.span[2]:
+            return []
+        return [f"{value:.15g}" for value in np.linspace(self.span[0], self.span[2], _STEPS)]
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Neighbouring trial values of one input that give the same action grade."""
+
+    grade: str
+    values: list[str]
+
+
+@dataclass(frozen=True)
+class Answer:
+    site: dict[str, Any]
+    """The graded columns."""
+    fields: list[Field]
+    faults: dict[str, str]
+    """What is odd about a typed value, by factor."""
+    stretches: dict[str, list[Stretch]]
+    """By field's label."""
+
+
+def fields(model: Model, lang: str) -> list[Field]:
+    spans, described = model.ranges, model.preset.factors if model.preset else []
+    return [
+        _field(factor, spans.get(factor.name), lang if factor in described else "en")
+        for factor in model.factors
+    ]
+
+
+def _field(factor: Factor, span: tuple[float, float, float] | None, lang: str) -> Field:
+    synonyms: dict[float, list[str]] = {}
+    for word, code in factor.codes.items():
+        synonyms.setdefault(code, []).append(word)
+    options = {category: category for category in factor.categories}
+    options |= {words[0]: in_language(words, lang) for words in synonyms.values()}
+    if synonyms and span:
+        typical = synonyms[min(synonyms, key=lambda code: abs(code - span[1]))][0]
+    else:
+        typical = f"{span[1]:.6g}" if span else ""
+    return Field(factor, factor_name(factor, lang), options, span, typical)
+
+
+def answer(model: Model, values: Mapping[str, str], lang: str) -> Answer:
+    """Grade a site whose ``values`` are text, by factor name."""
+    form = fields(model, lang)
+    typed = [values.get(field.factor.name, "") for field in form]
+    site = {f.label: f.options.get(text, text) for f, text in zip(form, typed, strict=True)}
+    table = open_table(pd.DataFrame([site]))
+    return Answer(
+        site=model.assess(table, lang=lang).added.iloc[0].to_dict(),
+        fields=form,
+        faults={cell.factor: cell.kind for cell in match_factors(table, model.factors).odd},
+        stretches=_sweep(model, site, form),
+    )
+
+
+def _sweep(model: Model, site: dict[str, str], form: list[Field]) -> dict[str, list[Stretch]]:
+    importance = [model.training.importance.get(name, 0) for name in model.training.features]
+    leading = np.argsort(importance, kind="stable")[-_MOST_SWEEPS:]
+    trials = {form[place].label: form[place].trials() for place in leading}
+    variants = [site | {name: value} for name, values in trials.items() for value in values]
+    if not variants:
+        return {}
+    graded = model.assess(open_table(pd.DataFrame(variants)), reasons=False)
+    grades = iter(graded.added["action_grade"].tolist())
+    return {
+        name: _stretches(list(islice(grades, len(values))), values)
+        for name, values in trials.items()
+    }
+
+
+def _stretches(grades: list[str], values: list[str]) -> list[Stretch]:
+    runs = groupby(zip(grades, values, strict=True), key=lambda pair: pair[0])
+    return [Stretch(grade, [value for _, value in run]) for grade, run in runs]

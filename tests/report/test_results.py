@@ -1,0 +1,90 @@
+"""Reports of real runs, on simulated tables."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from minerisk.models.lssvm import LSSVMClassifier
+from minerisk.models.scaling import MeanScaler
+from minerisk.report import excerpts
+from minerisk.report.pages import render_report
+from minerisk.search.grid import GridSearch
+from minerisk.tables.reader import open_table
+from minerisk.workflow import methods
+from minerisk.workflow.comparison import compare
+from minerisk.workflow.inspection import inspect
+from minerisk.workflow.training import train
+
+
+def sites(counts, seed=0):
+    random = np.random.default_rng(seed)
+    grade = random.permutation(np.repeat(np.arange(len(counts)), counts))
+    noise = random.normal(size=(3, len(grade)))
+    return pd.DataFrame(
+        {"Span": grade + 0.5 * noise[0], "Depth": grade + 0.5 * noise[1], "Dip": noise[2]}
+        | {"Grade": grade}
+    )
+
+
+@pytest.fixture(scope="module")
+def model():
+    return train(sites([61, 91, 9, 9]), "Grade")
+
+
+def test_each_grades_recall_stands_beside_always_guessing_the_commonest(model):
+    page = render_report(model.training)
+    recalls = re.findall(r'"Recognised \(recall\)"><span>(\d+%)', page)
+    assert recalls == [f"{rate.estimate:.0%}" for rate in model.training.scores.recall.values()]
+    assert re.findall(r'"Recognised by guessing"><span>(\d+)%', page) == ["0", "100", "0", "0"]
+
+
+def test_shuffled_labels_are_reported_as_no_skill_above_the_grades_too():
+    table = sites([60, 60, 60])
+    table["Grade"] = np.random.default_rng(1).permutation(table["Grade"])
+    shuffled = train(table, "Grade")
+    assert "This model has no skill" in render_report(shuffled.training)
+    page = render_report(shuffled.assess(open_table(table.head())))
+    assert page.index("This model has no skill") < page.index("Sites by action grade")
+
+
+def test_graded_sites_come_most_dangerous_first_and_a_long_table_stays_small(model):
+    table = sites([4000, 900, 50, 50], seed=2).drop(columns="Grade")
+    table.insert(0, "Name", [f"<b>S{row}" for row in range(len(table))])
+    graded = model.assess(open_table(table), reasons=False)
+    excerpt, actions = excerpts.most_dangerous(graded), graded.added["action_grade"].astype(str)
+    assert [site.action for site in excerpt.sites] == sorted(actions, reverse=True)[:200]
+    assert all(site.action == actions[site.row - 2] for site in excerpt.sites)
+    assert all(site.labels == [f"<b>S{site.row - 2}"] for site in excerpt.sites)
+    assert excerpt.action_counts == actions.value_counts().to_dict()
+    page = render_report(graded)
+    assert "200 most dangerous of 5,000" in page and "<b>S" not in page
+    assert len(page.encode()) < 300_000
+
+
+def test_a_table_without_grades_or_their_order_has_a_report():
+    table = sites([20, 20]).replace({"Grade": {0: "I", 1: "II"}})
+    assert "Name the grade column" in render_report(inspect(table))
+    assert "The order of the grades is unknown" in render_report(inspect(table, "Grade"))
+    assert "Correlations" not in render_report(inspect(table[["Span", "Grade"]], "Grade"))
+
+
+def test_a_model_of_two_rows_a_grade_has_a_report_that_doubts_it():
+    assert "Too few sites" in render_report(
+        train(sites([2, 2]), "Grade", keep="Span,Depth").training
+    )
+
+
+def test_a_best_parameter_on_the_edge_of_the_space_is_said(monkeypatch):
+    # A grid of two points a side holds only the corners of the space.
+    corners = (MeanScaler, LSSVMClassifier, lambda: GridSearch(points=2))
+    monkeypatch.setitem(methods._MACHINES, "grid-lssvm", corners)
+    model = train(sites([15, 15]), "Grade", method="grid-lssvm", keep="Span,Depth")
+    assert "The best C lies on the edge of the search space" in render_report(model.training)
+
+
+def test_a_comparison_shows_every_method():
+    page = render_report(compare(sites([30, 30]), "Grade", methods=["lssvm", "pca-naive-bayes"]))
+    assert re.findall(r'"Method"><span>([\w-]+)', page).count("lssvm") == 1
+    assert page.count('class="matrix confusion"') == 2
