@@ -9,7 +9,7 @@ A line's delay runs from its write to the arrival of its JSON.
 import argparse
 import json
 import subprocess
-import sysconfig
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -18,7 +18,7 @@ import numpy as np
 
 from minerisk.workflow.training import train
 
-COMMAND = [str(Path(sysconfig.get_path("scripts")) / "minerisk"), "watch"]
+COMMAND = [sys.executable, "-c", "from minerisk.cli.app import main; main()", "watch"]
 NEW_LINES = 200
 
 

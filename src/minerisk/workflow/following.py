@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from io import FileIO
 from pathlib import Path
+from stat import S_ISREG
 
 BLOCK_BYTES = 262_144
 _TAIL_BYTES = 1024
+_TRIES = 5
 
 NEW_FILE = None
 """Given in place of a block where one file ends and another begins."""
@@ -88,7 +90,7 @@ class Follower:
             # A header alone would also match the logs of other days and other sensors.
             copied = path.name.startswith(self._path.stem) and self._tail.count(b"\n") > 1
             if renamed or (copied and self._is_recent(found)):
-                with suppress(OSError), _open(path) as file:
+                with suppress(OSError), self._reopen(path, found) as file:
                     if self._continues(file):
                         yield from self._blocks(file)
                         return
@@ -96,17 +98,18 @@ class Follower:
     def _skipped_files(self, now: os.stat_result) -> Iterator[bytes | None]:
         """Files such as log.csv.1 that were both begun and rotated since the last poll."""
         skipped = [
-            (found.st_mtime_ns, -int(number), path)
+            (found.st_mtime_ns, -int(number), path, found)
             for path, found in self._neighbours()
             if (number := path.name.removeprefix(self._path.name + ".")).isdecimal()
             and number != path.name
             and self._seen
             and self._is_recent(found)
+            and found.st_mtime_ns <= now.st_mtime_ns
             and not os.path.samestat(found, self._seen)
             and not os.path.samestat(found, now)
         ]
-        for *_, path in sorted(skipped):
-            with suppress(OSError), _open(path) as file:
+        for _, _, path, found in sorted(skipped):
+            with suppress(OSError), self._reopen(path, found) as file:
                 yield from self._begin()
                 yield from self._blocks(file)
 
@@ -114,12 +117,32 @@ class Follower:
         since = self._seen.st_mtime_ns if self._seen else 0
         return found.st_mtime_ns >= since and _mark(found) not in self._finished
 
-    def _neighbours(self) -> Iterator[tuple[Path, os.stat_result]]:
+    def _neighbours(self) -> list[tuple[Path, os.stat_result]]:
+        """The folder's other files. A rotation under way can hide one, so it is listed again."""
+        listed: list[tuple[Path, os.stat_result]] = []
+        for _ in range(_TRIES):
+            before, listed = listed, list(self._listing())
+            if [(p, s.st_ino) for p, s in listed] == [(p, s.st_ino) for p, s in before]:
+                break
+        return listed
+
+    def _listing(self) -> Iterator[tuple[Path, os.stat_result]]:
         with suppress(OSError):
-            for path in self._path.parent.iterdir():
+            for path in sorted(self._path.parent.iterdir()):
                 with suppress(OSError):
-                    if path != self._path and path.is_file():
-                        yield path, path.stat()
+                    if path != self._path and S_ISREG((found := path.stat()).st_mode):
+                        yield path, found
+
+    def _reopen(self, path: Path, wanted: os.stat_result) -> FileIO:
+        """Open a file that was listed, though it may have been renamed again since."""
+        for _ in range(_TRIES):
+            with suppress(FileNotFoundError):
+                file = _open(path)
+                if os.path.samestat(os.fstat(file.fileno()), wanted):
+                    return file
+                file.close()
+            path = next((p for p, s in self._neighbours() if os.path.samestat(s, wanted)), path)
+        raise FileNotFoundError(path)
 
 
 def _mark(found: os.stat_result) -> tuple[int, int, int]:

@@ -18,6 +18,7 @@ from minerisk.workflow.following import BLOCK_BYTES, NEW_FILE, Follower
 POLL_SECONDS = 0.02
 MAX_LINE = 100_000
 _WAITING_BLOCKS = 64
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _LINE_END = re.compile(r"\r\n?|\n")
 
 Log: TypeAlias = str | PathLike[str] | BinaryIO
@@ -160,8 +161,9 @@ class _Splitter:
     def _sniffed(self, opening: bytes) -> str:
         # Damage further down must not decide how the header is read.
         top = b"".join(opening.splitlines(keepends=True)[:3])
-        if b"\0" not in top.splitlines()[0]:
-            top = top.replace(b"\0", b"")
+        if b"\0" not in top.splitlines()[0] and not top.startswith(_WIDE_MARKS):
+            # It is no UTF-16, whatever zero bytes or byte-order marks lie below.
+            top = top.translate(None, b"\0\xff")
         encoding = sniff_encoding(top, self._encoding, self._name)
         if encoding in ("utf-16", "utf-32"):
             # The next file may lack the mark that gives the byte order.
