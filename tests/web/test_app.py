@@ -1,5 +1,6 @@
 import html
 import io
+import mimetypes
 import time
 
 import pandas as pd
@@ -162,3 +163,8 @@ def test_a_method_that_would_take_hours_says_so(client):
         assert run["state"] == "running"
         time.sleep(0.1)
     assert "de-svm is slow" in run["warning"]
+
+
+def test_scripts_are_served_as_scripts_whatever_the_system_calls_them(connect):
+    mimetypes.add_type("text/plain", ".js")
+    assert "javascript" in connect().get("/static/app.js").headers["content-type"]

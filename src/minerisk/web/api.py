@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from minerisk.messages import LANGUAGES, InputError
 from minerisk.tables.limits import check_shape
 from minerisk.tables.reader import open_table
-from minerisk.web.replies import TURN, Desk
+from minerisk.web.replies import SITE_TURN, Desk
 from minerisk.web.settings import MAX_API_ROWS, Text
 
 Cell: TypeAlias = float | int | Text | bool | None
@@ -40,7 +40,7 @@ class Refusal(BaseModel):
 
 @router.post(
     "/grade",
-    dependencies=[_TOKEN, TURN],
+    dependencies=[_TOKEN, SITE_TURN],
     response_model=GradedSites,
     responses={status: {"model": Refusal} for status in (401, 403, 413, 422)},
 )

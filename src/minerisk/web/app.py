@@ -1,6 +1,7 @@
 """The application: its routes, its guard, and how errors are told."""
 
 import asyncio
+import mimetypes
 import secrets
 from importlib.metadata import version
 from typing import Annotated
@@ -16,7 +17,7 @@ from minerisk.web.replies import Desk, page, refusal
 from minerisk.web.settings import Settings
 from minerisk.web.workspace import NotKept, Workspace
 
-_FILES_AT_ONCE = 2
+_AT_ONCE = 2
 router = APIRouter()
 
 
@@ -25,11 +26,15 @@ def create_app(settings: Settings, workspace: Workspace) -> FastAPI:
     app = FastAPI(title="minerisk", version=version("minerisk"), docs_url=None, redoc_url=None)
     app.state.settings, app.state.workspace = settings, workspace
     app.state.session = secrets.token_urlsafe()
-    app.state.turns = asyncio.Semaphore(_FILES_AT_ONCE)
+    app.state.file_turns = asyncio.Semaphore(_AT_ONCE)
+    app.state.site_turns = asyncio.Semaphore(_AT_ONCE)
     app.add_middleware(Guard)
     app.include_router(api.router)
     for pages in (router, training_pages.router, grading_pages.router):
         app.include_router(pages, include_in_schema=False)
+    # Windows' registry may call these plain text, which browsers refuse to use.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
     app.mount("/static", StaticFiles(packages=[("minerisk.web", "static")]))
     for kind in (InputError, RequestValidationError, 404, Exception):
         app.add_exception_handler(kind, _explain)

@@ -10,7 +10,7 @@ from minerisk.tables.table import ReadOptions
 from minerisk.web import what_if
 from minerisk.web.choices import Reading
 from minerisk.web.demo import Demo, simulated_table
-from minerisk.web.replies import TURN, Desk, Uploaded, download, language, page
+from minerisk.web.replies import FILE_TURN, SITE_TURN, Desk, Uploaded, download, language, page
 from minerisk.web.settings import Text
 from minerisk.web.workspace import NewSites, OpenModel, Workspace
 from minerisk.workflow.model_file import load
@@ -18,7 +18,7 @@ from minerisk.workflow.model_file import load
 router = APIRouter()
 
 
-@router.post("/models/upload")
+@router.post("/models/upload", dependencies=[FILE_TURN])
 def open_model(upload: Uploaded, desk: Desk) -> dict[str, str]:
     opened = OpenModel(upload.name, load(upload), saved=True)
     return {"next": f"/models/{desk.models.put(opened, len(upload.data))}"}
@@ -49,7 +49,7 @@ def site_page(request: Request, key: str, desk: Desk) -> Response:
     return _form_page(request, "site", key, desk)
 
 
-@router.post("/models/{key}/site", dependencies=[TURN])
+@router.post("/models/{key}/site", dependencies=[SITE_TURN])
 def grade_site(request: Request, key: str, values: dict[Text, Text], desk: Desk) -> Response:
     model = desk.model(key).model
     answer = what_if.answer(model, values, language(request))
@@ -67,7 +67,7 @@ def _form_page(request: Request, template: str, key: str, desk: Workspace) -> Re
     return page(request, template, key=key, opened=opened, fields=fields)
 
 
-@router.post("/models/{key}/upload")
+@router.post("/models/{key}/upload", dependencies=[FILE_TURN])
 def grade_file(
     request: Request, key: str, upload: Uploaded, reading: Annotated[Reading, Depends()], desk: Desk
 ) -> dict[str, str]:
@@ -85,7 +85,7 @@ def _grade(request: Request, sites: NewSites, desk: Workspace) -> dict[str, str]
     return {"next": f"/graded/{desk.new_sites.put(sites, len(sites.upload.data))}"}
 
 
-@router.get("/graded/{key}", dependencies=[TURN])
+@router.get("/graded/{key}", dependencies=[FILE_TURN])
 def graded_page(request: Request, key: str, desk: Desk) -> Response:
     sites = desk.new_sites.get(key)
     return page(
@@ -98,7 +98,7 @@ def graded_page(request: Request, key: str, desk: Desk) -> Response:
     )
 
 
-@router.get("/graded/{key}/{kind}", dependencies=[TURN])
+@router.get("/graded/{key}/{kind}", dependencies=[FILE_TURN])
 def graded_file(
     request: Request, key: str, kind: Literal["xlsx", "csv", "html"], desk: Desk
 ) -> Response:

@@ -1,8 +1,10 @@
 """Who may talk to the server, and how much they may send."""
 
+import asyncio
 import hmac
 import ipaddress
 import re
+from contextlib import nullcontext
 
 from fastapi import HTTPException, Request
 from starlette.datastructures import MutableHeaders
@@ -14,6 +16,8 @@ from minerisk.web.replies import language, refusal
 from minerisk.web.settings import MAX_JSON_BYTES, MAX_UPLOAD_BYTES
 
 SESSION_COOKIE = "minerisk-session"
+_LARGE_BODY_BYTES = 100_000
+_LARGE_BODIES_AT_ONCE = 4
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; style-src 'self' 'unsafe-inline'; base-uri 'none'; "
@@ -39,6 +43,7 @@ def matches(given: str, secret: str) -> bool:
 class Guard:
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
+        self._large_bodies = asyncio.Semaphore(_LARGE_BODIES_AT_ONCE)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -55,7 +60,8 @@ class Guard:
             await refusal(request, *objection)(scope, receive, send_with_headers)
             return
         request.app.state.workspace.visited.set()
-        await self.app(scope, _capped(request, receive), send_with_headers)
+        async with self._large_bodies if _may_be_large(request) else nullcontext():
+            await self.app(scope, _capped(request, receive), send_with_headers)
 
 
 def _objection(request: Request) -> tuple[int, Message] | None:
@@ -68,8 +74,7 @@ def _objection(request: Request) -> tuple[int, Message] | None:
         return 403, say("This server does not answer other sites' pages.")
     if token is not None and not _may_enter(request, token):
         return 401, say("This server needs its token.")
-    length = request.headers.get("content-length", "")
-    if length.isdecimal() and int(length) > _cap(request):
+    if _stated_length(request) > _cap(request):
         return 413, _too_large(request)
     return None
 
@@ -81,6 +86,14 @@ def _may_enter(request: Request, token: str) -> bool:
         or matches(request.headers.get("authorization", ""), f"Bearer {token}")
         or matches(request.cookies.get(SESSION_COOKIE, ""), request.app.state.session)
     )
+
+
+def _stated_length(request: Request) -> int:
+    return int(request.headers.get("content-length", 0))
+
+
+def _may_be_large(request: Request) -> bool:
+    return _stated_length(request) > _LARGE_BODY_BYTES or "transfer-encoding" in request.headers
 
 
 def _cap(request: Request) -> int:

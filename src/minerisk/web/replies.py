@@ -29,18 +29,23 @@ async def _workspace(request: Request) -> Workspace:
     return workspace
 
 
-async def _turn(request: Request) -> AsyncIterator[None]:
-    async with request.app.state.turns:
+async def _files_turn(request: Request) -> AsyncIterator[None]:
+    async with request.app.state.file_turns:
         yield
 
 
-TURN = Depends(_turn)
-"""Makes a route wait its turn, so that only so many whole files are in memory at once."""
+async def _sites_turn(request: Request) -> AsyncIterator[None]:
+    async with request.app.state.site_turns:
+        yield
 
 
-async def _upload(
-    request: Request, name: Annotated[str, Query(max_length=255)], _: Annotated[None, TURN]
-) -> Upload:
+FILE_TURN = Depends(_files_turn)
+"""Makes a route wait its turn, so that only so many whole tables are in memory at once."""
+SITE_TURN = Depends(_sites_turn)
+"""The same for quick work, which must not wait behind a long file."""
+
+
+async def _upload(request: Request, name: Annotated[str, Query(max_length=255)]) -> Upload:
     return Upload(file_name(name), await request.body())
 
 
