@@ -1,6 +1,8 @@
 import os
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 
@@ -11,3 +13,31 @@ def real_data():
     if not folder:
         pytest.skip("set MINERISK_DATA to the folder of real tables")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def simulate():
+    """Simulated sites whose danger rises with span and falls with strength; `noise` is unused."""
+
+    def make(rows=120, seed=0, cuts=(-0.5, 0.8), blur=0.4):
+        rng = np.random.default_rng(seed)
+        z = rng.normal(size=(rows, 3))
+        X = pd.DataFrame(
+            {
+                "span (m)": np.exp(3 + 0.5 * z[:, 0]).round(2),
+                "strength (MPa)": (80 + 15 * z[:, 1]).round(2),
+                "noise": z[:, 2].round(3),
+            }
+        )
+        return X, np.digitize(z[:, 0] - 0.6 * z[:, 1] + blur * rng.normal(size=rows), cuts)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def past_sites(simulate):
+    """A simulated table with a category, empty cells and text grades."""
+    X, y = simulate(90)
+    X["rock"] = np.random.default_rng(1).choice(["granite", "shale"], len(X))
+    X.loc[::9, "noise"] = np.nan
+    return X.assign(risk=np.array(["low", "mid", "high"])[y])

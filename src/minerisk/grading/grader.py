@@ -50,8 +50,8 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
     miss_rate : the share of each hazardous grade that the action grade may under-grade.
     limits : a list of ``Limit``, or ``{column: {threshold: grade}}``.
     cv : the folds whose held-out outputs set the calibration and thresholds: a number, a splitter
-        such as ``Folds(time_ordered=True)``, or a list of splits. By default 8, or 5 past 400
-        rows, which keep groups or else identical rows together.
+        such as ``Folds(time_ordered=True)``, or a list of splits. By default 5 (8 for the
+        default estimator up to 400 rows), which keep groups or else identical rows together.
     random_state : the seed of the folds and of the default estimator.
 
     Attributes
@@ -95,7 +95,7 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
         truth, chances = grades[held.rows], np.zeros(held.guesses.shape)
         chances[:, shares > 0] = calibration(held.scores)
         cluster = clusters(sites, groups, in_time_order(self.cv))[held.rows]
-        once = np.arange(len(truth))
+        once: Ints = np.arange(len(truth))
         if len(truth) and not in_time_order(self.cv):
             once = without_copies(sites[held.rows], truth)
         rates = np.concatenate([[self.miss_rate], LADDER_RATES])
@@ -135,7 +135,8 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
             self.estimator_ = fit_estimator(estimator, X, grades, groups, self.cv, seed)
         # In a small table, a model that lacks a fifth of the rows is noticeably worse, and its
         # thresholds needlessly cautious.
-        cv = 8 if self.cv is None and len(X) <= SMALL_TABLE_ROWS else self.cv
+        small = self.cv is None and self.estimator is None and len(X) <= SMALL_TABLE_ROWS
+        cv = 8 if small else self.cv
         splits = sufficient(make_splits(cv, X, grades, groups, seed), grades)
         held = hold_out(self.estimator_, X, grades, splits, count)
         labels = np.searchsorted(present, grades[held.rows])

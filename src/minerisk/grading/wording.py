@@ -39,4 +39,4 @@ class Wording:
 
 
 def shown(cell: object) -> str:
-    return f"{cell:.6g}" if type(cell) is float else str(cell).strip()
+    return f"{cell:.6g}" if isinstance(cell, float) else str(cell).strip()

@@ -29,7 +29,8 @@ def probabilities(terms: Floats, coefficients: Floats) -> Floats:
 def fit_softmax(terms: Floats, labels: Ints, prior: Floats, spread: Floats) -> Floats:
     """The most probable coefficients under a normal prior, by Newton's method.
 
-    The first is held above zero, so that a higher score never means a less likely class.
+    The first two are held from going negative, so that a higher score never means a less likely
+    class.
     """
     flat = terms.reshape(-1, terms.shape[2])
     rows = np.arange(len(labels))
@@ -39,19 +40,19 @@ def fit_softmax(terms: Floats, labels: Ints, prior: Floats, spread: Floats) -> F
         fit = log_softmax(terms @ point, axis=1)[rows, labels].sum()
         return float(np.square((point - prior) / spread).sum() / 2 - fit)
 
-    point, floor = prior.copy(), prior[0] / 50
+    point, floor = prior.copy(), np.full(len(prior), -np.inf)
+    floor[:2] = prior[0] / 50, 0
     current = loss(point)
     for _ in range(50):
         chance = probabilities(terms, point)
         expected = np.einsum("rc,rct->rt", chance, terms)
         slope = expected.sum(axis=0) - observed + (point - prior) / spread**2
         curve = (flat.T * chance.ravel()) @ flat - expected.T @ expected + np.diag(spread**-2.0)
-        free = slice(1 if point[0] <= floor and slope[0] > 0 else 0, None)
+        free = (point > floor) | (slope < 0)
         step = np.zeros_like(point)
-        step[free] = np.linalg.solve(curve[free, free], slope[free])
+        step[free] = np.linalg.solve(curve[np.ix_(free, free)], slope[free])
         while True:
-            trial = point - step
-            trial[0] = max(trial[0], floor)
+            trial = np.maximum(point - step, floor)
             gain = current - loss(trial)
             if gain > -1e-9 * (1 + current):
                 break

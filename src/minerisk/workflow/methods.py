@@ -68,9 +68,9 @@ class Method:
     def grader(self, study: Study, miss_rate: float = 0.1) -> RiskGrader:
         cv = Folds(time_ordered=True) if study.time_ordered else None
         rate = check_miss_rate(miss_rate)
-        return RiskGrader(self._estimator(), study.grades, rate, study.limits, cv, self.seed)
+        return RiskGrader(self.estimator(), study.grades, rate, study.limits, cv, self.seed)
 
-    def _estimator(self) -> Any:
+    def estimator(self) -> Any:
         if self.name == "auto":
             return None
         if self.name == "random-forest":

@@ -1,0 +1,157 @@
+import json
+import os
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import minerisk
+from minerisk.cli import main
+
+TRAIN = ["train", "past.csv", "--target", "risk", "--grades", "low,mid,high"]
+
+
+@pytest.fixture(scope="module")
+def model(past_sites):
+    return minerisk.train(past_sites, "risk", grades="low,mid,high")
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch, past_sites, model):
+    monkeypatch.chdir(tmp_path)
+    past_sites.to_csv("past.csv", index=False)
+    model.save("site.model")
+    return tmp_path
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    def command(*words):
+        monkeypatch.setattr(sys, "argv", ["minerisk", *words])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return ending.value.code, *capsys.readouterr()
+
+    return command
+
+
+def process(*words, before="", **environment):
+    code = f"{before}\nfrom minerisk.cli import main\nmain()"
+    command = [sys.executable, "-c", code, *words]
+    return subprocess.run(command, capture_output=True, env=os.environ | environment, check=False)
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_train_prints_one_json_object_and_grades_as_the_library_does(run, model):
+    status, out, errors = run(*TRAIN, "-o", "new.model", "--json")
+    assert (status, json.loads(out)["accuracy"]) == (0, model.summary["accuracy"])
+    assert "Fitting and testing" in errors
+    assert run("grade", "new.model", "past.csv", "-o", "graded.csv")[:2] == (0, "")
+    graded = pd.read_csv("graded.csv").fillna({"flags": ""})
+    pd.testing.assert_frame_equal(graded.iloc[:, 5:], model.grade("past.csv").iloc[:, 5:])
+
+
+def test_train_shows_the_order_and_the_account_but_no_search_score(run):
+    status, out, _ = run(
+        *TRAIN, "--method", "de-svm", "--kernel", "exponential", "--multiclass", "dag", "-o", "m"
+    )
+    summary = minerisk.load("m").training
+    assert status == 0
+    for text in ("low < mid < high", "Recall", "Always guessing", "kernel exponential, scheme dag"):
+        assert text in out
+    assert f"Accuracy {summary.accuracy.estimate:.1%}" in " ".join(out.split())
+    assert summary.tuning.history[-1] != summary.accuracy.estimate
+
+
+@pytest.mark.parametrize(
+    ("words", "text"),
+    [
+        (["inspect", *TRAIN[1:]], "Eigenvalue"),
+        (["compare", *TRAIN[1:], "--methods", "lssvm,pca-naive-bayes"], "Kappa"),
+        (["check", "site.model", "past.csv"], "Promised"),
+    ],
+)
+def test_each_summary_prints_as_text_and_as_json(run, words, text):
+    assert text in run(*words)[1]
+    assert json.loads(run(*words, "--json")[1])["rows"] == 90
+
+
+def test_a_graded_workbook_names_its_model(run, model):
+    run("grade", "site.model", "past.csv", "-o", "graded.xlsx", "--report", "report.html")
+    about = pd.read_excel("graded.xlsx", sheet_name=1, header=None).to_string()
+    assert minerisk.load("site.model").sha256 in about
+    assert model.training.provenance.date in about
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["train", "past.csv", "--target", "risk", "-o", "m"], "--grades"),
+        (["train", "past.csv", "--target", "rsk", "-o", "m"], "nearest is 'risk'"),
+        (["train", "absent.csv", "--target", "risk", "-o", "m"], "absent.csv"),
+        ([*TRAIN, "-o", "past.csv"], "also an input"),
+        ([*TRAIN, "-o", "m", "--report", "absent/r.html"], "no folder"),
+        ([*TRAIN, "-o", "r.html", "--report", "r.html"], "cannot both be"),
+        ([*TRAIN, "-o", "m", "--lang", "fr"], "no language 'fr'"),
+        (["grade", "past.csv", "past.csv"], "not a minerisk model"),
+        (["grade", "site.model", "past.csv", "-o", "site.model"], "also an input"),
+        (["grade", "site.model", "past.csv", "-o", "graded.pdf"], ".xlsx"),
+        (["check", "site.model", "past.csv", "--target", "rock"], "granite"),
+        (["compare", *TRAIN[1:], "--protocol", "mine"], "no protocol"),
+    ],
+)
+def test_bad_input_gets_one_message_status_2_and_no_output(run, folder, words, cause):
+    before = contents(folder)
+    status, out, errors = run(*words)
+    assert (status, out, errors.count("Error:")) == (2, "", 1)
+    assert cause in errors
+    assert contents(folder) == before
+
+
+def test_users_text_stays_text_in_the_terminal(run, past_sites):
+    past_sites[:1].assign(risk="[red]x\x1b[2J").to_csv("new.csv", index=False)
+    out = run("grade", "site.model", "new.csv")[1]
+    assert "[red]x" in out
+    assert "\x1b" not in out
+
+
+@pytest.mark.parametrize("console", ["gbk", "ascii"])
+def test_it_works_whatever_the_locale_and_console(past_sites, console):
+    past_sites[:3].assign(risk="采空区 ²😀").to_csv("new.csv", index=False)
+    plain = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    words = ["grade", "site.model", "new.csv", "--lang", "zh", "--report", "r.html"]
+    done = process(*words, PYTHONIOENCODING=console, **plain)
+    assert done.returncode == 0
+    assert "采空区".encode(console, "backslashreplace") in done.stdout
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        [*TRAIN, "--method", "lssvm", "-o", "site.model"],
+        ["grade", "site.model", "past.csv", "-o", "g.xlsx"],
+    ],
+)
+@pytest.mark.parametrize(
+    ("accident", "status"),
+    [("os._exit(9)", 9), ("raise OSError(28, 'No space left on device')", 2)],
+)
+def test_a_kill_or_a_full_disk_mid_write_leaves_the_earlier_file_whole(
+    folder, words, accident, status
+):
+    (folder / "g.xlsx").write_bytes(b"earlier")
+    before = contents(folder)
+    done = process(*words, before=f"import os\ndef fail(_): {accident}\nos.fsync = fail")
+    assert done.returncode == status
+    assert before.items() <= contents(folder).items()
+
+
+def test_help_loads_no_numerical_library():
+    report = "import atexit, sys; atexit.register(lambda: print(sorted(sys.modules)))"
+    out = process("--help", before=report).stdout.decode()
+    assert "compare" in out
+    assert not any(f"'{name}'" in out for name in ("numpy", "pandas", "sklearn", "pydantic"))

@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from minerisk import MultiKernelClassifier, RiskGrader
+from minerisk.grading.skill import ranked_errors
+from minerisk.models.drift import lasting_factors, rows_per_observation
+from minerisk.models.skew import EvenScale
+
+
+@parametrize_with_checks([MultiKernelClassifier(), RiskGrader(cv=2)])
+def test_scikit_learn_contract(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("rows", [150, 700, 2500])
+def test_it_beats_a_forest_on_a_smooth_law_at_every_size(simulate, rows):
+    (X, y), (new, truth) = simulate(rows), simulate(2000, seed=1)
+    ours, forest = (
+        ranked_errors(model.fit(X, y).predict_proba(new), truth).mean()
+        for model in (MultiKernelClassifier(), RandomForestClassifier(50, random_state=0))
+    )
+    assert ours < 0.95 * forest
+
+
+def test_a_long_table_keeps_a_bounded_model_and_its_rare_grade(simulate):
+    X, y = simulate(4000, cuts=(0, 3), blur=0.1)
+    model = MultiKernelClassifier().fit(X, y)
+    assert [len(member.expansion.centres) for member in model.members_] == [500, 500]
+    assert np.sum(y == 2) < 30
+    assert model.predict_proba(X[y == 2])[:, 2].mean() > 0.4
+
+
+def test_it_finds_a_hazard_that_no_factor_shows_alone():
+    X = np.random.default_rng(0).uniform(-1, 1, (700, 4))
+    y = X[:, 0] * X[:, 1] > 0
+    assert MultiKernelClassifier().fit(X[:200], y[:200]).score(X[200:], y[200:]) > 0.88
+
+
+def test_heavy_tails_are_logged_and_order_is_kept_beyond_them():
+    z = np.random.default_rng(0).normal(size=(300, 2))
+    X = np.column_stack([np.exp(3 * z[:, 0]), 100 - np.exp(z[:, 1])])
+    scale = EvenScale.of(X)
+    assert scale.logged.tolist() == [True, False]
+    assert np.corrcoef(scale(X)[:, 0], z[:, 0])[0, 1] > 0.999
+    probes = np.array([-5.0, 0, 1e-9, 1, 1e9, 1e12])[:, None] * [1, 1]
+    assert (np.diff(scale(probes)[:, 0]) > 0).all()
+
+
+def test_a_factor_that_only_drifts_is_left_out_of_a_sequence():
+    rng = np.random.default_rng(0)
+    cause, lurking = lfilter([0.2], [1, -0.98], rng.normal(size=(2, 4000)))
+    X = np.column_stack([cause, np.linspace(-1.7, 1.7, 4000), rng.normal(size=4000)])
+    grades = np.digitize(cause + 0.5 * lurking, [0, 1])
+    assert lasting_factors(X, grades).tolist() == [True, False, True]
+    assert rows_per_observation(X, grades) > 10
+    shuffled = rng.permutation(4000)
+    assert rows_per_observation(X[shuffled], grades[shuffled]) < 1.6

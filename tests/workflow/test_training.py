@@ -1,0 +1,149 @@
+import logging
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import minerisk
+from minerisk import InputError
+from minerisk.evaluation import running
+from minerisk.workflow.methods import METHODS, Method, warn_if_slow
+
+OPTIONS = {"target": "risk", "grades": ["low", "mid", "high"]}
+
+
+@pytest.fixture(scope="module")
+def model(past_sites):
+    return minerisk.train(past_sites, **OPTIONS)
+
+
+def table(X, y):
+    return X.assign(risk=y)
+
+
+def test_the_summary_holds_the_account(model, past_sites):
+    summary = model.summary
+    assert summary["grade_counts"] == past_sites.risk.value_counts()[OPTIONS["grades"]].to_dict()
+    assert summary["features"] == ["span (m)", "strength (MPa)", "noise", "rock"]
+    assert summary["accuracy"]["rows"] == summary["rows"] == 90
+    assert summary["accuracy"]["low"] > summary["scores"]["commonest_accuracy"]
+    assert list(summary["importance"])[:2] == ["span (m)", "strength (MPa)"]
+    assert "clear skill" in summary["verdict"][-1]
+
+
+def test_the_number_of_cores_changes_nothing(model, past_sites, monkeypatch):
+    monkeypatch.setattr(running, "cpu_count", lambda: 1)
+    assert minerisk.train(past_sites, **OPTIONS).to_bytes() == model.to_bytes()
+
+
+def test_a_graded_frame_keeps_its_rows_columns_and_index(model, past_sites):
+    new = past_sites.iloc[[7, 2], ::-1]
+    graded = model.grade(new)
+    pd.testing.assert_frame_equal(graded.iloc[:, :5], new)
+    np.testing.assert_allclose(graded.filter(like="p_").sum(axis=1), 1, atol=1e-12)
+
+
+def test_reasons_quote_the_users_own_header_and_cell(model, past_sites):
+    new = past_sites.iloc[[1]].drop(columns="span (m)").assign(**{"Span (ft)": 180})
+    assert model.grade(new).reasons.iloc[0].startswith("Span (ft) = 180 raises the risk")
+
+
+@pytest.mark.parametrize("method", ["auto", "de-svm", "ga-lssvm"])
+def test_shuffled_grades_score_near_chance_and_show_no_skill(simulate, method):
+    X, _ = simulate(90)
+    shuffled = minerisk.train(table(X, np.arange(90) % 3), "risk", method=method)
+    assert shuffled.training.accuracy.low < 1 / 3 < shuffled.training.accuracy.high
+    assert "no skill" in shuffled.summary["verdict"][-1]
+    assert shuffled.grade(X)["flags"].str.contains("no skill").all()
+
+
+def test_grouping_by_mine_exposes_a_model_that_only_knows_the_mine():
+    rng = np.random.default_rng(0)
+    mines = np.repeat(np.arange(20), 5)
+    X = pd.DataFrame(
+        rng.normal(size=(20, 4))[mines] + rng.normal(size=(100, 4)) / 5, columns=list("abcd")
+    )
+    sites = table(X, mines % 2).assign(mine=mines).sample(frac=1, random_state=0)
+    assert minerisk.train(sites, "risk", ignore="mine").training.accuracy.estimate > 0.85
+    assert minerisk.train(sites, "risk", group="mine").training.accuracy.low < 0.5
+
+
+@pytest.mark.parametrize(
+    ("counts", "caution"),
+    [((30, 10, 1), "Grade 2 cannot be validated"), ((30, 10, 3), "Grade 2 has too few sites (3)")],
+)
+def test_a_rare_grade_is_kept_and_its_limits_are_said(counts, caution):
+    y = np.repeat([0, 1, 2], counts)
+    X = pd.DataFrame(
+        np.random.default_rng(0).normal(size=(len(y), 3)) + y[:, None], columns=list("abc")
+    )
+    summary = minerisk.train(table(X, y), "risk").summary
+    assert list(summary["grade_counts"].values()) == list(counts)
+    assert any(caution in line for line in summary["cautions"])
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_trains_on_two_rows_a_grade(method):
+    sites = pd.DataFrame({"a": [1.5, 2.2, 3.9, 3.1], "b": [5, 3.5, 4, 1], "risk": [0, 1, 0, 1]})
+    trained = minerisk.train(sites, "risk", method=method, keep="a,b", group="risk")
+    assert trained.grade(sites)["flags"].str.contains("too few rows").all()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"method": "svm"}, "no method 'svm'"),
+        ({"kernel": "poly"}, "not to auto"),
+        ({"method": "lssvm", "kernel": "cubic"}, "no kernel 'cubic'"),
+        ({"miss_rate": 10}, "between 0 and 1"),
+        ({"seed": -1}, "seed"),
+    ],
+)
+def test_a_bad_option_is_refused_before_the_table_is_read(options, cause):
+    with pytest.raises(InputError, match=cause):
+        minerisk.train("absent.csv", "risk", **options)
+
+
+def test_a_method_that_would_take_hours_says_so(caplog):
+    with caplog.at_level(logging.WARNING):
+        warn_if_slow([Method("auto"), Method("de-svm")], 100_000, 2)
+        warn_if_slow([Method("de-svm")], 300, 11)
+    assert [record.getMessage().split()[0] for record in caplog.records] == ["de-svm"]
+
+
+def test_check_confirms_the_promise_on_like_sites_and_sees_it_break_on_others(simulate):
+    trained = minerisk.train(table(*simulate(400)), "risk")
+    alike = minerisk.check(trained, table(*simulate(300, seed=1)))
+    assert alike.promise_holds == {"1": True, "2": True}
+    assert "still holds" in str(alike.verdict[0])
+    X, y = simulate(300, seed=1, cuts=(-1.5, -0.3))
+    drifted = minerisk.check(trained, table(X, y))
+    assert drifted.promise_holds == {"1": False, "2": False}
+    missed = (trained.grade(X).action_grade.astype(int) < y)[y > 0].mean()
+    assert drifted.scores.action.missed.estimate == missed
+
+
+def test_check_on_the_training_table_says_that_it_flatters(model, past_sites):
+    assert "same inputs as a training row: 90 of 90" in str(
+        minerisk.check(model, past_sites).verdict[0]
+    )
+
+
+def test_compare_scores_a_method_as_train_does_and_tells_noise_from_difference(model, past_sites):
+    race = minerisk.compare(past_sites, methods=["auto", "grid-lssvm"], **OPTIONS)
+    assert race.methods["auto"].accuracy == model.training.accuracy
+    assert race.methods["grid-lssvm"].within_noise
+    tuning = race.methods["grid-lssvm"].tuning
+    assert tuning.paper_parameters["gamma"] == tuning.parameters["C"]
+    assert 1 / (2 * tuning.paper_parameters["sigma"] ** 2) == pytest.approx(
+        tuning.parameters["gamma"]
+    )
+
+    X = pd.DataFrame(np.random.default_rng(0).uniform(1, 3, (160, 2)), columns=["a", "b"])
+    crossed = table(X, 1 * ((X.a - 2) * (X.b - 2) > 0))
+    race = minerisk.compare(
+        crossed, "risk", methods="de-svm,lssvm", kernel="linear+rbf", protocol="gas"
+    )
+    assert race.methods["de-svm"].accuracy.rows == 60
+    race = minerisk.compare(crossed, "risk", methods="de-svm,pca-naive-bayes")
+    assert not race.methods["pca-naive-bayes"].within_noise
