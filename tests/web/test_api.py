@@ -74,6 +74,12 @@ def test_a_bad_request_is_refused_with_its_cause(client, body, cause):
     assert cause in reply.json()["detail"]
 
 
+def test_json_sent_as_a_form_is_told_which_header_it_lacks(client):
+    headers = {"Content-Type": "application/x-www-form-urlencoded"}
+    reply = client.post("/api/grade", content=json.dumps({"rows": [SITE]}), headers=headers)
+    assert (reply.status_code, "application/json" in reply.json()["detail"]) == (422, True)
+
+
 def test_without_a_model_the_api_says_how_to_give_one(connect):
     reply = connect(served=False).post("/api/grade", json={"rows": [SITE]})
     assert (reply.status_code, "--model" in reply.json()["detail"]) == (422, True)

@@ -44,6 +44,8 @@ def create_app(settings: Settings, workspace: Workspace) -> FastAPI:
 def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, InputError):
         return refusal(request, 404 if isinstance(error, NotKept) else 422, error.message)
+    if isinstance(error, RequestValidationError) and isinstance(error.body, bytes):
+        return refusal(request, 422, say("Send the header Content-Type: application/json."))
     if isinstance(error, RequestValidationError):
         fault = error.errors()[0]
         place = ascii(".".join(map(str, fault["loc"][:4])))
