@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy.special import expit, logit, ndtr
+from scipy.stats import sem
 
 from minerisk import RiskGrader
 from minerisk.grading.promises import promise, thresholds
@@ -35,6 +36,7 @@ def test_the_default_model_keeps_its_promise_for_each_grade(simulate):
         action = grader.assess(new, reasons=False).action_grade
         missed.append([(action[truth == grade] < grade).mean() for grade in (1, 2)])
         exceeded.append([m > p.upper for m, p in zip(missed[-1], grader.promises_, strict=True)])
-    assert np.mean(missed, axis=0).min() > 0.05
-    assert np.mean(missed, axis=0).max() < 0.115
+    means = np.mean(missed, axis=0)
+    assert (means > 0.05).all()
+    assert (means < 0.1 + 2.5 * sem(missed)).all()
     assert np.mean(exceeded) <= 0.1

@@ -50,8 +50,10 @@ def test_reasons_quote_the_users_own_header_and_cell(model, past_sites):
 
 @pytest.mark.parametrize("method", ["auto", "de-svm", "ga-lssvm"])
 def test_shuffled_grades_score_near_chance_and_show_no_skill(simulate, method):
-    X, _ = simulate(90)
-    shuffled = minerisk.train(table(X, np.arange(90) % 3), "risk", method=method)
+    X, y = simulate(160, cuts=(-0.5, 0.5))
+    shuffled = minerisk.train(
+        table(X, np.random.default_rng(0).permutation(y)), "risk", method=method
+    )
     assert shuffled.training.accuracy.low < 1 / 3 < shuffled.training.accuracy.high
     assert "no skill" in shuffled.summary["verdict"][-1]
     assert shuffled.grade(X)["flags"].str.contains("no skill").all()
@@ -85,7 +87,7 @@ def test_a_rare_grade_is_kept_and_its_limits_are_said(counts, caution):
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_trains_on_two_rows_a_grade(method):
     sites = pd.DataFrame({"a": [1.5, 2.2, 3.9, 3.1], "b": [5, 3.5, 4, 1], "risk": [0, 1, 0, 1]})
-    trained = minerisk.train(sites, "risk", method=method, keep="a,b", group="risk")
+    trained = minerisk.train(sites, "risk", method=method, keep="a,b")
     assert trained.grade(sites)["flags"].str.contains("too few rows").all()
 
 
@@ -145,5 +147,5 @@ def test_compare_scores_a_method_as_train_does_and_tells_noise_from_difference(m
         crossed, "risk", methods="de-svm,lssvm", kernel="linear+rbf", protocol="gas"
     )
     assert race.methods["de-svm"].accuracy.rows == 60
-    race = minerisk.compare(crossed, "risk", methods="de-svm,pca-naive-bayes")
-    assert not race.methods["pca-naive-bayes"].within_noise
+    race = minerisk.compare(crossed, "risk", methods="auto,lssvm", kernel="linear")
+    assert not race.methods["lssvm"].within_noise

@@ -1,5 +1,6 @@
 """The entry point: the list of commands, and how each way of ending is reported."""
 
+import gc
 import io
 import os
 import sys
@@ -49,6 +50,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    # Importing the numerical libraries makes many objects and no garbage.
+    gc.set_threshold(100_000)
     try:
         # Windows' shells leave wildcards alone, and so must we: a header may hold * or %.
         app(args=sys.argv[1:], prog_name="minerisk")

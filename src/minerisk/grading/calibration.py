@@ -1,42 +1,43 @@
-"""Scores for rows that the estimator did not learn from, and probabilities made from them."""
+"""Any estimator's scores, and the probabilities made from them."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import clone
 
-from minerisk.arrays import Floats, Ints, Split
+from minerisk.arrays import Floats, Ints
 from minerisk.folds import BLOCKS
-from minerisk.grading.estimators import raw_scores, settled
 from minerisk.solvers.softmax import fit_softmax, probabilities, score_terms
 
 _MOST_ROWS = 50_000
+_FLOOR = 1e-3
+"""Added to a probability, so that one overconfident miss cannot flatten the calibration."""
 
 
-class HeldOut(NamedTuple):
-    rows: Ints
-    scores: Floats
-    guesses: Floats
-    """The grades' shares among the rows that each row's estimator learned from."""
+def gives_margins(fitted: Any) -> bool:
+    return not hasattr(fitted, "predict_proba") and hasattr(fitted, "decision_function")
 
 
-def hold_out(fitted: Any, X: Floats, grades: Ints, splits: list[Split], count: int) -> HeldOut:
-    """Refit on each split. A row whose grade its estimator never saw says nothing, and is left out.
+def raw_scores(fitted: Any, X: Floats, present: Ints) -> Floats:
+    """Log probabilities or margins, a column for each grade in ``present``.
 
-    A search is not repeated: its chosen parameters are.
+    A grade that the estimator never saw gets the lowest score.
     """
-    present = np.unique(grades)
-    parts = [HeldOut(np.zeros(0, dtype=np.intp), np.zeros((0, len(present))), np.zeros((0, count)))]
-    for train, test in splits:
-        shares = np.bincount(grades[train], minlength=count) / max(1, len(train))
-        rows = test[shares[grades[test]] > 0]
-        if np.count_nonzero(shares) > 1 and len(rows):
-            estimator = clone(settled(fitted)).fit(X[train], grades[train])
-            scores = raw_scores(estimator, X[rows], present)
-            parts.append(HeldOut(rows, scores, np.tile(shares, (len(rows), 1))))
-    return HeldOut(*(np.concatenate(part) for part in zip(*parts, strict=True)))
+    if gives_margins(fitted):
+        own = np.asarray(fitted.decision_function(X), dtype=float)
+        own = np.column_stack([-own, own]) / 2 if own.ndim == 1 else own
+        # A polynomial's margins grow without bound away from the training rows.
+        own = np.arcsinh(own)
+        lowest = own.min(axis=1, keepdims=True) - 1
+    else:
+        knows_chances = hasattr(fitted, "predict_proba")
+        own = fitted.predict_proba(X) if knows_chances else fitted.predict(X)[:, None]
+        own = np.log((own if knows_chances else own == fitted.classes_) + _FLOOR)
+        lowest = np.full((len(X), 1), np.log(_FLOOR))
+    scores: Floats = np.repeat(lowest, len(present), axis=1)
+    scores[:, np.searchsorted(present, fitted.classes_)] = own
+    return scores
 
 
 @dataclass

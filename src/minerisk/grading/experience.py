@@ -8,8 +8,8 @@ import numpy as np
 from minerisk.arrays import Bools, Floats, Ints
 from minerisk.folds import identical_rows
 from minerisk.grading.encoding import Encoding
-from minerisk.models.scaling import divide_columns
 from minerisk.models.skew import EvenScale
+from minerisk.solvers.columns import divide_columns
 from minerisk.solvers.kernels import row_chunks
 from minerisk.solvers.low_rank import choose_landmarks
 

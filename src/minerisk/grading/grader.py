@@ -14,9 +14,9 @@ from minerisk.arrays import Floats, Ints
 from minerisk.folds import clusters, in_time_order, make_splits, sufficient, without_copies
 from minerisk.grading import promises
 from minerisk.grading.assessment import CHUNK_ROWS, assess
-from minerisk.grading.calibration import Calibration, HeldOut, hold_out
+from minerisk.grading.calibration import Calibration, gives_margins
 from minerisk.grading.encoding import Encoding
-from minerisk.grading.estimators import fit_estimator, gives_margins, settled
+from minerisk.grading.estimators import HeldOut, fit_estimator, hold_out, settled
 from minerisk.grading.experience import Experience
 from minerisk.grading.judgement import Judge
 from minerisk.grading.limits import read_limits
@@ -111,7 +111,7 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
             grades=labels,
             shares=shares,
             encoding=encoding,
-            estimator=settled(self.estimator_),
+            estimator=getattr(self.estimator_, "committee_", settled(self.estimator_)),
             calibration=calibration,
             thresholds=cuts[0],
             experience=Experience.of(sites, grades, table.index, encoding),

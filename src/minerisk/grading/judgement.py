@@ -7,9 +7,8 @@ import numpy as np
 
 from minerisk.arrays import Bools, Floats, Ints
 from minerisk.grading import promises
-from minerisk.grading.calibration import Calibration
+from minerisk.grading.calibration import Calibration, raw_scores
 from minerisk.grading.encoding import Encoding
-from minerisk.grading.estimators import raw_scores
 from minerisk.grading.experience import Experience, Strangeness
 from minerisk.grading.limits import Limit
 from minerisk.grading.skill import Skill

@@ -14,7 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from minerisk.arrays import Floats, Ints
-from minerisk.models.scaling import column_ranges, divide_columns
+from minerisk.solvers.columns import column_ranges, divide_columns
 
 _CHUNK_ROWS = 8192
 _FAR = 1e30

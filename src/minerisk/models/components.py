@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from minerisk.arrays import Floats
 from minerisk.messages import InputError
-from minerisk.models.scaling import column_ranges, divide_columns
+from minerisk.solvers.columns import column_ranges, divide_columns
 
 _ROUNDING = 1e-9
 

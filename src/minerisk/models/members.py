@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import rankdata
+import pandas as pd
 
-from minerisk.arrays import Floats, Ints
+from minerisk.arrays import Bools, Floats, Ints
+from minerisk.models.skew import EvenScale
 from minerisk.solvers import ordinal
 from minerisk.solvers.blend import Blend, ExactSystem, KernelSum, Solution, solve_low_rank
 from minerisk.solvers.ordinal import Squares
@@ -68,6 +69,26 @@ class LevelMember:
 
     def __call__(self, X: Floats) -> Floats:
         return ordinal.grade_chances(self.expansion(X)[:, 0], self.cuts, self.variance)
+
+
+@dataclass
+class Committee:
+    """The fitted default model, which grades without scikit-learn and so loads quickly."""
+
+    classes_: Ints
+    scale: EvenScale
+    used: Bools
+    members: list[BoundaryMember | LevelMember]
+    shares: Floats
+
+    def predict_proba(self, X: Floats) -> Floats:
+        X = self.scale(X)[:, self.used]
+        mean: Floats = np.average([each(X) for each in self.members], axis=0, weights=self.shares)
+        return mean
+
+    def predict(self, X: Floats) -> Ints:
+        likeliest: Ints = self.classes_[self.predict_proba(X).argmax(axis=1)]
+        return likeliest
 
 
 def fit_boundaries(rows: Rows, shape: str, ordered: bool) -> tuple[BoundaryMember, Floats]:
@@ -180,7 +201,7 @@ class _Climb:
 
 def _log_relevance(X: Floats, grades: Ints) -> Floats:
     """How far each column's ranks differ between grades (the correlation ratio), about 0."""
-    ranks = rankdata(X, axis=0) - (len(X) + 1) / 2
+    ranks = pd.DataFrame(X).rank().to_numpy() - (len(X) + 1) / 2
     members = np.eye(grades.max() + 1)[grades]
     between = (np.square(members.T @ ranks) / members.sum(axis=0)[:, None]).sum(axis=0)
     relevance = np.sqrt(between / np.maximum(np.square(ranks).sum(axis=0), 1e-9)) + 0.05

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from minerisk.arrays import Floats, Ints
 from minerisk.folds import without_copies
 from minerisk.models.drift import lasting_factors, rows_per_observation
-from minerisk.models.members import BoundaryMember, LevelMember, Rows, fit_boundaries, fit_level
+from minerisk.models.members import Committee, Rows, fit_boundaries, fit_level
 from minerisk.models.skew import EvenScale
 from minerisk.solvers.low_rank import choose_landmarks
 
@@ -36,7 +36,7 @@ class MultiKernelClassifier(ClassifierMixin, BaseEstimator):
 
     Attributes
     ----------
-    shares_ : each member's share of the mean.
+    committee_ : the scale, the factors used, the two members and their shares of the mean.
     """
 
     def __init__(
@@ -55,33 +55,36 @@ class MultiKernelClassifier(ClassifierMixin, BaseEstimator):
         if len(X) <= LOW_RANK_ROWS and not self.sequence:
             kept = without_copies(X, grades)
             X, grades = X[kept], grades[kept]
-        self.scale_ = EvenScale.of(X)
-        X = self.scale_(X)
+        scale = EvenScale.of(X)
+        X = scale(X)
         # A constant column would take a share of the kernel's width.
-        self.used_ = (self.scale_.spread > 0) | (self.scale_.spread == 0).all()
+        used = (scale.spread > 0) | (scale.spread == 0).all()
         repeats = 1.0
         if self.sequence:
-            self.used_[self.used_] = lasting_factors(X[:, self.used_], grades)
-            repeats = rows_per_observation(X[:, self.used_], grades)
+            used[used] = lasting_factors(X[:, used], grades)
+            repeats = rows_per_observation(X[:, used], grades)
+        X = X if used.all() else X[:, used]
         landmarks = choose_landmarks(grades, LANDMARKS, self.random_state or 0)
-        rows = Rows(X[:, self.used_], grades, landmarks, len(X) <= LOW_RANK_ROWS, repeats)
+        rows = Rows(X, grades, landmarks, len(X) <= LOW_RANK_ROWS, repeats)
         ordered = y.dtype.kind in "biuf" if self.ordered is None else self.ordered
         ordered = ordered or len(self.classes_) == 2
         sharp, first = fit_boundaries(rows, "laplacian", ordered)
         smooth, second = fit_level(rows, "rbf") if ordered else fit_boundaries(rows, "rbf", False)
-        self.members_: list[BoundaryMember | LevelMember] = [sharp, smooth]
-        self.shares_ = _shares(first, second, grades[rows.scored])
+        shares = _shares(first, second, grades[rows.scored])
+        self.committee_ = Committee(self.classes_, scale, used, [sharp, smooth], shares)
         return self
 
-    def predict_proba(self, X: Any) -> Floats:
+    def _checked(self, X: Any) -> Any:
         check_is_fitted(self)
-        X = self.scale_(validate_data(self, X, dtype=np.float64, reset=False))[:, self.used_]
-        mean: Floats = np.average([m(X) for m in self.members_], axis=0, weights=self.shares_)
-        return mean
+        return validate_data(self, X, dtype=np.float64, reset=False)
+
+    def predict_proba(self, X: Any) -> Floats:
+        X = self._checked(X)
+        return self.committee_.predict_proba(X)
 
     def predict(self, X: Any) -> Any:
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]
+        X = self._checked(X)
+        return self.committee_.predict(X)
 
 
 def _shares(first: Floats, second: Floats, grades: Ints) -> Floats:

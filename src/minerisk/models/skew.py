@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from minerisk.arrays import Bools, Floats
-from minerisk.models.scaling import column_ranges, divide_columns
+from minerisk.solvers.columns import column_ranges, divide_columns
+from minerisk.solvers.kernels import row_chunks
 
 _TAIL = 3.0
 _SAMPLE_ROWS = 20_000
@@ -28,8 +29,8 @@ class EvenScale:
     @classmethod
     def of(cls, X: Floats) -> "EvenScale":
         low, span = column_ranges(X)
-        sample = np.vstack([X[:: 1 + len(X) // _SAMPLE_ROWS], low, low + span])
-        sample = X if len(X) < _SAMPLE_ROWS else sample
+        step = 1 + len(X) // _SAMPLE_ROWS
+        sample = X if step == 1 else np.vstack([X[::step], low, low + span])
         above = np.where(sample > low + 1e-9 * span, sample - low, span).min(axis=0)
         typical = np.maximum((np.median(sample, axis=0) - low) / 4, above)
         shift = np.select([low > 0, low == 0], [0.0, above], typical - low)
@@ -47,6 +48,12 @@ class EvenScale:
         return scale
 
     def __call__(self, X: Floats) -> Floats:
+        scores = np.empty(X.shape)
+        for rows in row_chunks(*X.shape):
+            scores[rows] = self._scores(X[rows])
+        return scores
+
+    def _scores(self, X: Floats) -> Floats:
         with np.errstate(over="ignore"):
             scores = divide_columns(self._unskewed(X) - self.centre, self.spread)
         far = np.abs(scores) > _TAIL

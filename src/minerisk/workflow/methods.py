@@ -19,7 +19,7 @@ from minerisk.models.lssvm import LSSVMClassifier
 from minerisk.models.machine import check_machine
 from minerisk.models.scaling import MeanScaler, RangeScaler
 from minerisk.models.svm import SVMClassifier
-from minerisk.models.tuning import TunedClassifier
+from minerisk.models.tuning import SHARED_ROWS, TunedClassifier
 from minerisk.search.evolution import DifferentialEvolution
 from minerisk.search.genetic import GeneticAlgorithm
 from minerisk.search.grid import GridSearch
@@ -91,9 +91,9 @@ class Method:
         """A rough time for one fit on one core of a recent computer."""
         thousands = rows / 1000
         if self.name.endswith("de-svm"):
-            return float(3 * thousands**2 if rows <= 3000 else 60 * thousands**2)
+            return thousands**2 * (1 if rows <= SHARED_ROWS[SVMClassifier] else 15)
         if self.is_tuned:
-            return float(15 * thousands**2 if rows <= 3000 else 80 * thousands)
+            return 9 * thousands**3 if rows <= SHARED_ROWS[LSSVMClassifier] else 45 * thousands
         return {"random-forest": 3.0, "pca-bp": 2.0}.get(self.name, 0.03) * thousands
 
 

@@ -27,7 +27,7 @@ _CLASSES = {
     "Calibration": "minerisk.grading.calibration",
     "Experience": "minerisk.grading.experience",
     "Limit": "minerisk.grading.limits",
-    "MultiKernelClassifier": "minerisk.models.multi_kernel",
+    "Committee": "minerisk.models.members",
     "BoundaryMember": "minerisk.models.members",
     "LevelMember": "minerisk.models.members",
     "KernelSum": "minerisk.solvers.blend",
