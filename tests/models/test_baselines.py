@@ -47,9 +47,9 @@ def test_an_unfinished_network_does_not_warn():
 def test_a_damaged_forest_ends_or_raises():
     X, y, _ = tables(2)
     forest = Forest(5, random_state=0).fit(X, y)
-    nodes = len(forest.children_)
-    forest.children_ = np.random.default_rng(0).integers(nodes, size=(nodes, 2))
+    nodes = len(forest.trees_.children)
+    forest.trees_.children = np.random.default_rng(0).integers(nodes, size=(nodes, 2))
     assert forest.predict(X).shape == y.shape
-    forest.children_ += nodes
+    forest.trees_.children += nodes
     with pytest.raises(IndexError):
         forest.predict(X)

@@ -28,7 +28,7 @@ def test_it_beats_a_forest_on_a_smooth_law_at_every_size(simulate, rows):
 def test_a_long_table_keeps_a_bounded_model_and_its_rare_grade(simulate):
     X, y = simulate(4000, cuts=(0, 3), blur=0.1)
     model = MultiKernelClassifier().fit(X, y)
-    assert [len(member.expansion.centres) for member in model.committee_.members] == [500, 500]
+    assert [len(member.expansion.centres) for member in model.committee_.members[:2]] == [500, 500]
     assert np.sum(y == 2) < 30
     assert model.predict_proba(X[y == 2])[:, 2].mean() > 0.4
 
@@ -37,6 +37,16 @@ def test_it_finds_a_hazard_that_no_factor_shows_alone():
     X = np.random.default_rng(0).uniform(-1, 1, (700, 4))
     y = X[:, 0] * X[:, 1] > 0
     assert MultiKernelClassifier().fit(X[:200], y[:200]).score(X[200:], y[200:]) > 0.88
+
+
+def test_grades_set_by_thresholds_are_learned_as_well_as_a_forest_learns_them():
+    X = np.random.default_rng(0).normal(size=(3000, 4))
+    y = np.digitize(X, [0.3, 0.9, 1.5]).max(axis=1)
+    ours, forest = (
+        model.fit(X[:500], y[:500]).score(X[500:], y[500:])
+        for model in (MultiKernelClassifier(), RandomForestClassifier(100, random_state=0))
+    )
+    assert ours > forest - 0.01
 
 
 def test_heavy_tails_are_logged_and_order_is_kept_beyond_them():

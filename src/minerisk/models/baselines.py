@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from minerisk.arrays import Floats, Ints
 from minerisk.solvers.columns import column_ranges, divide_columns
+from minerisk.solvers.trees import Tree, Trees
 
 _CHUNK_ROWS = 8192
 _FAR = 1e30
@@ -119,10 +120,7 @@ class Forest(_Baseline):
     ----------
     scale_ : a power of two for each factor. scikit-learn takes values within 1e-7 as equal, so
         without it the units would matter.
-    roots_ : the first node of each tree. The nodes of all trees are numbered together.
-    factors_, thresholds_ : the test at each node.
-    children_ : nodes x 2, for "at most" and "above". A leaf is its own child.
-    shares_ : nodes x classes.
+    trees_ : the trees, as arrays.
     """
 
     def __init__(self, trees: int = 300, random_state: int | None = None) -> None:
@@ -137,37 +135,15 @@ class Forest(_Baseline):
 
         self.scale_: Floats = np.ldexp(1.0, np.frexp(np.abs(X).max(axis=0))[1] - 30)
         forest = RandomForestClassifier(self.trees, random_state=self.random_state)
-        trees = [member.tree_ for member in forest.fit(self._scaled(X), labels).estimators_]
-        sizes = [tree.node_count for tree in trees]
-        self.roots_ = np.cumsum([0, *sizes[:-1]])
-        children = np.concatenate([np.c_[t.children_left, t.children_right] for t in trees])
-        own, root = np.arange(len(children))[:, None], np.repeat(self.roots_, sizes)[:, None]
-        self.children_ = np.where(children < 0, own, children + root).astype(np.int32)
-        self.factors_ = np.concatenate([tree.feature for tree in trees]).clip(0).astype(np.int32)
-        self.thresholds_ = np.concatenate([tree.threshold for tree in trees])
-        self.shares_ = np.concatenate([tree.value[:, 0] for tree in trees])
+        grown = [member.tree_ for member in forest.fit(self._scaled(X), labels).estimators_]
+        self.trees_ = Trees.of(
+            [
+                Tree(
+                    t.feature, t.threshold, np.c_[t.children_left, t.children_right], t.value[:, 0]
+                )
+                for t in grown
+            ]
+        )
 
     def _probabilities(self, X: Floats) -> Floats:
-        values, summed = self._scaled(X).astype(float), np.zeros((len(X), len(self.classes_)))
-        together = max(1, 2 * _CHUNK_ROWS // len(X))
-        for start in range(0, len(self.roots_), together):
-            for leaves in self._leaves(values, self.roots_[start : start + together]):
-                summed += self.shares_.take(leaves, axis=0)
-        return summed / len(self.roots_)
-
-    def _leaves(self, X: Floats, roots: Ints) -> Ints:
-        """Trees x rows: the leaf at which each row ends."""
-        leaves = np.repeat(roots, len(X))
-        walking, nodes = np.arange(len(leaves)), leaves
-        starts = np.tile(np.arange(len(X)) * X.shape[1], len(roots))
-        while len(walking):
-            # Setting finished rows aside costs as much as a step, so it is done every few steps.
-            for _ in range(3):
-                last = nodes
-                above = X.take(starts + self.factors_.take(nodes)) > self.thresholds_.take(nodes)
-                nodes = self.children_.take(2 * nodes + above).astype(np.intp)
-            # Children come after their parents, so even a damaged forest cannot loop for ever.
-            moving = np.flatnonzero((nodes > last) & (nodes > leaves[walking]))
-            leaves[walking] = nodes
-            walking, nodes, starts = walking[moving], nodes[moving], starts[moving]
-        return leaves.reshape(len(roots), len(X))
+        return self.trees_(self._scaled(X).astype(float))

@@ -9,34 +9,37 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from minerisk.arrays import Floats, Ints
 from minerisk.folds import without_copies
+from minerisk.models.committee import Committee
 from minerisk.models.drift import lasting_factors, rows_per_observation
-from minerisk.models.members import Committee, Rows, fit_boundaries, fit_level
+from minerisk.models.members import Rows, fit_boundaries, fit_level, fit_rules
 from minerisk.models.skew import EvenScale
 from minerisk.solvers.low_rank import choose_landmarks
 
 LANDMARKS = 500
 """The most rows that a kernel is learned on, and the rank of the low-rank kernel."""
 LOW_RANK_ROWS = 2000
-_EVEN_PRIOR = 10.0
+_PRIOR_ROWS = np.array([10.0, 10.0, 5.0])
+"""How many rows each member is taken to have explained before any is seen."""
 
 
 class MultiKernelClassifier(ClassifierMixin, BaseEstimator):
-    """The mean of two kernel machines that learn a weight for every factor.
+    """A weighted mean of three members, each trusted as far as it predicts rows left out of it.
 
-    One finds the boundaries between grades with a Laplacian and a linear kernel, and suits sharp
-    rules. The other finds one level of danger with a Gaussian and a linear kernel, and suits
-    smooth physical laws. Past 2,000 rows both use a kernel of rank 500.
+    Two are least-squares SVMs that learn a weight for every factor. One finds each boundary between
+    grades with a Laplacian and a linear kernel; the other finds one level of danger with a Gaussian
+    and a linear kernel. Past 2,000 rows both use a kernel of rank 500. The third is a small forest,
+    for grades that were set by thresholds.
 
     Parameters
     ----------
     ordered : whether the sorted labels run in order of danger. By default numbers do.
     sequence : whether the rows are in time order. Factors that only drift are then left out, and
         neighbouring rows count for less than independent ones.
-    random_state : chooses the landmarks of a table of more than 500 rows.
+    random_state : the seed of the forest, and of the landmarks past 500 rows.
 
     Attributes
     ----------
-    committee_ : the scale, the factors used, the two members and their shares of the mean.
+    committee_ : the scale, the factors used, the members and their shares of the mean.
     """
 
     def __init__(
@@ -68,10 +71,16 @@ class MultiKernelClassifier(ClassifierMixin, BaseEstimator):
         rows = Rows(X, grades, landmarks, len(X) <= LOW_RANK_ROWS, repeats)
         ordered = y.dtype.kind in "biuf" if self.ordered is None else self.ordered
         ordered = ordered or len(self.classes_) == 2
-        sharp, first = fit_boundaries(rows, "laplacian", ordered)
-        smooth, second = fit_level(rows, "rbf") if ordered else fit_boundaries(rows, "rbf", False)
-        shares = _shares(first, second, grades[rows.scored])
-        self.committee_ = Committee(self.classes_, scale, used, [sharp, smooth], shares)
+        fits: list[tuple[Any, Floats]] = [
+            fit_boundaries(rows, "laplacian", ordered),
+            fit_level(rows, "rbf") if ordered else fit_boundaries(rows, "rbf", ordered),
+        ]
+        # Where neighbours repeat each other, the rows left out of a tree would flatter it.
+        if repeats < 2:
+            fits.append(fit_rules(rows, ordered, self.random_state or 0))
+        members, chances = zip(*fits, strict=True)
+        shares = _shares(np.array(chances), grades[rows.scored])
+        self.committee_ = Committee(self.classes_, scale, used, list(members), shares)
         return self
 
     def _checked(self, X: Any) -> Any:
@@ -87,9 +96,11 @@ class MultiKernelClassifier(ClassifierMixin, BaseEstimator):
         return self.committee_.predict(X)
 
 
-def _shares(first: Floats, second: Floats, grades: Ints) -> Floats:
-    """The most probable mix of two members, which stays near even unless one is clearly better."""
-    rows, share = np.arange(len(grades)), np.linspace(0.02, 0.98, 49)
-    mixed = np.outer(share, first[rows, grades]) + np.outer(1 - share, second[rows, grades])
-    belief = np.log(mixed + 1e-6).sum(axis=1) + _EVEN_PRIOR * np.log(share * (1 - share))
-    return np.array([share[belief.argmax()], 1 - share[belief.argmax()]])
+def _shares(chances: Floats, grades: Ints) -> Floats:
+    """The most probable mix of the members, by expectation maximisation."""
+    given, prior = chances[:, np.arange(len(grades)), grades] + 1e-6, _PRIOR_ROWS[: len(chances)]
+    shares: Floats = prior / prior.sum()
+    for _ in range(100):
+        explained = shares * (given @ (1 / (shares @ given)))
+        shares = (explained + prior) / (len(grades) + prior.sum())
+    return shares
