@@ -262,3 +262,19 @@ def test_groups_and_time_order_reach_tuning_and_calibration(time_ordered):
     for learned, asked in Spy.seen:
         assert not set(learned // 10) & set(asked // 10) or time_ordered
         assert learned.max() + 1 < asked.min() or not time_ordered
+
+
+def test_a_table_of_categories_alone_is_graded():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {"rock": rng.choice(["shale", "granite"], 80), "water": rng.choice(["a", "b"], 80)}
+    )
+    graded = RiskGrader().fit(X, 1 * (X.rock == "shale")).assess(X)
+    assert (graded.action_grade == (X.rock == "shale")).all()
+    assert (graded["flags"] == "").all()
+
+
+def test_too_many_category_columns_are_refused():
+    X = pd.DataFrame(np.tile(np.arange(30)[:, None], 101)).astype("category")
+    with pytest.raises(InputError, match="3,030 columns"):
+        RiskGrader().fit(X, np.arange(30) % 2)

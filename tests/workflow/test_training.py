@@ -3,11 +3,19 @@ import logging
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.exceptions import ConvergenceWarning
 
 import minerisk
-from minerisk import InputError
+from minerisk import (
+    GridSearch,
+    InputError,
+    LSSVMClassifier,
+    RiskGrader,
+    SVMClassifier,
+    TunedClassifier,
+)
 from minerisk.evaluation import running
-from minerisk.workflow.methods import METHODS, Method, warn_if_slow
+from minerisk.workflow.methods import METHODS, Method, tuning_cautions, warn_if_slow
 
 OPTIONS = {"target": "risk", "grades": ["low", "mid", "high"]}
 
@@ -149,3 +157,16 @@ def test_compare_scores_a_method_as_train_does_and_tells_noise_from_difference(m
     assert race.methods["de-svm"].accuracy.rows == 60
     race = minerisk.compare(crossed, "risk", methods="auto,lssvm", kernel="linear")
     assert not race.methods["lssvm"].within_noise
+
+
+def test_a_best_value_on_the_edge_and_a_solver_that_gave_up_are_said(simulate):
+    X, y = simulate(40)
+    tuned = TunedClassifier(
+        SVMClassifier(kernel="poly", gamma=1.0), GridSearch(), {"C": (1e3, 1e4)}
+    )
+    with pytest.warns(ConvergenceWarning):
+        said = [str(line) for line in tuning_cautions(RiskGrader(tuned).fit(X + 1e5, y))]
+    assert any("did not converge" in line for line in said)
+    narrow = TunedClassifier(LSSVMClassifier(), GridSearch(2), {"C": (1e-4, 1.0)})
+    [edge] = tuning_cautions(RiskGrader(narrow).fit((X - X.mean()) / X.std(), y))
+    assert "best C lies on the edge" in str(edge)

@@ -4,6 +4,7 @@ import gc
 import io
 import os
 import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -52,6 +53,8 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     # Importing the numerical libraries makes many objects and no garbage.
     gc.set_threshold(100_000)
+    # A solver that does not converge is named in the summary, in the user's language.
+    warnings.simplefilter("ignore", UserWarning)
     try:
         # Windows' shells leave wildcards alone, and so must we: a header may hold * or %.
         app(args=sys.argv[1:], prog_name="minerisk")

@@ -12,6 +12,7 @@ from minerisk.messages import InputError
 UNSEEN = -1.0
 MOST_INDICATORS = 30
 """Rarer categories than these get no column of their own."""
+MOST_COLUMNS, MOST_CELLS = 3000, 100_000_000
 
 
 @dataclass
@@ -44,6 +45,7 @@ class Encoding:
                 shares = counts.sort_values(ascending=False, kind="stable")
                 categories.append(list(shares.index))
                 fillings.append(shares.to_numpy()[:MOST_INDICATORS])
+        _check_size(len(table), sum(map(len, fillings)))
         names = [str(name) for name in table.columns]
         return cls(names, categories, fillings, table.isna().mean().to_numpy())
 
@@ -83,6 +85,18 @@ class Encoding:
             given = column if self.categories[j] is None else column == np.arange(len(filling))
             blocks.append(np.where(gaps[:, j, None], filling, given))
         return np.hstack(blocks)
+
+
+def _check_size(rows: int, width: int) -> None:
+    if width > MOST_COLUMNS or rows * width > MOST_CELLS:
+        raise InputError(
+            "With a column for each category, the inputs span {rows} rows by {width} columns, past "
+            "the limit of {columns} columns or {cells} cells. Leave some columns or rows out.",
+            rows=f"{rows:,}",
+            width=f"{width:,}",
+            columns=f"{MOST_COLUMNS:,}",
+            cells=f"{MOST_CELLS:,}",
+        )
 
 
 def _is_numeric(name: str, column: pd.Series) -> bool:

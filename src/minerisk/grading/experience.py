@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from minerisk.arrays import Bools, Floats, Ints
-from minerisk.folds import identical_rows
 from minerisk.grading.encoding import Encoding
 from minerisk.models.skew import EvenScale
 from minerisk.solvers.columns import divide_columns
@@ -56,10 +55,11 @@ class Experience:
         matrix = encoding.expand(sites[kept])
         scale = EvenScale.of(matrix)
         measured = np.repeat(encoding.numeric, [len(filling) for filling in encoding.fillings])
-        scores = scale(matrix) * measured
+        scores = scale(matrix)[:, measured]
         values, vectors = np.linalg.eigh(scores.T @ scores / len(scores))
-        whitener = measured[:, None] * vectors / np.sqrt(values.clip(0) + _SHRINKAGE)
-        distinct = scores[np.unique(identical_rows(scores), return_index=True)[1]] @ whitener
+        whitener = np.zeros((len(measured), len(values)))
+        whitener[measured] = vectors / np.sqrt(values.clip(0) + _SHRINKAGE)
+        distinct = np.unique(scores, axis=0) @ whitener[measured] if measured.any() else scores[:1]
         gaps = _nearest(distinct, distinct, skip_self=True) if len(distinct) > 1 else np.zeros(1)
         outside = max(1.5, 1.2 * float(np.quantile(gaps, 0.99)))
         far = max(3 * outside, 1.5 * float(gaps.max()))

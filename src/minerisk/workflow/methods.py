@@ -17,6 +17,7 @@ from minerisk.models.baselines import BackPropagation, Forest, NaiveBayes
 from minerisk.models.components import CorrelationPCA
 from minerisk.models.lssvm import LSSVMClassifier
 from minerisk.models.machine import check_machine
+from minerisk.models.objectives import converged
 from minerisk.models.scaling import MeanScaler, RangeScaler
 from minerisk.models.svm import SVMClassifier
 from minerisk.models.tuning import SHARED_ROWS, TunedClassifier
@@ -129,16 +130,14 @@ def tuning_of(grader: RiskGrader) -> Tuning | None:
 
 def tuning_cautions(grader: RiskGrader) -> list[Message]:
     search = search_of(grader.estimator_)
-    if search is None:
-        return []
     cautions = [
         say(
             "The best {parameter} lies on the edge of the search space, so a better value may lie "
             "beyond it.",
             parameter=name,
         )
-        for name in search.edge_params_
+        for name in (search.edge_params_ if search else ())
     ]
-    if not search.converged_:
+    if not converged(grader.judge_.estimator):
         cautions.append(say("The solver did not converge, so the model is only approximate."))
     return cautions
