@@ -9,6 +9,7 @@ from minerisk.cli import options as o
 
 
 def grade(
+    context: typer.Context,
     model: o.ModelFile,
     table: o.Table,
     output: Annotated[
@@ -36,12 +37,13 @@ def grade(
     from minerisk.tables.writer import check_table_output
 
     check_outputs([model, table], output, report, lang)
-    sites = open_table(table, ReadOptions(sheet, encoding, decimal))
+    sites = open_table(table, ReadOptions(**o.table_options(context)))
     if output:
         check_table_output(output, len(sites))
     from minerisk.workflow.model_file import load
 
     graded = load(model).assess(sites, reasons, similar, lang)
+    graded.options = o.table_options(context) | {"similar": similar or None}
     save_with_report(graded, graded.save, output, report, lang)
     errors = Console(lang, sys.stderr)
     errors.lines(*graded.notes)

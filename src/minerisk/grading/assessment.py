@@ -45,8 +45,11 @@ def assess(
         rows = slice(start, start + CHUNK_ROWS)
         chunk, words = sites[rows], replace(wording, cells=wording.cells.iloc[rows])
         judged = judge(chunk)
+        own_remarks = by_chunk.get(start // CHUNK_ROWS, ())
+        for remark in own_remarks:
+            judged.gaps[remark.row - start, remark.factor] = False
         flagged = flags(judge, chunk, judged, words, lang)
-        for row, message, highest in by_chunk.get(start // CHUNK_ROWS, ()):
+        for row, _, message, highest in own_remarks:
             flagged[row - start].append(message.render(lang))
             if highest:
                 judged.action[row - start] = len(labels) - 1

@@ -51,8 +51,10 @@ def _legal(judge: Judge, sites: Floats, wording: Wording) -> Iterator[Flag]:
 def _limit_flag(limit: Limit, factor: int, wording: Wording) -> Message:
     sign, threshold = ("≤", limit.at_most) if limit.at_least is None else ("≥", limit.at_least)
     rule = f"{wording.names[factor]} {sign} {wording.amount(factor, threshold or 0.0)}"
-    named = ", ".join(filter(None, (limit.name, limit.source)))
-    return say("legal limit reached: {rule}", rule=f"{rule} ({named})" if named else rule)
+    rule += f" ({limit.source})" if limit.source else ""
+    if not limit.name:
+        return say("legal limit reached: {rule}", rule=rule)
+    return say("legal limit reached: {rule}, {name}", rule=rule, name=limit.words())
 
 
 def _strange(judge: Judge, judged: Judgement, wording: Wording) -> Iterator[Flag]:
@@ -76,6 +78,6 @@ def _gaps(sites: Floats, judged: Judgement, wording: Wording) -> Iterator[Flag]:
         yield judged.mostly_empty, say("most inputs are missing, so given the highest action grade")
     for j in np.flatnonzero(judged.gaps.any(axis=0)).tolist():
         empty, column = np.isnan(sites[:, j]), wording.names[j]
-        yield empty, say("{column} is missing", column=column)
+        yield judged.gaps[:, j] & empty, say("{column} is missing", column=column)
         unseen = say("{column} has a category unseen in training, graded as missing", column=column)
         yield judged.gaps[:, j] & ~empty, unseen

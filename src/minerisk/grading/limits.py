@@ -6,7 +6,15 @@ from typing import Any, Self
 from pydantic import BaseModel, model_validator
 
 from minerisk.arrays import Bools, Floats
-from minerisk.messages import InputError
+from minerisk.messages import InputError, Message, say
+
+_TRANSLATED = {
+    name.template: name
+    for name in (
+        say("1.0% methane: power off and work stops"),
+        say("1.5% methane: people withdraw"),
+    )
+}
 
 
 class Limit(
@@ -27,6 +35,9 @@ class Limit(
         if (self.at_least is None) == (self.at_most is None):
             raise ValueError("a limit needs either at_least or at_most")
         return self
+
+    def words(self) -> Message:
+        return _TRANSLATED.get(self.name) or say("{name}", name=self.name or self.column)
 
     def reached(self, readings: Floats) -> Bools:
         """A reading that falls short only by the rounding of a unit conversion counts."""

@@ -10,9 +10,10 @@ from minerisk.messages import Message
 
 
 class Remark(NamedTuple):
-    """A flag for one site."""
+    """A flag for one cell, which takes the place of saying that it is missing."""
 
     row: int
+    factor: int
     message: Message
     highest: bool = False
     """Whether the site must get the highest action grade."""

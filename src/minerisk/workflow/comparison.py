@@ -157,6 +157,8 @@ def _verdict(results: dict[str, MethodResult], best: str, scores: Scores) -> lis
         lines.append(say("Its lead is more than noise over: {methods}.", methods=", ".join(behind)))
     sharpest = min(results, key=lambda name: results[name].rps)
     lines.append(say("{method} gave the best probabilities (the lowest RPS).", method=sharpest))
-    if scores.skill in ("none", "unknown"):
+    if scores.skill == "none":
         lines.append(say("Even the most accurate method has not shown skill on this table."))
+    if scores.skill == "unknown":
+        lines.append(say("Too few rows were tested to tell whether any method has skill."))
     return lines

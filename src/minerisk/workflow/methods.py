@@ -104,7 +104,7 @@ def warn_if_slow(methods: Sequence[Method], rows: int, fits: int) -> None:
         if (seconds := method.seconds(rows) * fits) > _SLOW_SECONDS:
             message = say(
                 "{method} is slow on {rows} rows: expect roughly {hours} hours of one core's time. "
-                "The method auto takes minutes at most. Ctrl-C stops the work.",
+                "The method auto takes minutes at most.",
                 method=method.name,
                 rows=f"{rows:,}",
                 hours=f"{seconds / 3600:,.1f}",

@@ -122,6 +122,8 @@ class Graded:
     """The columns that grading adds."""
     lang: str
     _new: NewSites = field(repr=False)
+    options: dict[str, object] = field(default_factory=dict)
+    """The options that the command which repeats this grading needs."""
 
     @property
     def inputs(self) -> list[str]:
@@ -143,7 +145,8 @@ class Graded:
 
     @property
     def provenance(self) -> Provenance:
-        return provenance(f"grade {self.model.name}", self.table.name, self.table.sha256, {})
+        job = f"grade {self.model.name}"
+        return provenance(job, self.table.name, self.table.sha256, self.options)
 
     def to_bytes(self, suffix: str) -> bytes:
         return table_bytes(self.frame, suffix, self.model.grades, self._about())

@@ -62,14 +62,14 @@ def read_sites(table: Table, factors: list[Factor], judge: Judge) -> NewSites:
 
 
 def _remark(cell: OddCell, column: str, judge: Judge) -> Remark:
-    text = shortened(cell.text)
+    text, place = shortened(cell.text), (cell.row, judge.encoding.names.index(cell.factor))
     if cell.kind == "unreadable":
         return Remark(
-            cell.row, say("{column} is unreadable: '{text}'", column=column, text=text), True
+            *place, say("{column} is unreadable: '{text}'", column=column, text=text), True
         )
     if cell.kind == "impossible":
         return Remark(
-            cell.row, say("{column} is impossible: '{text}'", column=column, text=text), True
+            *place, say("{column} is impossible: '{text}'", column=column, text=text), True
         )
     # A reading known only to be above some value may be past every limit above that value.
     sides = {
@@ -78,4 +78,4 @@ def _remark(cell: OddCell, column: str, judge: Judge) -> Remark:
         if limit.column == cell.factor
     }
     message = say("{column} is not an exact value: '{text}'", column=column, text=text)
-    return Remark(cell.row, message, highest=cell.kind in sides)
+    return Remark(*place, message, highest=cell.kind in sides)

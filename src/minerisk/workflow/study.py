@@ -103,7 +103,7 @@ def prepare(
         columns=column_uses(table, roles, target, inputs),
         notes=[*table.notes, *outcomes.notes, *matched.notes],
         findings=findings,
-        structure=structure(X, y),
+        structure=structure(X.rename(columns=matched.headers), y),
         provenance=provenance(job, table.name, table.sha256, given | dict(extra)),
     )
     return Study(

@@ -48,7 +48,7 @@ def _guide(preset: Preset) -> list[Message]:
         say(
             "Legal limit, raising the action grade to at least {grade}: {name} ({source}, {date})",
             grade=limit.grade,
-            name=limit.name or limit.column,
+            name=limit.words(),
             source=limit.source,
             date=limit.date,
         )
