@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_limits
 
 
 @pytest.fixture(scope="session")
@@ -41,3 +42,10 @@ def past_sites(simulate):
     X["rock"] = np.random.default_rng(1).choice(["granite", "shale"], len(X))
     X.loc[::9, "noise"] = np.nan
     return X.assign(risk=np.array(["low", "mid", "high"])[y])
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_blas_thread():
+    """Test workers share the cores, and idle BLAS threads would spin against each other."""
+    with threadpool_limits(1):
+        yield

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from minerisk.arrays import Ints, Split
+from minerisk.messages import InputError
 
 GAP_SHARE = 0.01
 """The share of a sequence left unused between its training and its test rows."""
@@ -31,6 +32,10 @@ class Folds:
     n_splits: int = 5
     time_ordered: bool = False
     random_state: int | None = 0
+
+    def __post_init__(self) -> None:
+        if self.n_splits < 2:
+            raise InputError("There must be at least 2 folds, not {count}.", count=self.n_splits)
 
     def split(self, X: Any, y: Any, groups: Any = None) -> Iterator[Split]:
         if self.time_ordered:

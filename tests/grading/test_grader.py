@@ -278,3 +278,61 @@ def test_too_many_category_columns_are_refused():
     X = pd.DataFrame(np.tile(np.arange(30)[:, None], 101)).astype("category")
     with pytest.raises(InputError, match="3,030 columns"):
         RiskGrader().fit(X, np.arange(30) % 2)
+
+
+@pytest.mark.parametrize("tick", ["yes", 1.0])
+def test_an_empty_tick_box_means_no(tick):
+    X = pd.DataFrame(
+        {"span": np.random.default_rng(0).uniform(size=200), "fault": [tick, *[np.nan] * 19] * 10}
+    )
+    fitted = RiskGrader().fit(X, 1 * ((X.span > 0.7) | X.fault.notna()))
+    graded = fitted.assess(pd.DataFrame({"span": 0.2, "fault": [tick, np.nan]}))
+    assert (graded.action_grade.tolist(), graded["flags"].tolist()) == ([1, 0], ["", ""])
+
+
+def test_a_gap_is_filled_with_the_worst_category_the_far_tail_and_with_other_gaps():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.uniform(size=(400, 5)), columns=list("abcde"))
+    X["rock"] = rng.choice(list("ABCDEFG"), 400, p=[0.155] * 6 + [0.07])
+    fitted = RiskGrader().fit(X, 1 * ((X.a > 0.6) & (X.b > 0.6) | (X.c > 0.965) | (X.rock == "G")))
+    safe = {"a": 0.2, "b": 0.2, "c": 0.5, "d": 0.5, "e": 0.5, "rock": "A"}
+    gaps = [{}, {"a": None, "b": None}, {"c": None}, {"rock": None}, {"rock": "Gg"}]
+    graded = fitted.assess(pd.DataFrame([safe | gap for gap in gaps]))
+    assert graded.action_grade.tolist() == [0, 1, 1, 1, 1]
+
+
+@pytest.mark.parametrize("columns", [20, 50, 100])
+def test_ordinary_sites_of_a_wide_table_are_not_outside(columns):
+    X = np.random.default_rng(0).normal(size=(660, columns))
+    flags = RiskGrader(cv=2).fit(X[:60], X[:60, 0] > 0).assess(X[60:], reasons=False)["flags"]
+    assert flags.str.contains("outside").mean() < 0.05
+
+
+def test_a_value_shrunk_by_a_slip_of_units_is_far_outside(grader):
+    assert "far outside" in grader.assess(site(span=0.02))["flags"].iloc[0]
+
+
+def test_an_ordered_categorical_gives_the_order_of_the_grades(simulate):
+    X, y = simulate()
+    assert RiskGrader(cv=2).fit(X, pd.Categorical(3 - y, [3, 2, 1], ordered=True)).grades_ == [
+        3,
+        2,
+        1,
+    ]
+
+
+def test_numbered_categories_and_columns_are_matched_by_name(simulate):
+    X, y = simulate()
+    X = X.set_axis([0, 1, 2], axis=1).assign(k=pd.Categorical(y % 2)).rename(columns={"k": 3})
+    fitted = RiskGrader(limits={2: {9: 2.0}}).fit(X, y)
+    new = X[:2].astype(float)
+    new.iloc[1, 3] = np.nan
+    assert fitted.assess(new.iloc[:, ::-1]).iloc[0].equals(fitted.assess(X[:2]).iloc[0])
+
+
+def test_splits_given_as_a_generator_serve_the_search_and_the_thresholds(simulate):
+    X, y = simulate()
+    tuned = TunedClassifier(LSSVMClassifier(), GridSearch(2))
+    assert RiskGrader(tuned, cv=Folds(3).split(X, y)).fit(X, y).promises_[0].rows == np.sum(y == 1)
+    with pytest.raises(InputError, match="at least 2 folds"):
+        RiskGrader(cv=1).fit(X, y)

@@ -1,3 +1,5 @@
+from dataclasses import is_dataclass
+
 import numpy as np
 import pytest
 from sklearn.base import BaseEstimator, clone
@@ -39,7 +41,7 @@ def sites(counts):
 
 
 def is_plain(value):
-    if isinstance(value, BaseEstimator):
+    if isinstance(value, BaseEstimator) or is_dataclass(value):
         return type(value).__module__.startswith("minerisk.") and is_plain(vars(value))
     if isinstance(value, dict | list | tuple):
         return all(map(is_plain, value.items() if isinstance(value, dict) else value))

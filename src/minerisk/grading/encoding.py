@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from minerisk.arrays import Bools, Floats
+from minerisk.arrays import Bools, Floats, Ints
 from minerisk.messages import InputError
 
 UNSEEN = -1.0
-MOST_INDICATORS = 30
-"""Rarer categories than these get no column of their own."""
+MOST_CATEGORIES = 100
+"""Rarer categories than these count as unseen."""
 MOST_COLUMNS, MOST_CELLS = 3000, 100_000_000
 
 
@@ -27,31 +27,41 @@ class Encoding:
     categories: list[list[str] | None]
     """Commonest first; None for a numeric factor."""
     fillings: list[Floats]
-    """What stands in for an empty cell: the median, or the share of each category."""
+    """What stands in for an empty cell: the median, the share of each category, or no tick."""
     empty_share: Floats
+    tick_boxes: Bools
+    """The factors in which an empty cell means "no"."""
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> "Encoding":
         categories: list[list[str] | None] = []
         fillings: list[Floats] = []
-        for name, column in table.items():
+        tick_boxes = np.array([is_tick_box(column) for _, column in table.items()])
+        for (name, column), tick_box in zip(table.items(), tick_boxes, strict=True):
             if _is_numeric(str(name), column):
                 numbers = _numbers(str(name), column)
                 known = numbers[~np.isnan(numbers)]
                 categories.append(None)
-                fillings.append(np.array([np.median(known) if len(known) else 0.0]))
+                fillings.append(
+                    np.array([np.median(known) if len(known) and not tick_box else 0.0])
+                )
             else:
                 counts = _labels(column).value_counts(normalize=True, sort=False).sort_index()
-                shares = counts.sort_values(ascending=False, kind="stable")
+                shares = counts.sort_values(ascending=False, kind="stable").iloc[:MOST_CATEGORIES]
                 categories.append(list(shares.index))
-                fillings.append(shares.to_numpy()[:MOST_INDICATORS])
+                fillings.append(shares.to_numpy() * (not tick_box))
         _check_size(len(table), sum(map(len, fillings)))
         names = [str(name) for name in table.columns]
-        return cls(names, categories, fillings, table.isna().mean().to_numpy())
+        return cls(names, categories, fillings, table.isna().mean().to_numpy(), tick_boxes)
 
     @property
     def numeric(self) -> Bools:
         return np.array([categories is None for categories in self.categories])
+
+    @property
+    def owners(self) -> Ints:
+        """The factor that each column of the matrix comes from."""
+        return np.repeat(np.arange(len(self.names)), [len(filling) for filling in self.fillings])
 
     @property
     def typical(self) -> Floats:
@@ -72,11 +82,11 @@ class Encoding:
 
     def gaps(self, sites: Floats) -> Bools:
         """The cells that tell the model nothing: empty, or of an unseen category."""
-        gaps: Bools = np.isnan(sites) | ((sites == UNSEEN) & ~self.numeric)
+        gaps: Bools = (np.isnan(sites) & ~self.tick_boxes) | ((sites == UNSEEN) & ~self.numeric)
         return gaps
 
     def expand(self, sites: Floats) -> Floats:
-        gaps = self.gaps(sites)
+        gaps = self.gaps(sites) | np.isnan(sites)
         if self.numeric.all():
             return np.where(gaps, self.typical, sites) if gaps.any() else sites
         blocks = []
@@ -85,6 +95,19 @@ class Encoding:
             given = column if self.categories[j] is None else column == np.arange(len(filling))
             blocks.append(np.where(gaps[:, j, None], filling, given))
         return np.hstack(blocks)
+
+
+def is_tick_box(column: pd.Series) -> bool:
+    """One word, or a 1, in some rows and nothing in the others is how people tick a box."""
+    if not 1 < column.count() < 0.9 * len(column) or column.nunique() > 1:
+        return False
+    return column.dtype.kind not in "fiu" or bool(column.max() == 1)
+
+
+def declared_order(labels: Any) -> list[Any] | None:
+    """The categories of an ordered pandas Categorical."""
+    kind = getattr(labels, "dtype", None)
+    return list(kind.categories) if isinstance(kind, pd.CategoricalDtype) and kind.ordered else None
 
 
 def _check_size(rows: int, width: int) -> None:
@@ -126,4 +149,12 @@ def _numbers(name: str, column: pd.Series) -> Floats:
 
 
 def _labels(column: pd.Series) -> Any:
-    return column.astype("str")
+    places, distinct = pd.factorize(column)
+    texts = pd.array([label(value) for value in distinct], dtype="str")
+    return pd.Series(texts.take(places, allow_fill=True))
+
+
+def label(value: Any) -> str:
+    """A category or grade as text, the same for 2 and 2.0."""
+    whole = isinstance(value, float | np.floating) and float(value).is_integer()
+    return str(int(value) if whole else value)

@@ -13,8 +13,8 @@ from minerisk.solvers.kernels import row_chunks
 from minerisk.solvers.low_rank import choose_landmarks
 
 MOST_CASES = 2000
-OUTSIDE_SPANS, FAR_SPANS = 0.25, 2.0
-"""How far beyond its training range a factor may lie, in lengths of that range."""
+FAR_SPANS = 2.0
+"""How many lengths of its training range beyond that range make a factor far outside."""
 _SHRINKAGE = 0.02
 
 
@@ -38,6 +38,8 @@ class Experience:
     low: Floats
     high: Floats
     """NaN for a category, or a factor that was always empty."""
+    margin: float
+    """How far beyond its range a factor may lie unflagged, in lengths of that range."""
     cases: Floats
     case_grades: Ints
     case_names: list[str]
@@ -54,24 +56,35 @@ class Experience:
         kept = choose_landmarks(grades, MOST_CASES)
         matrix = encoding.expand(sites[kept])
         scale = EvenScale.of(matrix)
-        measured = np.repeat(encoding.numeric, [len(filling) for filling in encoding.fillings])
+        measured = encoding.numeric[encoding.owners]
         scores = scale(matrix)[:, measured]
-        values, vectors = np.linalg.eigh(scores.T @ scores / len(scores))
-        whitener = np.zeros((len(measured), len(values)))
-        whitener[measured] = vectors / np.sqrt(values.clip(0) + _SHRINKAGE)
-        distinct = np.unique(scores, axis=0) @ whitener[measured] if measured.any() else scores[:1]
-        gaps = _nearest(distinct, distinct, skip_self=True) if len(distinct) > 1 else np.zeros(1)
-        outside = max(1.5, 1.2 * float(np.quantile(gaps, 0.99)))
-        far = max(3 * outside, 1.5 * float(gaps.max()))
-        case_names = [str(name) for name in names[kept]]
-        return cls(low, high, sites[kept], grades[kept], case_names, scale, whitener, outside, far)
+        whitener = np.zeros((len(measured), scores.shape[1]))
+        whitener[measured] = _whitener(scores, len(scores))
+        gaps = _held_out_distances(np.unique(scores, axis=0)) if measured.any() else np.zeros(1)
+        outside = max(1.5, 1.1 * float(np.quantile(gaps, 0.99)))
+        return cls(
+            low=low,
+            high=high,
+            margin=_margin(matrix[:, measured]),
+            cases=sites[kept],
+            case_grades=grades[kept],
+            case_names=[str(name) for name in names[kept]],
+            scale=scale,
+            whitener=whitener,
+            outside_distance=outside,
+            far_distance=max(3 * outside, 1.5 * float(gaps.max())),
+        )
 
     def strangeness(self, sites: Floats, encoding: Encoding) -> Strangeness:
         span = self.high - self.low
         excess = np.maximum(self.low - sites, sites - self.high)
         # A factor that never varied has no yardstick, so any change is outside but none is far.
-        beyond = excess > OUTSIDE_SPANS * span + 1e-9 * np.abs(self.high)
+        beyond = excess > self.margin * span + 1e-9 * np.abs(self.high)
         far = (beyond & (divide_columns(excess, span) > FAR_SPANS)).any(axis=1)
+        # A slip of units can shrink a factor to nearly nothing, which is still near its range.
+        shrunk = (sites > 0) & (self.high < 30 * self.low) & (span > 0)
+        beyond |= shrunk & (sites < self.low / 10)
+        far |= (shrunk & (sites < self.low / 100)).any(axis=1)
         distance = _nearest(self._whitened(sites, encoding), self._whitened(self.cases, encoding))
         combination = (distance > self.outside_distance) & ~beyond.any(axis=1)
         return Strangeness(beyond, combination, far | (distance > self.far_distance))
@@ -90,18 +103,44 @@ class Experience:
         return self.scale(encoding.expand(sites)) @ self.whitener
 
 
+def _whitener(scores: Floats, rows: int) -> Floats:
+    """With few rows for their columns, most correlations are chance, and are trusted less."""
+    values, vectors = np.linalg.eigh(scores.T @ scores / len(scores))
+    whitener: Floats = vectors / np.sqrt(values.clip(0) + _SHRINKAGE + (len(values) / rows) ** 2)
+    return whitener
+
+
+def _held_out_distances(scores: Floats) -> Floats:
+    """How far each distinct site lies from the nearest of other folds, by their correlations."""
+    distances = np.zeros(len(scores))
+    folds = np.random.default_rng(0).permutation(len(scores)) % 8
+    for fold in np.unique(folds) if len(scores) > 1 else ():
+        whitened = scores @ _whitener(scores[folds != fold], len(scores))
+        distances[folds == fold] = _nearest(whitened[folds == fold], whitened[folds != fold])
+    return distances
+
+
+def _margin(numbers: Floats) -> float:
+    """A quarter, or more if over 2% of past sites lay further beyond the others in some factor."""
+    if len(numbers) < 3 or not numbers.size:
+        return 0.25
+    excess = np.zeros(len(numbers))
+    for signed in (numbers, -numbers):
+        lowest, second, highest = np.sort(signed, axis=0)[[0, -2, -1]]
+        beyond = divide_columns(highest - second, second - lowest)
+        np.maximum.at(excess, signed.argmax(axis=0), beyond)
+    return float(np.clip(np.quantile(excess, 0.98), 0.25, 1.0))
+
+
 def _offsets(points: Floats, cases: Floats) -> Floats:
     """Squared distances, less each point's own squared length."""
     lengths = np.square(cases).sum(axis=1)
     return np.column_stack([points, np.ones(len(points))]) @ np.vstack([-2 * cases.T, lengths])
 
 
-def _nearest(points: Floats, cases: Floats, skip_self: bool = False) -> Floats:
+def _nearest(points: Floats, cases: Floats) -> Floats:
     squares = np.square(points).sum(axis=1)
     for rows in row_chunks(len(points), len(cases)):
-        offsets = _offsets(points[rows], cases)
-        if skip_self:
-            np.fill_diagonal(offsets[:, rows], np.inf)
-        squares[rows] += offsets.min(axis=1)
+        squares[rows] += _offsets(points[rows], cases).min(axis=1)
     distances: Floats = np.sqrt(squares.clip(0))
     return distances

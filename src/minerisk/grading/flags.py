@@ -79,5 +79,8 @@ def _gaps(sites: Floats, judged: Judgement, wording: Wording) -> Iterator[Flag]:
     for j in np.flatnonzero(judged.gaps.any(axis=0)).tolist():
         empty, column = np.isnan(sites[:, j]), wording.names[j]
         yield judged.gaps[:, j] & empty, say("{column} is missing", column=column)
-        unseen = say("{column} has a category unseen in training, graded as missing", column=column)
+        unseen = say(
+            "{column} has a category unseen or very rare in training, graded as missing",
+            column=column,
+        )
         yield judged.gaps[:, j] & ~empty, unseen

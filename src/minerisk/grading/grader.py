@@ -1,5 +1,6 @@
 """The estimator that knows which grades are dangerous."""
 
+from collections.abc import Iterator
 from numbers import Real
 from typing import Any, Self
 
@@ -15,7 +16,7 @@ from minerisk.folds import clusters, in_time_order, make_splits, sufficient, wit
 from minerisk.grading import promises
 from minerisk.grading.assessment import CHUNK_ROWS, assess
 from minerisk.grading.calibration import Calibration, gives_margins
-from minerisk.grading.encoding import Encoding
+from minerisk.grading.encoding import Encoding, declared_order, label
 from minerisk.grading.estimators import HeldOut, fit_estimator, hold_out, settled
 from minerisk.grading.experience import Experience
 from minerisk.grading.judgement import Judge
@@ -86,7 +87,7 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
         order, grades = self._number(y)
         check_consistent_length(table, grades, groups)
         encoding = Encoding.of(table)
-        names, labels = np.array(encoding.names), [_label(grade) for grade in order]
+        names, labels = np.array(encoding.names), [label(grade) for grade in order]
         limits = read_limits(self.limits, names[encoding.numeric].tolist(), labels)
         sites = encoding.read(table)
         shares = np.bincount(grades, minlength=len(order)) / len(grades)
@@ -102,8 +103,8 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
         cuts = promises.thresholds(chances[once], truth[once], shares, rates)
         self.ladder_ = cuts[1:]
         self.promises_ = [
-            promises.promise(label, len(own), len(np.unique(own)), self.miss_rate)
-            for k, label in enumerate(labels[1:], 1)
+            promises.promise(name, len(own), len(np.unique(own)), self.miss_rate)
+            for k, name in enumerate(labels[1:], 1)
             for own in [cluster[once][truth[once] == k]]
         ]
         errors = (ranked_errors(given, truth) for given in (chances, held.guesses))
@@ -130,14 +131,14 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
         estimator = self.estimator
         if estimator is None:
             estimator = MultiKernelClassifier(ordered, in_time_order(self.cv), seed)
+        cv = list(self.cv) if isinstance(self.cv, Iterator) else self.cv
         self.estimator_ = None
         if len(present) > 1:
-            self.estimator_ = fit_estimator(estimator, X, grades, groups, self.cv, seed)
+            self.estimator_ = fit_estimator(estimator, X, grades, groups, cv, seed)
         # In a small table, a model that lacks a fifth of the rows is noticeably worse, and its
         # thresholds needlessly cautious.
         small = self.cv is None and self.estimator is None and len(X) <= SMALL_TABLE_ROWS
-        cv = 8 if small else self.cv
-        splits = sufficient(make_splits(cv, X, grades, groups, seed), grades)
+        splits = sufficient(make_splits(8 if small else cv, X, grades, groups, seed), grades)
         held = hold_out(self.estimator_, X, grades, splits, count)
         labels = np.searchsorted(present, grades[held.rows])
         return held, Calibration.of(
@@ -152,30 +153,31 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
         """The labels in order of danger (or else sorted), and each row's place among them."""
         if y is None:
             raise ValueError("RiskGrader requires y to be passed, but the target y is None.")
+        named = declared_order(y) if self.grades is None else self.grades
         y = column_or_1d(y, warn=True)
         seen, distinct = pd.factorize(y)
         if (seen < 0).any():
             raise InputError("Some rows have no grade (NaN). Leave them out.")
-        numeric = all(isinstance(label, Real | np.bool_) for label in distinct)
-        if self.grades is None:
+        numeric = all(isinstance(own, Real | np.bool_) for own in distinct)
+        if named is None:
             check_classification_targets(check_array(distinct, ensure_2d=False, dtype=None))
         self.classes_ = np.sort(distinct)
-        order = self.classes_.tolist() if self.grades is None else list(self.grades)
-        place = {_label(grade): k for k, grade in enumerate(order)}
-        if len(place) < len(order) or not all(_label(label) in place for label in distinct):
+        order = self.classes_.tolist() if named is None else list(named)
+        place = {label(grade): k for k, grade in enumerate(order)}
+        if len(place) < len(order) or not all(label(own) in place for own in distinct):
             raise InputError(
                 "grades must name each label once, safest first. The labels are: {labels}.",
-                labels=", ".join(map(_label, self.classes_)),
+                labels=", ".join(map(label, self.classes_)),
             )
-        self.grades_ = order if numeric or self.grades is not None else None
-        self.places_ = np.array([place[_label(label)] for label in self.classes_])
-        return order, np.array([place[_label(label)] for label in distinct])[seen]
+        self.grades_ = order if numeric or named is not None else None
+        self.places_ = np.array([place[label(own)] for own in self.classes_])
+        return order, np.array([place[label(own)] for own in distinct])[seen]
 
     def _table(self, X: Any, reset: bool) -> pd.DataFrame:
-        names = None if reset else getattr(self, "feature_names_in_", None)
         if isinstance(X, pd.DataFrame) and X.size:
-            if names is not None and pd.Index(names).isin(X.columns).all():
-                X = X[names]
+            given = {str(name): name for name in X.columns}
+            if not reset and given.keys() >= set(names := self.judge_.encoding.names):
+                X = X[[given[name] for name in names]]
         else:
             mixed = isinstance(X, list) and np.asarray(X).dtype.kind == "U"
             X = check_array(X, dtype=object if mixed else None, ensure_all_finite=False)
@@ -218,9 +220,3 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
-
-
-def _label(grade: Any) -> str:
-    """A grade as text, the same for 2 and 2.0."""
-    whole = isinstance(grade, float | np.floating) and float(grade).is_integer()
-    return str(int(grade) if whole else grade)

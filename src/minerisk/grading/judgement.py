@@ -15,7 +15,6 @@ from minerisk.grading.skill import Skill
 
 USUALLY_EMPTY = 0.05
 """A factor empty in this share of past sites has had its gaps tested by the held-out rows."""
-_TRIED_CATEGORIES = 5
 
 
 class Judgement(NamedTuple):
@@ -60,7 +59,7 @@ class Judge:
         sites = sites.clip(-1e100, 1e100)
         chances, gaps = self.probabilities(sites), self.encoding.gaps(sites)
         strangeness = self.experience.strangeness(sites, self.encoding)
-        known = self.encoding.empty_share < 1
+        known = (self.encoding.empty_share < 1) & ~self.encoding.tick_boxes
         mostly_empty = gaps[:, known].sum(axis=1) > known.sum() / 2
         floor = self._worst_filling(sites, gaps & ~mostly_empty[:, None])
         unsure = strangeness.far | mostly_empty
@@ -74,23 +73,30 @@ class Judge:
         return Judgement(chances, likely, action, floor, strangeness, gaps, mostly_empty)
 
     def _worst_filling(self, sites: Floats, gaps: Bools) -> Ints:
-        """The highest action grade that a low or high value in one of the gaps would bring.
+        """The highest action grade that values seen in training would bring, put in the gaps.
 
-        The median alone would call a site safe when the one reading that matters is missing.
+        The median alone would call a site safe when the one reading that matters is missing. Each
+        gap in turn keeps its most dangerous value, so that gaps which matter together are found.
         """
-        worst = np.zeros(len(sites), dtype=np.intp)
-        unusual = gaps.any(axis=0) & (self.encoding.empty_share < USUALLY_EMPTY)
-        for j in np.flatnonzero(unusual).tolist():
-            rows = np.flatnonzero(gaps[:, j])
-            trial = sites[rows]
-            for value in self._plausible(j):
-                trial[:, j] = value
-                action = promises.actions(self.probabilities(trial), self.thresholds)
-                worst[rows] = np.maximum(worst[rows], action)
+        worst, trial = np.zeros(len(sites), dtype=np.intp), sites.copy()
+        gaps = gaps & ((self.encoding.empty_share < USUALLY_EMPTY) | self.encoding.tick_boxes)
+        for turn in (gaps, gaps & (gaps.sum(axis=1, keepdims=True) > 1)):
+            for j in np.flatnonzero(turn.any(axis=0)).tolist():
+                rows, values = np.flatnonzero(turn[:, j]), self._plausible(j)
+                filled, dangers = trial[rows], []
+                for value in values:
+                    filled[:, j] = value
+                    chances = self.probabilities(filled)
+                    worst[rows] = np.maximum(
+                        worst[rows], promises.actions(chances, self.thresholds)
+                    )
+                    dangers.append(promises.danger(chances).sum(axis=1).round(12))
+                trial[rows, j] = values[np.argmax(dangers, axis=0)]
         return worst
 
     def _plausible(self, factor: int) -> Floats:
         if (categories := self.encoding.categories[factor]) is not None:
-            return np.arange(min(len(categories), _TRIED_CATEGORIES), dtype=float)
-        ends: Floats = np.nanquantile(self.experience.cases[:, factor], [0.05, 0.95])
-        return ends
+            return np.arange(len(categories), dtype=float)
+        past = self.experience
+        inner = np.nanquantile(past.cases[:, factor], [0.05, 0.5, 0.95])
+        return np.unique([past.low[factor], *inner, past.high[factor]])

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, Self
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, field_validator, model_validator
 
 from minerisk.arrays import Bools, Floats
+from minerisk.grading.encoding import label
 from minerisk.messages import InputError, Message, say
 
 _TRANSLATED = {
@@ -29,6 +30,11 @@ class Limit(
     name: str = ""
     source: str = ""
     date: str = ""
+
+    @field_validator("grade", mode="before")
+    @classmethod
+    def _as_label(cls, grade: Any) -> str:
+        return label(grade)
 
     @model_validator(mode="after")
     def _one_threshold(self) -> Self:

@@ -13,25 +13,30 @@ SLOW = 0.5
 """The share of a factor's variance that must lie between short stretches for it to be suspect."""
 _MOST_ROWS, _FEWEST_ROWS, _MOST_FACTORS = 20_000, 200, 50
 _KNOTS = np.array([-1.0, 0.0, 1.0])
-_LEAST_GAIN = 0.02
+_LEAST_GAIN, _DECISIVE = 0.02, 1.2
 
 
 def lasting_factors(X: Floats, grades: Ints) -> Bools:
     """Which standardised factors to keep, of rows that are in time order.
 
     A slow factor is kept only if it helps a piecewise-linear fit to grade stretches that the fit
-    has not seen. The least helpful goes first, and the rest are then judged again.
+    has not seen. The least helpful goes first, and the rest are then judged again. One that the fit
+    plainly needs always stays, since it may be the cause of a single event.
     """
     step = 1 + len(X) // _MOST_ROWS
     X, grades = X[::step], grades[::step]
     kept = np.ones(X.shape[1], dtype=bool)
-    suspects = list(np.flatnonzero(_slow(X))) if len(X) >= _FEWEST_ROWS else []
+    suspects = np.flatnonzero(_slow(X)).tolist() if len(X) >= _FEWEST_ROWS else []
     if not suspects or X.shape[1] > _MOST_FACTORS:
         return kept
     columns = np.column_stack([_bends(X), grades[:, None] > np.arange(grades.max())])
     sums = np.array([part.T @ part for part in np.array_split(columns, STRETCHES)])
+    fitted = _error(sums, kept, unseen=False)
+    suspects = [
+        j for j in suspects if _error(sums, _less(kept, j), unseen=False) < _DECISIVE * fitted
+    ]
     while suspects and kept.sum() > 1:
-        without = [_error(sums, kept & (np.arange(len(kept)) != j)) for j in suspects]
+        without = [_error(sums, _less(kept, j)) for j in suspects]
         if min(without) > (1 + _LEAST_GAIN) * _error(sums, kept):
             break
         kept[suspects.pop(int(np.argmin(without)))] = False
@@ -65,11 +70,17 @@ def _slow(X: Floats) -> Bools:
     return slow
 
 
-def _error(sums: Floats, kept: Bools) -> float:
-    """The squared error on each stretch of the ridge fit to the others, from their Gram sums."""
+def _less(kept: Bools, factor: int) -> Bools:
+    fewer: Bools = kept & (np.arange(len(kept)) != factor)
+    return fewer
+
+
+def _error(sums: Floats, kept: Bools, unseen: bool = True) -> float:
+    """The squared error on each stretch of a ridge fit to the others, or to all, from Gram sums."""
     width = len(kept) * (len(_KNOTS) + 1)
     used = np.append(np.flatnonzero(np.repeat(kept, len(_KNOTS) + 1)), width)
     gram, moments = sums[:, used][:, :, used], sums[:, used, width + 1 :]
-    weights = np.linalg.solve(gram.sum(0) - gram + np.eye(len(used)), moments.sum(0) - moments)
+    system = gram.sum(0) - unseen * gram + np.eye(len(used))
+    weights = np.linalg.solve(system, moments.sum(0) - unseen * moments)
     squares = np.trace(sums[:, width + 1 :, width + 1 :].sum(0))
     return float(squares + (weights * (gram @ weights - 2 * moments)).sum())

@@ -1,11 +1,13 @@
 """The default model: least-squares SVMs on learned blends of kernels, with nothing to tune."""
 
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
+from threadpoolctl import ThreadpoolController
 
 from minerisk.arrays import Floats, Ints
 from minerisk.folds import without_copies
@@ -20,6 +22,7 @@ LANDMARKS = 500
 LOW_RANK_ROWS = 2000
 _PRIOR_ROWS = np.array([10.0, 10.0, 5.0])
 """How many rows each member is taken to have explained before any is seen."""
+_blas = cache(ThreadpoolController)
 
 
 class MultiKernelClassifier(ClassifierMixin, BaseEstimator):
@@ -55,6 +58,13 @@ class MultiKernelClassifier(ClassifierMixin, BaseEstimator):
         self.classes_, grades = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError("A classifier needs more than one class.")
+        ordered = y.dtype.kind in "biuf" if self.ordered is None else self.ordered
+        # Its many small matrices gain nothing from threads, and crawl if the cores are busy.
+        with _blas().limit(limits=1):
+            self.committee_ = self._committee(X, grades, ordered or len(self.classes_) == 2)
+        return self
+
+    def _committee(self, X: Floats, grades: Ints, ordered: bool) -> Committee:
         if len(X) <= LOW_RANK_ROWS and not self.sequence:
             kept = without_copies(X, grades)
             X, grades = X[kept], grades[kept]
@@ -69,8 +79,6 @@ class MultiKernelClassifier(ClassifierMixin, BaseEstimator):
         X = X if used.all() else X[:, used]
         landmarks = choose_landmarks(grades, LANDMARKS, self.random_state or 0)
         rows = Rows(X, grades, landmarks, len(X) <= LOW_RANK_ROWS, repeats)
-        ordered = y.dtype.kind in "biuf" if self.ordered is None else self.ordered
-        ordered = ordered or len(self.classes_) == 2
         fits: list[tuple[Any, Floats]] = [
             fit_boundaries(rows, "laplacian", ordered),
             fit_level(rows, "rbf") if ordered else fit_boundaries(rows, "rbf", ordered),
@@ -80,8 +88,7 @@ class MultiKernelClassifier(ClassifierMixin, BaseEstimator):
             fits.append(fit_rules(rows, ordered, self.random_state or 0))
         members, chances = zip(*fits, strict=True)
         shares = _shares(np.array(chances), grades[rows.scored])
-        self.committee_ = Committee(self.classes_, scale, used, list(members), shares)
-        return self
+        return Committee(self.classes_, scale, used, list(members), shares)
 
     def _checked(self, X: Any) -> Any:
         check_is_fitted(self)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from minerisk.arrays import Floats, Ints
+from minerisk.grading.encoding import is_tick_box
 from minerisk.messages import Message, say
 from minerisk.tables.spelling import header_key, label_key
 from minerisk.tables.table import Table
@@ -39,13 +40,16 @@ _NAMED_VALUE = re.compile(
     r".*(\bet al\b|[a-z][,.]* \(?(19|20)\d\d\)?$|\bcolliery$|煤矿$)|(mine|site) \w{1,3}$",
     re.IGNORECASE,
 )
-_GRADED_HEADERS = ("likely_grade", "action_grade", "flags", "reasons")
+_GRADES = re.compile(r"(likely|action)_grade( \(earlier.*\))?")
+_BESIDE_GRADES = re.compile(
+    rf"{_GRADES.pattern}|p_.+|(flags|reasons|similar_cases)( \(earlier.*\))?"
+)
 
 
 def why_no_input(table: Table, header: str, rows: Ints) -> Message | None:
     """Why a column should not be an input, judged on the rows that will be learned from."""
     words, kind = _words(header), table.kind(header)
-    if "action_grade" in table.headers and (header in _GRADED_HEADERS or header.startswith("p_")):
+    if _BESIDE_GRADES.fullmatch(header) and any(map(_GRADES.fullmatch, table.headers)):
         return say("It was written by an earlier grading.")
     if _marks_simulated(table, header):
         return say("It marks the table as simulated.")
@@ -54,9 +58,7 @@ def why_no_input(table: Table, header: str, rows: Ints) -> Message | None:
     column = table.values[header].iloc[rows].dropna()
     if column.empty:
         return say("It is empty.")
-    # One word in some rows and nothing in the others is how people tick a box.
-    is_ticked = kind == "category" and 1 < len(column) < 0.9 * len(rows)
-    if (column == column.iloc[0]).all() and not is_ticked:
+    if (column == column.iloc[0]).all() and not is_tick_box(table.values[header].iloc[rows]):
         return say("It has the same value in every row.")
     if _REMARK.fullmatch(words):
         return say("It is free text.")

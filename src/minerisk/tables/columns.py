@@ -87,6 +87,8 @@ class Glance(NamedTuple):
     senses: Counter[Sense]
     marks: Counter[Marks]
     unreadable: list[str]
+    numbers: dict[str, float]
+    """Each distinct cell that reads as a number, and that number."""
 
 
 def glance(cells: pd.Series) -> Glance:
@@ -99,6 +101,11 @@ def glance(cells: pd.Series) -> Glance:
         Counter(reading.sense for reading in readings),
         Counter(reading.marks for reading in readings),
         [str(v) for v, read in zip(values, readings, strict=True) if read.sense == "unreadable"],
+        {
+            cell_text(v): r.value
+            for v, r in zip(values, readings, strict=True)
+            if np.isfinite(r.value)
+        },
     )
 
 
@@ -108,9 +115,7 @@ def kind_of(cells: pd.Series, seen: Glance) -> Kind:
     # Error cells, such as #DIV/0!, stand where numbers were meant.
     words = [word for word in seen.unreadable if not is_error(word)]
     numbers = senses.total() - senses["empty"] - senses["unknown"] - senses["unreadable"]
-    # With no plain number among them, "<5", "5-10" and ">10" are bands, and "1a" is a class.
-    is_class = "exact" not in senses and (bool(words) or "footnoted" in senses)
-    if numbers and numbers >= len(words) and not is_class:
+    if numbers and numbers >= len(words) and not _are_classes(cells, seen, words):
         return "number"
     if numbers and not words:
         return "category"
@@ -126,6 +131,20 @@ def kind_of(cells: pd.Series, seen: Glance) -> Kind:
     if is_text or (len(cells) > MAX_CATEGORIES and len(distinct(cells)[1]) > MAX_CATEGORIES):
         return "text"
     return "category"
+
+
+def _are_classes(cells: pd.Series, seen: Glance, words: list[str]) -> bool:
+    """Whether cells that read as numbers are meant as categories."""
+    senses = seen.senses
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        return True
+    # With no plain number among them, "<5", "5-10" and ">10" are bands, and "1a" is a class.
+    if "exact" not in senses:
+        return bool(words) or "footnoted" in senses or {"above", "below"} <= senses.keys()
+    # Footnotes would not give both "3a" and "3b" among a few whole numbers.
+    lettered = [value for text, value in seen.numbers.items() if text[-1] in "abcABC"]
+    few_and_whole = len(seen.numbers) <= 12 and all(v.is_integer() for v in seen.numbers.values())
+    return few_and_whole and len(set(lettered)) < len(lettered)
 
 
 def read_numbers(cells: pd.Series, decimals: Mapping[Marks, str]) -> Numbers:

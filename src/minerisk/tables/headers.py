@@ -11,6 +11,7 @@ from minerisk.tables.units import bracketed_unit, same_unit, split_unit
 
 _FULL = 0.75
 _BRACKETS = "()[]（）【】/ "
+_CHINESE = re.compile(r"[\u4e00-\u9fff]")
 _NO_UNIT = re.compile(r"units?:?|单位:?|none|dimensionless|unitless|无|无量纲|text|1")
 
 
@@ -151,7 +152,18 @@ def _is_lower_row(rows: Rows, main: int, lower: int, sites: list[int]) -> bool:
     if rows[lower].keys() - rows[main].keys() & rows.numeric or not _has_distinct_names(rows[main]):
         return True
     recurs = any(rows[site].get(p) == cell for site in sites for p, cell in rows[lower].items())
-    return len(numeric) > 2 and _has_distinct_names(rows[lower]) and not recurs
+    texts = [cell.text for cell in numeric]
+    # Words such as "deep" and "poor" are a site's, unless they are a translation or symbols.
+    are_names = (
+        _is_chinese(rows[lower]) != _is_chinese(rows[main])
+        or any(split_unit(text)[1] for text in texts)
+        or all(len(text) <= 3 and not _CHINESE.search(text) for text in texts)
+    ) and not any(text[0].isdigit() for text in texts)
+    return len(numeric) > 2 and are_names and _has_distinct_names(rows[lower]) and not recurs
+
+
+def _is_chinese(row: Row) -> bool:
+    return 2 * sum(bool(_CHINESE.search(cell.text)) for cell in row.values()) > len(row)
 
 
 def _join(header: Header, rows: Rows, upper: int, lower: int) -> None:

@@ -66,12 +66,16 @@ def match_factors(table: Table, factors: Sequence[Factor]) -> Matched:
 
 
 def match_headers(table: Table, factors: Sequence[Factor]) -> dict[str, str]:
-    """The header for each factor: by its own name first, then by any name with another unit."""
-    headers = {factor.name: factor.name for factor in factors if factor.name in table.cells}
-    for without_unit in (False, True):
+    """The header for each factor: its own name, then that name with any unit, then an alias."""
+    headers = {
+        factor.name: factor.name
+        for factor in factors
+        if factor.name in table.cells and not _is_bare(factor)
+    }
+    for stage in ("own", "any unit", "alias"):
         for factor in factors:
             if factor.name not in headers and (
-                header := _header_for(table, factor, without_unit, set(headers.values()))
+                header := _header_for(table, factor, stage, set(headers.values()))
             ):
                 headers[factor.name] = header
     missing = [factor.name for factor in factors if factor.name not in headers]
@@ -88,20 +92,25 @@ def match_headers(table: Table, factors: Sequence[Factor]) -> dict[str, str]:
     return {factor.name: headers[factor.name] for factor in factors}
 
 
-def _header_for(table: Table, factor: Factor, without_unit: bool, taken: set[str]) -> str | None:
-    for names in ([factor.name], factor.aliases):
-        keys = [header_key(split_unit(name)[0] if without_unit else name) for name in names]
-        found = {header for key in keys for header in table.named(key, without_unit)} - taken
-        if len(found) > 1:
-            raise InputError(
-                "Several columns of {table} could be '{factor}': {columns}. Keep one of them.",
-                table=table.name,
-                factor=factor.name,
-                columns=", ".join(f"'{header}'" for header in sorted(found)),
-            )
-        if found:
-            return found.pop()
-    return None
+def _is_bare(factor: Factor) -> bool:
+    """A preset keeps a name and its unit apart, so "Gas" is no closer a match than "Gas (%)"."""
+    return bool(factor.aliases and factor.unit and not split_unit(factor.name)[1])
+
+
+def _header_for(table: Table, factor: Factor, stage: str, taken: set[str]) -> str | None:
+    found: set[str] = set()
+    for name in factor.aliases if stage == "alias" else [factor.name]:
+        found.update(table.named(header_key(name)))
+        if stage != "own" or _is_bare(factor):
+            found.update(table.named(header_key(split_unit(name)[0]), without_unit=True))
+    if len(found := found - taken) > 1:
+        raise InputError(
+            "Several columns of {table} could be '{factor}': {columns}. Keep one of them.",
+            table=table.name,
+            factor=factor.name,
+            columns=", ".join(f"'{header}'" for header in sorted(found)),
+        )
+    return found.pop() if found else None
 
 
 class _FactorReader:

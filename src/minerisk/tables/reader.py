@@ -33,7 +33,8 @@ def read_table(
 ) -> pd.DataFrame:
     """Read a CSV, TSV, xlsx, xls, ods or ARFF file into typed columns, one row per site.
 
-    What was skipped or reinterpreted is listed in the result's ``attrs["notes"]``.
+    What was skipped or reinterpreted is listed in the result's ``attrs["notes"]``. Its ``attrs``
+    also keep the units, and cells such as ``>5``, for when the result is trained on or graded.
     """
     table = open_table(path, ReadOptions(sheet, encoding, decimal))
     for column in table.columns:
@@ -42,12 +43,42 @@ def read_table(
     values = table.values
     values.attrs["notes"] = [str(note) for note in table.notes]
     values.attrs["units"] = {column.name: column.unit for column in table.columns if column.unit}
+    values.attrs["odd_cells"] = {
+        column.name: _odd_cells(table, column.name)
+        for column in table.columns
+        if column.kind == "number"
+    }
     return values
+
+
+def _odd_cells(table: Table, header: str) -> dict[int, tuple[str, float]]:
+    """The cells that say more than their number does, such as >5, each with that number."""
+    senses, values = table.numbers(header).senses, table.values[header].to_numpy()
+    rows = [row for sense in ("above", "below", "unreadable") for row in senses.get(sense, ())]
+    cells = table.cells[header].array.take(np.array(rows, dtype=np.intp)).tolist()
+    return {int(r): (cell_text(c), float(values[r])) for r, c in zip(rows, cells, strict=True)}
+
+
+def _with_odd_cells(frame: pd.DataFrame) -> pd.DataFrame:
+    """Put back what ``read_table`` kept, where a cell still holds the number that it was given."""
+    restored = {}
+    for header, odd in frame.attrs.get("odd_cells", {}).items():
+        if odd and list(frame.columns).count(header) == 1 and frame[header].dtype.kind == "f":
+            cells = restored[header] = frame[header].to_numpy(dtype=object, copy=True)
+            for place in np.flatnonzero(frame.index.isin(list(odd))):
+                text, number = odd[frame.index[place]]
+                if np.array_equal(cells[place], number, equal_nan=True):
+                    cells[place] = text
+    return frame.assign(**restored) if restored else frame
 
 
 def open_table(source: Source, options: ReadOptions = _DEFAULTS) -> Table:
     if isinstance(source, pd.DataFrame):
         return _from_frame(source, options)
+    if not isinstance(source, str | os.PathLike | Upload):
+        raise InputError(
+            "Give a table as a path or a DataFrame, not a {kind}.", kind=type(source).__name__
+        )
     try:
         return _from_file(source if isinstance(source, Upload) else _load(source), options)
     except MemoryError:
@@ -85,7 +116,7 @@ def _from_frame(frame: pd.DataFrame, options: ReadOptions) -> Table:
         raise InputError("{name} is empty.", name=name)
     given = frame.columns.tolist()
     names = _headers({place: tidy(cell_text(title)) for place, title in enumerate(given)}, name)
-    cells = frame.reset_index(drop=True)
+    cells = _with_odd_cells(frame).reset_index(drop=True)
     if list(names.values()) != given:
         cells.columns = list(names.values())
     units = frame.attrs.get("units", {})

@@ -165,7 +165,7 @@ class Table:
 
     def find(self, name: str) -> str:
         """The header meant, whatever its case, spacing or width, with or without its unit."""
-        if name in self.column_positions:
+        if (name := str(name)) in self.column_positions:
             return name
         key, bare = header_key(name), header_key(split_unit(name)[0])
         for found in (self.named(key), self.named(bare, without_unit=True)):

@@ -17,10 +17,10 @@ from minerisk.workflow.study import stated_groups
 from minerisk.workflow.study_columns import find_target
 from minerisk.workflow.study_grades import read_outcomes
 from minerisk.workflow.summaries import CheckSummary
-from minerisk.workflow.verdict import broken_promises, promises_held, verdict
+from minerisk.workflow.verdict import broken_promises, promises_held, ranged, verdict
 
-_TOO_WIDE = 3
-"""A check proves little of a grade whose interval reaches this many times the promised rate."""
+_SLACK = 0.15
+"""A check proves little of a grade whose interval reaches this far above the promised rate."""
 
 
 def check(
@@ -72,12 +72,21 @@ def _seen_before(model: Model, sites: Floats) -> list[Message]:
 
 def _on_promise(model: Model, scores: Scores) -> list[Message]:
     promises, missed = model.training.promises, scores.action.missed_by_grade
-    if broken := broken_promises(scores, promises):
-        return [*broken, say("Train again, with these sites included.")]
+    faults = broken_promises(scores, promises) + [
+        say(
+            "No miss rate was promised for grade {grade}, and {missed} of its sites were missed.",
+            grade=promise.grade,
+            missed=ranged(seen),
+        )
+        for promise in promises
+        if (seen := missed[promise.grade]) and not promise.rows
+    ]
+    if faults:
+        return [*faults, say("Train again, with these sites included.")]
     unproven = [
         promise.grade
         for promise in promises
-        if not (seen := missed[promise.grade]) or seen.high > _TOO_WIDE * promise.rate
+        if not (seen := missed[promise.grade]) or seen.high > promise.rate + _SLACK
     ]
     if unproven:
         message = say(

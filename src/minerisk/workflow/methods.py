@@ -14,6 +14,7 @@ from minerisk.grading.estimators import search_of
 from minerisk.grading.grader import RiskGrader, check_miss_rate
 from minerisk.messages import InputError, Message, say
 from minerisk.models.baselines import BackPropagation, Forest, NaiveBayes
+from minerisk.models.committee import Committee
 from minerisk.models.components import CorrelationPCA
 from minerisk.models.lssvm import LSSVMClassifier
 from minerisk.models.machine import check_machine
@@ -126,6 +127,19 @@ def tuning_of(grader: RiskGrader) -> Tuning | None:
         history=search.history_.tolist(),
         converged_generation=search.converged_generation_,
     )
+
+
+def drift_cautions(grader: RiskGrader, features: list[str]) -> list[Message]:
+    model, encoding = grader.judge_.estimator, grader.judge_.encoding
+    if not isinstance(model, Committee):
+        return []
+    left_out = np.unique(encoding.owners[~model.used & (model.scale.spread > 0)])
+    message = say(
+        "The model gives no weight to these inputs, which drift slowly and did not help to grade "
+        "other stretches of the sequence: {inputs}.",
+        inputs=", ".join(features[j] for j in left_out),
+    )
+    return [message] if len(left_out) else []
 
 
 def tuning_cautions(grader: RiskGrader) -> list[Message]:

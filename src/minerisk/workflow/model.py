@@ -88,10 +88,13 @@ class Model:
     ) -> pd.DataFrame:
         """The table, every row and column in order, with the graded columns added.
 
-        ``read_options`` are ``sheet``, ``encoding`` and ``decimal``.
+        ``read_options`` are ``sheet``, ``encoding`` and ``decimal``. What reading skipped or
+        reinterpreted is listed in the result's ``attrs["notes"]``.
         """
         table = open_table(source, ReadOptions(**read_options))
-        frame = self.assess(table, reasons, similar, lang).frame
+        graded = self.assess(table, reasons, similar, lang)
+        frame = graded.frame
+        frame.attrs["notes"] = [note.render(lang) for note in graded.notes]
         keeps_index = isinstance(source, pd.DataFrame) and len(source) == len(frame)
         return frame.set_axis(getattr(source, "index", None)) if keeps_index else frame
 
@@ -105,7 +108,7 @@ class Model:
             new.sites,
             new.wording,
             remarks=new.remarks,
-            everywhere=everywhere,
+            everywhere=[*new.doubts, *everywhere],
             explain=reasons,
             similar=similar,
             lang=lang,

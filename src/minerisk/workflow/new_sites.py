@@ -9,7 +9,7 @@ import numpy as np
 from minerisk.arrays import Bools, Floats
 from minerisk.grading.judgement import Judge
 from minerisk.grading.wording import Remark, Wording, shown
-from minerisk.messages import say
+from minerisk.messages import Message, say
 from minerisk.tables.cells import cell_text
 from minerisk.tables.factors import Factor
 from minerisk.tables.matching import Matched, OddCell, match_factors
@@ -40,6 +40,8 @@ class NewSites:
     sites: Floats
     wording: Wording
     remarks: list[Remark]
+    doubts: list[Message]
+    """What is doubtful about every site."""
     faults: Bools
     """The sites with an unreadable or impossible cell, or without a reading that has a limit."""
 
@@ -58,7 +60,14 @@ def read_sites(table: Table, factors: list[Factor], judge: Judge) -> NewSites:
     for limit in judge.limits:
         faults |= np.isnan(judge.readings(sites, limit))
     remarks = [_remark(cell, matched.headers[cell.factor], judge) for cell in matched.odd]
-    return NewSites(matched, sites, wording, remarks, faults)
+    doubts = [
+        say(
+            "{column} is in {unit}, but its unit in training is not known", column=header, unit=unit
+        )
+        for header, factor in zip(headers, factors, strict=True)
+        if factor.kind == "number" and not factor.unit and (unit := table.header_unit(header))
+    ]
+    return NewSites(matched, sites, wording, remarks, doubts, faults)
 
 
 def _remark(cell: OddCell, column: str, judge: Judge) -> Remark:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from minerisk.arrays import Ints
+from minerisk.grading.encoding import declared_order
 from minerisk.grading.limits import Limit
 from minerisk.messages import InputError, Message, say
 from minerisk.tables.audit import audit_grades
@@ -40,7 +41,7 @@ def read_outcomes(
     if target is None:
         unknown.findings.append(stop("no grade column", _no_target(table, preset)))
         return unknown
-    stated = _labels(named)
+    stated = _labels(declared_order(table.cells[target]) if named is None else named)
     described = _described(preset, stated) if preset else {}
     aliases = {word: label for label, grade in described.items() for word in grade.other_names()}
     grades = read_grades(table, target, stated or list(described), aliases)

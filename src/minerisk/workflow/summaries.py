@@ -138,7 +138,7 @@ class CheckSummary(BaseModel):
     scores: Scores
     promises: list[Promise]
     promise_holds: dict[str, bool | None]
-    """For each hazardous grade; None where the table has no site of that grade."""
+    """For each hazardous grade; None if nothing was promised, or the table has no such site."""
     verdict: list[Message]
     notes: list[Message]
 

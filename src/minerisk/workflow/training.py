@@ -13,7 +13,13 @@ from minerisk.evaluation.validation import Sites, outer_splits, repeats_for, try
 from minerisk.grading.grader import check_miss_rate
 from minerisk.messages import InputError, Message, Progress, say
 from minerisk.tables.table import Source
-from minerisk.workflow.methods import Method, tuning_cautions, tuning_of, warn_if_slow
+from minerisk.workflow.methods import (
+    Method,
+    drift_cautions,
+    tuning_cautions,
+    tuning_of,
+    warn_if_slow,
+)
 from minerisk.workflow.model import Model
 from minerisk.workflow.options import TableOptions
 from minerisk.workflow.study import Study, prepare
@@ -71,6 +77,7 @@ def train(
         verdict=verdict(scores),
         cautions=[
             *tuning_cautions(fitted),
+            *drift_cautions(fitted, study.summary.features),
             *cautions(scores, fitted.promises_, study.summary.grade_counts, miss_rate),
         ],
         promises=fitted.promises_,
@@ -96,7 +103,10 @@ def sites_of(study: Study) -> Sites:
 
 def describe_validation(sites: Sites, splits: list[Split]) -> Message:
     if not splits:
-        return say("Not validated: the rows cannot be split into training and test rows.")
+        return say(
+            "Not validated: every test row would share its group with a training row. Choose "
+            "another --group, or add sites."
+        )
     if sites.time_ordered:
         return say(
             "Validated in time order (blocks: {folds}): each block was graded by a model built "

@@ -28,7 +28,9 @@ def ranged(rate: Rate) -> Message:
 def verdict(scores: Scores | None) -> list[Message]:
     """How often the model is right, what it misses, what caution costs, and whether to trust it."""
     if scores is None:
-        return [say("There are too few rows to test this model. Do not rely on its grades.")]
+        return [
+            say("There are too few rows or groups to test this model. Do not rely on its grades.")
+        ]
     lines = [
         say(
             "The likely grade was right for {accuracy} of sites that the model had not seen. "
@@ -138,7 +140,9 @@ def promises_held(scores: Scores, promises: Sequence[Promise]) -> dict[str, bool
     """A promise is broken when the whole interval of its grade's missed share lies above it."""
     missed = scores.action.missed_by_grade
     return {
-        promise.grade: seen.low <= promise.rate if (seen := missed[promise.grade]) else None
+        promise.grade: seen.low <= promise.rate
+        if (seen := missed[promise.grade]) and promise.rows
+        else None
         for promise in promises
     }
 
@@ -154,5 +158,5 @@ def broken_promises(scores: Scores, promises: Sequence[Promise]) -> list[Message
             rate=percent(promise.rate),
         )
         for promise in promises
-        if (seen := scores.action.missed_by_grade[promise.grade]) and not held[promise.grade]
+        if (seen := scores.action.missed_by_grade[promise.grade]) and held[promise.grade] is False
     ]
