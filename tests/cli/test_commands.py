@@ -150,6 +150,13 @@ def test_a_kill_or_a_full_disk_mid_write_leaves_the_earlier_file_whole(
     assert before.items() <= contents(folder).items()
 
 
+def test_grading_with_the_default_model_loads_neither_scikit_learn_nor_numba():
+    report = "import atexit, sys; atexit.register(lambda: print(sorted(sys.modules)))"
+    out = process("grade", "site.model", "past.csv", before=report).stdout.decode(errors="replace")
+    assert "action_grade" in out
+    assert not any(f"'{name}'" in out for name in ("sklearn", "numba"))
+
+
 def test_help_loads_no_numerical_library():
     report = "import atexit, sys; atexit.register(lambda: print(sorted(sys.modules)))"
     out = process("--help", before=report).stdout.decode()

@@ -61,11 +61,12 @@ class Experience:
         whitener = np.zeros((len(measured), scores.shape[1]))
         whitener[measured] = _whitener(scores, len(scores))
         gaps = _held_out_distances(np.unique(scores, axis=0)) if measured.any() else np.zeros(1)
-        outside = max(1.5, 1.1 * float(np.quantile(gaps, 0.99)))
+        outside = max(1.5, 1.15 * float(np.quantile(gaps, 0.99)))
         return cls(
             low=low,
             high=high,
-            margin=_margin(matrix[:, measured]),
+            # With many factors and few sites, some factor of a new site is always a little beyond.
+            margin=0.25 * max(1.0, (3 * scores.shape[1] / len(sites)) ** 0.5),
             cases=sites[kept],
             case_grades=grades[kept],
             case_names=[str(name) for name in names[kept]],
@@ -118,18 +119,6 @@ def _held_out_distances(scores: Floats) -> Floats:
         whitened = scores @ _whitener(scores[folds != fold], len(scores))
         distances[folds == fold] = _nearest(whitened[folds == fold], whitened[folds != fold])
     return distances
-
-
-def _margin(numbers: Floats) -> float:
-    """A quarter, or more if over 2% of past sites lay further beyond the others in some factor."""
-    if len(numbers) < 3 or not numbers.size:
-        return 0.25
-    excess = np.zeros(len(numbers))
-    for signed in (numbers, -numbers):
-        lowest, second, highest = np.sort(signed, axis=0)[[0, -2, -1]]
-        beyond = divide_columns(highest - second, second - lowest)
-        np.maximum.at(excess, signed.argmax(axis=0), beyond)
-    return float(np.clip(np.quantile(excess, 0.98), 0.25, 1.0))
 
 
 def _offsets(points: Floats, cases: Floats) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from minerisk.arrays import Bools, Floats, Ints
 from minerisk.models.skew import EvenScale
 from minerisk.solvers import ordinal
-from minerisk.solvers.blend import KernelSum
+from minerisk.solvers.kernel_sum import KernelSum
 from minerisk.solvers.softmax import probabilities, score_terms
 from minerisk.solvers.trees import Trees
 

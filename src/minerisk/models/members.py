@@ -13,14 +13,15 @@ from minerisk.models.committee import (
     rule_terms,
 )
 from minerisk.solvers import ordinal
-from minerisk.solvers.blend import Blend, ExactSystem, KernelSum, Solution, solve_low_rank
+from minerisk.solvers.blend import Blend, ExactSystem, Solution, solve_low_rank
 from minerisk.solvers.evidence import Climb
+from minerisk.solvers.kernel_sum import KernelSum
 from minerisk.solvers.ordinal import Squares
 from minerisk.solvers.softmax import fit_softmax, probabilities
 from minerisk.solvers.trees import random_forest
 
 TREES = 64
-STEPS = 12
+STEPS = 9
 _SAMPLE_ROWS = 20_000
 
 

@@ -7,39 +7,20 @@ likelihood (the evidence) whose slope says how every one of these numbers should
 leave-one-out outputs in closed form.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import block_diag, lapack
+from scipy.linalg import block_diag
 from scipy.special import softmax
 
 from minerisk.arrays import Floats
-from minerisk.solvers.kernels import kernel_matrix, row_chunks
+from minerisk.solvers.gaps import gap_sums
+from minerisk.solvers.inverse import invert
+from minerisk.solvers.kernel_sum import POWER, KernelSum, curve
 from minerisk.solvers.low_rank import NormalEquations, normal_equations, whitening
 from minerisk.solvers.ordinal import Squares
 
 _BIAS_VARIANCE = 4.0
-_POWER = {"laplacian": 1, "rbf": 2}
-
-
-@dataclass
-class KernelSum:
-    """A fitted machine: a kernel sum over centres, plus a plane."""
-
-    shape: str
-    column_weights: Floats
-    centres: Floats
-    multipliers: Floats
-    slopes: Floats
-    bias: Floats
-
-    def __call__(self, X: Floats) -> Floats:
-        outputs: Floats = X @ self.slopes + self.bias
-        for rows in row_chunks(len(X), len(self.centres)):
-            curve = _curve(self.shape, self.column_weights, X[rows], self.centres)
-            outputs[rows] += curve @ self.multipliers
-        return outputs
 
 
 class Solution(NamedTuple):
@@ -58,7 +39,7 @@ class Blend(NamedTuple):
     @classmethod
     def starting(cls, shape: str, log_weights: Floats, sizes: tuple[float, ...]) -> "Blend":
         """A blend under which typical standardised rows lie about one width apart."""
-        width = np.log(len(log_weights)) / _POWER[shape]
+        width = np.log(len(log_weights)) / POWER[shape]
         return cls(shape, np.concatenate([log_weights - width, np.log(sizes)]))
 
     @property
@@ -77,7 +58,7 @@ class ExactSystem:
     def __init__(self, blend: Blend, X: Floats) -> None:
         self.blend, self.X = blend, X
         self.curved, self.straight, self.noise = np.exp(blend.logs[-3:])
-        self.curve = self.curved * _curve(blend.shape, blend.column_weights, X, X)
+        self.curve = self.curved * curve(blend.shape, blend.column_weights, X, X)
 
     def solve(self, squares: Squares) -> Solution:
         """With H the inverse and a = H y, leaving row i out gives y_i - a_i / H_ii."""
@@ -87,10 +68,9 @@ class ExactSystem:
         system += _BIAS_VARIANCE
         noise = self.noise / squares.weights
         system[np.diag_indices_from(system)] += noise
-        factor, _ = lapack.dpotrf(system.T, lower=True, overwrite_a=True)
-        self.root, _ = lapack.dtrtri(factor, lower=True, overwrite_c=True)
-        self.multipliers = self.root.T @ (self.root @ squares.targets)
-        diagonal = np.einsum("ij,ij->j", self.root, self.root)
+        self.inverse = invert(system)
+        self.multipliers = self.inverse @ squares.targets
+        diagonal = np.diag(self.inverse)
         expansion = KernelSum(
             self.blend.shape,
             self.blend.column_weights,
@@ -107,13 +87,9 @@ class ExactSystem:
 
         For a change dK of the system it is sum(W * dK), with W = (a a' - outputs H) / 2.
         """
-        # Imported here, so that grading with a saved model does not load the compiler.
-        from minerisk.solvers.gaps import gap_sums
-
-        W = self.root.T @ self.root
-        W *= -self.multipliers.shape[1] / 2
-        W += self.multipliers @ (self.multipliers.T / 2)
-        shares, power = self.blend.shares, _POWER[self.blend.shape]
+        W = np.dot(self.multipliers, self.multipliers.T / 2)
+        W -= self.inverse * (self.multipliers.shape[1] / 2)
+        shares, power = self.blend.shares, POWER[self.blend.shape]
         by_share = self.straight * np.einsum("ij,ij->j", W @ self.X, self.X)
         by_noise = self.noise * (np.diag(W) / squares.weights).sum()
         W *= self.curve
@@ -128,16 +104,12 @@ def solve_low_rank(blend: Blend, landmarks: Floats, X: Floats, squares: Squares)
     weights, count = blend.column_weights, len(landmarks)
 
     def features(rows: Floats) -> Floats:
-        return np.hstack([_curve(blend.shape, weights, rows, landmarks), rows])
+        return np.hstack([curve(blend.shape, weights, rows, landmarks), rows])
 
-    whitener = whitening(_curve(blend.shape, weights, landmarks, landmarks))
+    whitener = whitening(curve(blend.shape, weights, landmarks, landmarks))
     # Whitening the sums, not the rows, halves the work of the pass.
     basis = block_diag(np.sqrt(curved) * whitener, np.diag(np.sqrt(straight * blend.shares)), 1)
     gram, moments = normal_equations(features, X, *squares)
     whitened, bias = NormalEquations(basis.T @ gram @ basis, basis.T @ moments).solve(1 / noise)
     solution = basis[:-1, :-1] @ whitened
     return KernelSum(blend.shape, weights, landmarks, solution[:count], solution[count:], bias)
-
-
-def _curve(shape: str, weights: Floats, A: Floats, B: Floats) -> Floats:
-    return kernel_matrix(shape, A * weights, B * weights, gamma=1 / _POWER[shape])

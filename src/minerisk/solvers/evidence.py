@@ -6,7 +6,7 @@ import pandas as pd
 from minerisk.arrays import Floats, Ints
 from minerisk.solvers.blend import Blend
 
-STEP_SIZE = 0.25
+STEP_SIZE = 0.33
 WEIGHT_SPREAD = 0.6
 """The prior's standard deviation of a column's log weight about its relevance."""
 RELEVANCE_POWER = 0.8

@@ -32,7 +32,7 @@ _CLASSES = {
     "LevelMember": "minerisk.models.committee",
     "RuleMember": "minerisk.models.committee",
     "Trees": "minerisk.solvers.trees",
-    "KernelSum": "minerisk.solvers.blend",
+    "KernelSum": "minerisk.solvers.kernel_sum",
     "EvenScale": "minerisk.models.skew",
     "Pipeline": "sklearn.pipeline",
     "CorrelationPCA": "minerisk.models.components",
