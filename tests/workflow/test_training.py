@@ -14,7 +14,7 @@ from minerisk import (
     SVMClassifier,
     TunedClassifier,
 )
-from minerisk.evaluation import running
+from minerisk.solvers import threads
 from minerisk.workflow.methods import METHODS, Method, tuning_cautions, warn_if_slow
 
 OPTIONS = {"target": "risk", "grades": ["low", "mid", "high"]}
@@ -40,7 +40,7 @@ def test_the_summary_holds_the_account(model, past_sites):
 
 
 def test_the_number_of_cores_changes_nothing(model, past_sites, monkeypatch):
-    monkeypatch.setattr(running, "cpu_count", lambda: 1)
+    monkeypatch.setattr(threads, "MOST_THREADS", 1)
     assert minerisk.train(past_sites, **OPTIONS).to_bytes() == model.to_bytes()
 
 

@@ -1,18 +1,17 @@
 """Running independent fits on this computer's cores, or on a cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, wait
 from contextlib import contextmanager
 from typing import TypeVar
 
-from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from minerisk.messages import InputError, Progress, say
+from minerisk.solvers.threads import threads
 
 T = TypeVar("T")
 CONNECT_SECONDS = 10
-_MOST_THREADS = 8
 
 
 def run_fits(
@@ -25,7 +24,7 @@ def run_fits(
             message = say("Fitting and testing: {done} of {total}", done=done, total=len(jobs))
             progress(message, done / len(jobs))
 
-    with _cluster(scheduler) if scheduler else _threads() as executor:
+    with _cluster(scheduler) if scheduler else threads() as executor:
         report(0)
         futures = [executor.submit(_run, job, bool(scheduler)) for job in jobs]
         running = set(futures)
@@ -42,16 +41,6 @@ def _run(job: Callable[[], T], remote: bool) -> T:
     if remote:
         threadpool_limits(1)
     return job()
-
-
-@contextmanager
-def _threads() -> Iterator[Executor]:
-    executor = ThreadPoolExecutor(min(cpu_count(), _MOST_THREADS))
-    with threadpool_limits(1):
-        try:
-            yield executor
-        finally:
-            executor.shutdown(wait=False, cancel_futures=True)
 
 
 @contextmanager

@@ -13,8 +13,9 @@ from minerisk.grading.promises import likeliest
 from minerisk.grading.reasons import reasons, similar_cases
 from minerisk.grading.wording import Remark, Wording
 from minerisk.messages import Message
+from minerisk.solvers.threads import threads
 
-CHUNK_ROWS = 20_000
+CHUNK_ROWS = 10_000
 
 
 def assess(
@@ -40,8 +41,8 @@ def assess(
     for remark in remarks:
         by_chunk.setdefault(remark.row // CHUNK_ROWS, []).append(remark)
     labels = pd.array(judge.grades, dtype="str")
-    chunks = []
-    for start in range(0, max(1, len(sites)), CHUNK_ROWS):
+
+    def graded(start: int) -> pd.DataFrame:
         rows = slice(start, start + CHUNK_ROWS)
         chunk, words = sites[rows], replace(wording, cells=wording.cells.iloc[rows])
         judged = judge(chunk)
@@ -64,8 +65,12 @@ def assess(
         }
         if similar and len(chunk):
             columns["similar_cases"] = _joined(similar_cases(judge, chunk, similar, lang))
-        chunks.append(pd.DataFrame(columns, copy=False))
-    return chunks[0] if len(chunks) == 1 else pd.concat(chunks, ignore_index=True)
+        return pd.DataFrame(columns, copy=False)
+
+    if len(sites) <= CHUNK_ROWS:
+        return graded(0)
+    with threads() as pool:
+        return pd.concat(pool.map(graded, range(0, len(sites), CHUNK_ROWS)), ignore_index=True)
 
 
 def _rounded(probabilities: Floats, decimals: int) -> Floats:
