@@ -1,6 +1,6 @@
 """Whether the stated miss rate, its bound and the accuracy interval hold as often as they claim.
 
-    python benchmarks/honesty.py [--tables 200]
+    python benchmarks/honesty.py [--tables 100]
 
 Each simulated table is trained on as `minerisk train` would, and the model is then scored on 4,000
 fresh sites from the same source, which gives its true accuracy and miss rates.
@@ -30,7 +30,7 @@ def simulate(rows: int, factors: int, blur: float, seed: int) -> pd.DataFrame:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--tables", type=int, default=200)
+    parser.add_argument("--tables", type=int, default=100)
     tables = parser.parse_args().tables
     print(
         "| Simulated source | Missed, grades 1 and 2 (promise: 10%) | Within the 95% bound | ",

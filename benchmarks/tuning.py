@@ -1,6 +1,6 @@
 """Time the parameter search beside the usual tools, and print Markdown tables.
 
-    python benchmarks/tuning.py DATA [svm] [lssvm] [cores] [large] [kernels]
+    python benchmarks/tuning.py DATA [svm] [scores] [lssvm] [cores] [large] [kernels]
 
 DATA holds tables/NAME.csv, whose last column is the grade. Every search is DE with 20 members and
 30 generations over the default space, on the same five folds of min-max scaled rows, on one core
@@ -16,6 +16,7 @@ from statistics import geometric_mean, median
 import numpy as np
 import pandas as pd
 import tuning_peers as peers
+from scipy.stats import sem
 from threadpoolctl import threadpool_limits
 
 from minerisk.folds import make_splits
@@ -116,6 +117,18 @@ def lssvm(folder):
     against(folder, "LS-SVM search beside SciPy's DE", LSSVMClassifier(), rivals)
 
 
+def scores(folder):
+    heading(
+        "The best score found: mean and standard error of 10 seeds", "Table", "Ours", "SciPy's DE"
+    )
+    for name in TABLES:
+        data, space = load(folder, name), default_space()
+        own = [ours(SVMClassifier(), data, seed)[1].best_score_ for seed in range(10)]
+        score = peers.libsvm(*data)
+        other = [peers.scipy_search(score, space, POPULATION, GENERATIONS, s) for s in range(10)]
+        line(name, *(f"{np.mean(each):.4f} ± {sem(each):.4f}" for each in (own, other)))
+
+
 def cores(folder):
     heading("The second core", "Machine", "Table", "One core, s", "Two, s", "Gain", "Same result")
     tables = [(name, None) for name in TABLES] + [("methane_train", 1000)]
@@ -171,7 +184,9 @@ def kernels(folder):
 
 
 def main():
-    sections = {section.__name__: section for section in (svm, lssvm, cores, large, kernels)}
+    sections = {
+        section.__name__: section for section in (svm, scores, lssvm, cores, large, kernels)
+    }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("sections", nargs="*", help=f"any of {', '.join(sections)}; default all")
