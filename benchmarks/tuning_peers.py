@@ -10,6 +10,7 @@ from scipy.optimize import differential_evolution
 from scipy.spatial.distance import cdist
 from sklearn.model_selection import cross_val_score
 from sklearn.svm import SVC
+from threadpoolctl import threadpool_limits
 
 from minerisk.solvers.schemes import winners
 
@@ -39,6 +40,8 @@ def intelex(X, y, splits):
 def libsvm(X, y, splits):
     """The authors' own package, with every row converted once and no checks in between."""
     from libsvm import svm, svmutil
+
+    threadpool_limits(1)  # It brings its own OpenMP, which no earlier limit reached.
 
     problems = [svm.svm_problem(y[train].tolist(), X[train].tolist()) for train, _ in splits]
     nodes = [svm.gen_svm_nodearray(row)[0] for row in X.tolist()]

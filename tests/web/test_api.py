@@ -58,7 +58,7 @@ def test_flags_follow_the_language_asked_for(client):
     [
         ('{"rows": [{"Dust": 1}]}', "Temperature"),
         ('{"rows": []}', "rows"),
-        ('{"rows": [{}]}', "empty"),
+        ('{"rows": [{}]}', "names no column"),
         ('{"rows": [{"Dust": [1]}]}', "rows.0.Dust"),
         ('{"rows": [{"Dust": "\\ud800"}]}', "rows.0.Dust"),
         ('{"rows": [{"\\ud800": 1}]}', "rows"),
@@ -88,3 +88,10 @@ def test_without_a_model_the_api_says_how_to_give_one(connect):
 def test_openapi_describes_the_api_and_no_page_needs_the_internet(client):
     assert list(client.get("/openapi.json").json()["paths"]) == ["/api/grade"]
     assert client.get("/docs").status_code == client.get("/redoc").status_code == 404
+
+
+def test_a_value_under_another_spelling_is_not_dropped(client):
+    other = {name.replace("Gas concentration", "CH4"): value for name, value in SITE.items()}
+    reply = client.post("/api/grade", json={"rows": [SITE, other]})
+    assert reply.status_code == 422
+    assert "'CH4' and lack 'Gas concentration'" in reply.json()["detail"]

@@ -100,3 +100,23 @@ def test_the_cause_of_a_single_event_in_a_sequence_is_kept_and_mere_drift_is_nam
 def test_something_that_is_no_table_is_refused(gas):
     with pytest.raises(InputError, match="path or a DataFrame"):
         gas.grade(np.zeros((2, 4)))
+
+
+def test_any_way_of_saying_yes_or_an_unknown_word_is_not_taken_for_a_blank():
+    rng = np.random.default_rng(0)
+    sites = pd.DataFrame(
+        {"span": rng.uniform(size=120), "wet": rng.choice([True, False, None], 120)}
+    )
+    sites["risk"] = 1 * (sites.wet.eq(True) | (sites.span > 0.7))
+    graded = minerisk.train(sites, "risk").grade(
+        csv("span,wet\n0.2,是\n0.2,√\n0.2,1\n0.2,damp\n0.2,无\n0.2,")
+    )
+    assert "".join(graded.action_grade) == "111100"
+    assert (graded["flags"] != "").tolist() == [False, False, False, True, False, True]
+
+
+def test_a_bound_is_graded_as_the_worst_that_it_allows(simulate):
+    X, y = simulate(90)
+    model = minerisk.train(X.assign(risk=y), "risk", method="lssvm")
+    graded = model.grade(csv("span (m),strength (MPa),noise\n12,95,0\n>12,95,0\n<12,95,0"))
+    assert graded.action_grade.tolist() == ["0", "2", "0"]

@@ -4,13 +4,14 @@ from io import BytesIO
 
 import pytest
 import typer
-from minerisk.workflow.training import train
 from typer.testing import CliRunner
 
 from minerisk.cli.watch import watch as watch_command
 from minerisk.messages import InputError
 from minerisk.workflow.simulated import simulate_gas
+from minerisk.workflow.training import train
 from minerisk.workflow.watching import watch
+from minerisk.workflow.watching_lines import _Splitter
 
 HEADER = "Time,Dust,Temperature,Wind speed,Methane (%)\n"
 QUIET, GASSY = "08:00,2.5,20,3,0.1\n", "08:01,2.5,20,3,1.6\n"
@@ -149,3 +150,20 @@ def test_the_command_prints_lines_for_people_or_json(model, tmp_path):
     assert "ALARM" not in quiet
     assert "\x1b" not in gassy
     assert "[red]" in gassy
+
+
+def test_a_sensor_fault_hides_no_hazard(model):
+    lines = ["08:00,2.5,20,3,\n", "08:01,2.5,20,3,1.2\n", "08:02,,20,3,2.5\n"]
+    events = replay(model, HEADER + "".join(lines))
+    assert column(events, "alarm") == ["sensor fault"] + ["hazard and sensor fault"] * 2
+    assert column(events, "alarm_change")[:2] == ["raised", "raised"]
+    alone = replay(model, HEADER + lines[2])
+    assert (column(alone, "hazard_grade"), column(alone, "sensor_fault")) == (["4"], [True])
+
+
+def test_a_rotated_log_may_come_back_as_excels_utf_8():
+    splitter = _Splitter("gbk", "log")
+    first = splitter.feed("瓦斯\n".encode("gbk")) + splitter.finish("cut")
+    assert [line.text for line in first + splitter.feed("瓦斯\n".encode("utf-8-sig"))] == [
+        "瓦斯"
+    ] * 2

@@ -63,11 +63,11 @@ def _for_people(event: dict[str, Any], out: "Console") -> str:
     from minerisk.messages import say
 
     parts = [event["time"][11:19]]
-    if event["alarm"] == "sensor fault":
+    if event["hazard_grade"]:
+        parts.append(say("ALARM at grade {grade}", grade=event["hazard_grade"]))
+    if "sensor fault" in (event["alarm"] or ""):
         parts.append(say("ALARM, SENSOR FAULT"))
-    elif event["alarm"]:
-        parts.append(say("ALARM at grade {grade}", grade=event["alarm_grade"]))
-    elif event["alarm_change"]:
+    if event["alarm_change"] == "cleared":
         parts.append(say("Alarm cleared"))
     if event["event"] == "reading":
         line, grade = event["line"], event["action_grade"]

@@ -50,10 +50,9 @@ def assess(
         for remark in own_remarks:
             judged.gaps[remark.row - start, remark.factor] = False
         flagged = flags(judge, chunk, judged, words, lang)
-        for row, _, message, highest in own_remarks:
+        for row, _, message, least in own_remarks:
             flagged[row - start].append(message.render(lang))
-            if highest:
-                judged.action[row - start] = len(labels) - 1
+            judged.action[row - start] = max(judged.action[row - start], least)
         why = reasons(judge, chunk, judged, words, lang) if explain else [[]] * len(chunk)
         chances = _rounded(judged.probabilities, decimals) if decimals else judged.probabilities
         columns = {

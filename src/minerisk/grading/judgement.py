@@ -54,6 +54,14 @@ class Judge:
     def readings(self, sites: Floats, limit: Limit) -> Floats:
         return sites[:, self.encoding.names.index(limit.column)]
 
+    def legal_grades(self, sites: Floats) -> Ints:
+        """The grade that the limits alone demand of each site."""
+        grades = np.zeros(len(sites), dtype=np.intp)
+        for limit in self.limits:
+            reached = limit.reached(self.readings(sites, limit))
+            grades = np.maximum(grades, reached * self.grades.index(limit.grade))
+        return grades
+
     def __call__(self, sites: Floats) -> Judgement:
         # Values beyond any measurement are far outside in any case, and would overflow.
         sites = sites.clip(-1e100, 1e100)
@@ -62,11 +70,10 @@ class Judge:
         known = (self.encoding.empty_share < 1) & ~self.encoding.tick_boxes
         mostly_empty = gaps[:, known].sum(axis=1) > known.sum() / 2
         floor = self._worst_filling(sites, gaps & ~mostly_empty[:, None])
+        floor = np.maximum(floor, self.legal_grades(sites))
         unsure = strangeness.far | mostly_empty
         for limit in self.limits:
-            readings = self.readings(sites, limit)
-            floor = np.maximum(floor, limit.reached(readings) * self.grades.index(limit.grade))
-            unsure |= np.isnan(readings)
+            unsure |= np.isnan(self.readings(sites, limit))
         floor[unsure] = len(self.grades) - 1
         action = np.maximum(promises.actions(chances, self.thresholds), floor)
         likely = promises.likeliest(chances)
@@ -79,7 +86,7 @@ class Judge:
         gap in turn keeps its most dangerous value, so that gaps which matter together are found.
         """
         worst, trial = np.zeros(len(sites), dtype=np.intp), sites.copy()
-        gaps = gaps & ((self.encoding.empty_share < USUALLY_EMPTY) | self.encoding.tick_boxes)
+        gaps = gaps & ((self.encoding.empty_share < USUALLY_EMPTY) | ~np.isnan(sites))
         for turn in (gaps, gaps & (gaps.sum(axis=1, keepdims=True) > 1)):
             for j in np.flatnonzero(turn.any(axis=0)).tolist():
                 rows, values = np.flatnonzero(turn[:, j]), self._plausible(j)

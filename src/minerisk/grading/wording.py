@@ -15,8 +15,8 @@ class Remark(NamedTuple):
     row: int
     factor: int
     message: Message
-    highest: bool = False
-    """Whether the site must get the highest action grade."""
+    least: int = 0
+    """The lowest action grade that the site may get."""
 
 
 @dataclass

@@ -14,7 +14,7 @@ from minerisk.tables.cells import Sense, cell_text
 from minerisk.tables.columns import Labels, Numbers, distinct, read_labels
 from minerisk.tables.factors import Factor
 from minerisk.tables.notes import label_notes, number_notes
-from minerisk.tables.spelling import header_key, label_key, listed, nearest
+from minerisk.tables.spelling import header_key, label_key, listed, nearest, spellings_of
 from minerisk.tables.table import Table
 from minerisk.tables.units import convertible, same_unit, split_unit
 
@@ -124,7 +124,7 @@ class _FactorReader:
         self.values = self._numbers() if factor.kind == "number" else self._categories()
 
     def _categories(self) -> pd.Categorical:
-        known = {category: category for category in self.factor.categories}
+        known = spellings_of(self.factor.categories)
         self.labels = read_labels(self.table.cells[self.header], known)
         return self.labels.categorical()
 

@@ -17,6 +17,10 @@ _UNKNOWN = re.compile(
     r"[-–—―−*?/\\.…]*|#?n/a|n\.?a|nan|null|<na>|unknown|missing|未知|不详|缺失|未测|无数据"
     r'|["〃]|同上|ditto'
 )
+_YES_AND_NO = (
+    ("yes", "y", "true", "1", "是", "有", "√", "✓"),
+    ("no", "n", "false", "0", "否", "无"),
+)
 
 
 def tidy(text: str) -> str:
@@ -50,6 +54,16 @@ def header_key(text: str) -> str:
 def means_unknown(key: str) -> bool:
     """Whether a label's key is one of the marks that people type for "not known"."""
     return _UNKNOWN.fullmatch(key) is not None
+
+
+def spellings_of(categories: list[str]) -> dict[str, str]:
+    """Each category for itself and, in a column of yes and no, for the other ways to say it."""
+    known = {category: category for category in categories}
+    meant = [[c for c in categories if label_key(c) in words] for words in _YES_AND_NO]
+    if sum(map(len, meant)) == len(categories) and all(len(found) < 2 for found in meant):
+        for words, found in zip(_YES_AND_NO, meant, strict=True):
+            known |= {word: category for word in words for category in found}
+    return known
 
 
 def nearest(name: str, headers: Iterable[str]) -> str:

@@ -54,11 +54,27 @@ def grade(
     if desk.served is None:
         raise InputError("This server has no model for the API. Start it with --model.")
     check_shape("rows", len(sites.rows), len(set().union(*sites.rows)), _MAX_CELLS)
+    if not all(sites.rows):
+        raise InputError("A row names no column.")
     table = open_table(pd.DataFrame(sites.rows, dtype=object))
     table.name = "rows"
     graded = desk.served.model.assess(table, lang=lang or request.app.state.settings.lang or "en")
+    _refuse_other_spellings(sites.rows, {table.given_headers.get(h, h) for h in graded.inputs})
     columns = graded.frame.columns.tolist()
     rows = [dict(zip(columns, row, strict=True)) for row in graded.frame.to_numpy().tolist()]
     # A reason may be longer than a cell that was sent, so the reply is not validated again.
     reply = GradedSites.model_construct(rows=rows).model_dump_json()
     return Response(reply, media_type="application/json")
+
+
+def _refuse_other_spellings(rows: list[dict[str, Cell]], needed: set[str]) -> None:
+    """A name that stands only in the rows that lack a needed column may be that column's."""
+    shapes = {frozenset(row) for row in rows}
+    for column in sorted(needed):
+        beside = needed.union(*(shape for shape in shapes if column in shape))
+        if instead := sorted(set().union(*shapes) - beside):
+            raise InputError(
+                "Some rows have '{other}' and lack '{column}'. Use the same names in every row.",
+                other=instead[0],
+                column=column,
+            )

@@ -65,14 +65,19 @@ class Answer:
 
 
 def fields(model: Model, lang: str) -> list[Field]:
+    encoding = model.judge.encoding
+    commonest = [
+        seen[0] if seen and not ticked else ""
+        for seen, ticked in zip(encoding.categories, encoding.tick_boxes, strict=True)
+    ]
     spans, described = model.ranges, model.preset.factors if model.preset else []
     return [
-        _field(factor, spans.get(factor.name), lang if factor in described else "en")
-        for factor in model.factors
+        _field(factor, spans.get(factor.name), usual, lang if factor in described else "en")
+        for factor, usual in zip(model.factors, commonest, strict=True)
     ]
 
 
-def _field(factor: Factor, span: tuple[float, float, float] | None, lang: str) -> Field:
+def _field(factor: Factor, span: tuple[float, float, float] | None, usual: str, lang: str) -> Field:
     synonyms: dict[float, list[str]] = {}
     for word, code in factor.codes.items():
         synonyms.setdefault(code, []).append(word)
@@ -81,7 +86,7 @@ def _field(factor: Factor, span: tuple[float, float, float] | None, lang: str) -
     if synonyms and span:
         typical = synonyms[min(synonyms, key=lambda code: abs(code - span[1]))][0]
     else:
-        typical = f"{span[1]:.6g}" if span else ""
+        typical = f"{span[1]:.6g}" if span else usual
     return Field(factor, factor_name(factor, lang), options, span, typical)
 
 

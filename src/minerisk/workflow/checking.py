@@ -34,8 +34,10 @@ def check(
     new, judge = read_sites(table, model.factors, model.judge), model.judge
     sites = new.sites[outcomes.rows]
     answers = Answers.of(judge, sites, np.arange(len(sites)), outcomes.y, np.zeros(0))
-    raised = np.isin(outcomes.rows, [remark.row for remark in new.remarks if remark.highest])
-    answers.action[raised] = len(model.grades) - 1
+    least = np.zeros(len(table), dtype=np.intp)
+    for remark in new.remarks:
+        least[remark.row] = max(least[remark.row], remark.least)
+    answers = answers._replace(action=np.maximum(answers.action, least[outcomes.rows]))
     group = next((c.name for c in training.columns if c.role == "group"), None)
     groups = stated_groups(table, group if group in table.headers else None, outcomes.rows)
     scores = score(answers, model.grades, clusters(sites, groups, training.time_ordered))

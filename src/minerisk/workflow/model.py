@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from minerisk.arrays import Bools
+from minerisk.arrays import Bools, Ints
 from minerisk.files import atomic_write, check_output
 from minerisk.grading.assessment import assess
 from minerisk.grading.judgement import Judge
@@ -136,6 +136,10 @@ class Graded:
     @property
     def faults(self) -> Bools:
         return self._new.faults
+
+    @property
+    def legal_grades(self) -> Ints:
+        return self.model.judge.legal_grades(self._new.sites)
 
     @cached_property
     def frame(self) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from minerisk.arrays import Bools, Floats
+from minerisk.grading import promises
 from minerisk.grading.judgement import Judge
 from minerisk.grading.wording import Remark, Wording, shown
 from minerisk.messages import Message, say
@@ -59,7 +60,10 @@ def read_sites(table: Table, factors: list[Factor], judge: Judge) -> NewSites:
     faults[[cell.row for cell in matched.odd if cell.kind in ("unreadable", "impossible")]] = True
     for limit in judge.limits:
         faults |= np.isnan(judge.readings(sites, limit))
-    remarks = [_remark(cell, matched.headers[cell.factor], judge) for cell in matched.odd]
+    worst = _worst_within_bounds(matched.odd, sites, judge)
+    remarks = [
+        _remark(c, matched.headers[c.factor], judge, worst.get(c.row, 0)) for c in matched.odd
+    ]
     doubts = [
         say(
             "{column} is in {unit}, but its unit in training is not known", column=header, unit=unit
@@ -70,15 +74,31 @@ def read_sites(table: Table, factors: list[Factor], judge: Judge) -> NewSites:
     return NewSites(matched, sites, wording, remarks, doubts, faults)
 
 
-def _remark(cell: OddCell, column: str, judge: Judge) -> Remark:
+def _worst_within_bounds(odd: list[OddCell], sites: Floats, judge: Judge) -> dict[int, int]:
+    """By row, the action grade with each bound, such as >30, at the end of its training range."""
+    bounds = [cell for cell in odd if cell.kind in ("above", "below")]
+    if not bounds:
+        return {}
+    rows, places = np.unique([cell.row for cell in bounds], return_inverse=True)
+    trial, past = sites[rows], judge.experience
+    for place, cell in zip(places, bounds, strict=True):
+        j = judge.encoding.names.index(cell.factor)
+        further, end = (np.fmax, past.high) if cell.kind == "above" else (np.fmin, past.low)
+        trial[place, j] = further(trial[place, j], end[j])
+    actions = promises.actions(judge.probabilities(trial), judge.thresholds)
+    return dict(zip(rows.tolist(), actions.tolist(), strict=True))
+
+
+def _remark(cell: OddCell, column: str, judge: Judge, worst: int) -> Remark:
+    highest = len(judge.grades) - 1
     text, place = shortened(cell.text), (cell.row, judge.encoding.names.index(cell.factor))
     if cell.kind == "unreadable":
         return Remark(
-            *place, say("{column} is unreadable: '{text}'", column=column, text=text), True
+            *place, say("{column} is unreadable: '{text}'", column=column, text=text), highest
         )
     if cell.kind == "impossible":
         return Remark(
-            *place, say("{column} is impossible: '{text}'", column=column, text=text), True
+            *place, say("{column} is impossible: '{text}'", column=column, text=text), highest
         )
     # A reading known only to be above some value may be past every limit above that value.
     sides = {
@@ -87,4 +107,4 @@ def _remark(cell: OddCell, column: str, judge: Judge) -> Remark:
         if limit.column == cell.factor
     }
     message = say("{column} is not an exact value: '{text}'", column=column, text=text)
-    return Remark(*place, message, highest=cell.kind in sides)
+    return Remark(*place, message, highest if cell.kind in sides else worst)

@@ -100,20 +100,20 @@ class _Watcher:
         now = _now()
         for row in rows:
             self.count += 1
-            added, fault = (self._faulty(row.fault), True) if row.fault else next(graded)
+            added, fault, legal = (self._faulty(row.fault), True, 0) if row.fault else next(graded)
             if row.line.ending == "last":
                 self._flag(added, say("the line has no line break, so it may be cut short"))
             values = {} if row.fault else dict(zip(layout.cells, row.cells, strict=True))
             event = {"event": "reading", "time": now, "reading": self.count}
             event |= {"line": row.line.number, "text": row.line.text, "values": values}
-            yield self._with_alarm(event | added, fault)
+            yield self._with_alarm(event | added, fault, legal)
 
     def silence(self, seconds: float) -> Event:
         cause = say("no reading for {seconds} s", seconds=f"{seconds:.0f}")
         return self._with_alarm({"event": "silence", "time": _now()} | self._faulty(cause), True)
 
-    def _graded(self, layout: Layout, rows: list[list[str]]) -> list[tuple[Event, bool]]:
-        """The graded columns of each row, and whether a sensor is at fault."""
+    def _graded(self, layout: Layout, rows: list[list[str]]) -> list[tuple[Event, bool, int]]:
+        """Each row's graded columns, whether a sensor is at fault, and its legal grade."""
         if not rows:
             return []
         table = layout.table(rows, layout.inputs)
@@ -126,7 +126,7 @@ class _Watcher:
         faults = graded.faults | empty.any(axis=1)
         for row in np.flatnonzero(faults & ~graded.faults):
             self._flag(added[row], _sensor_fault(say("a reading is missing")))
-        return list(zip(added, faults.tolist(), strict=True))
+        return list(zip(added, faults.tolist(), graded.legal_grades.tolist(), strict=True))
 
     def _faulty(self, cause: Message) -> Event:
         return self._ungraded | {"flags": _sensor_fault(cause).render(self._lang)}
@@ -134,15 +134,16 @@ class _Watcher:
     def _flag(self, added: Event, flag: Message) -> None:
         added["flags"] = "; ".join(filter(None, (flag.render(self._lang), added["flags"])))
 
-    def _with_alarm(self, event: Event, fault: bool) -> Event:
+    def _with_alarm(self, event: Event, fault: bool, legal: int = 0) -> Event:
         grades = self._model.grades
         if fault:
             event["action_grade"] = grades[-1]
-        state = self._alarm.update(self._places[event["action_grade"]], fault)
-        kind = "sensor fault" if state.sensor_fault else "hazard" if state.sounding else None
+        state = self._alarm.update(legal if fault else self._places[event["action_grade"]], fault)
+        kinds = ["hazard"] * (state.hazard is not None) + ["sensor fault"] * state.sensor_fault
         return event | {
             "sensor_fault": fault,
-            "alarm": kind,
+            "alarm": " and ".join(kinds) or None,
+            "hazard_grade": None if state.hazard is None else grades[state.hazard],
             "alarm_grade": grades[state.grade] if state.sounding else None,
             "alarm_change": state.change,
         }

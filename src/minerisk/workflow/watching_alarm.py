@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 class AlarmState(NamedTuple):
     grade: int
     """The highest action grade within the quiet spell, as a place in the model's grades."""
+    hazard: int | None
+    """The highest of them that was measured, and is no mere fault, if it sounds the alarm."""
     sounding: bool
     sensor_fault: bool
     change: Literal["raised", "lowered", "cleared"] | None
@@ -19,20 +21,24 @@ class Alarm:
         self._readings = 0
         self._held_until = [0] * grades
         self._fault_until = 0
-        self._level = (0, False)
+        self._level = (-1, False)
 
     def update(self, grade: int, fault: bool) -> AlarmState:
-        """Take in one reading. A fault counts as the highest grade."""
+        """Take in the measured grade. A fault counts as the highest, but hides no hazard."""
         self._readings += 1
-        until = self._readings + self._clear_after
-        self._held_until[-1 if fault else grade] = until
+        until = self._held_until[grade] = self._readings + self._clear_after
         if fault:
             self._fault_until = until
-        held = max(g for g, end in enumerate(self._held_until) if end > self._readings)
-        sounding, faulty = held >= self._sounds_at, self._fault_until > self._readings
-        before, self._level = self._level, (held * sounding, faulty)
+        measured = max(g for g, end in enumerate(self._held_until) if end > self._readings)
+        hazard = measured if measured >= self._sounds_at else None
+        faulty = self._fault_until > self._readings
+        before, self._level = self._level, (-1 if hazard is None else hazard, faulty)
+        held, sounding = (
+            len(self._held_until) - 1 if faulty else measured,
+            faulty or hazard is not None,
+        )
         if self._level == before:
-            return AlarmState(held, sounding, faulty, None)
-        if self._level > before:
-            return AlarmState(held, sounding, faulty, "raised")
-        return AlarmState(held, sounding, faulty, "lowered" if sounding else "cleared")
+            return AlarmState(held, hazard, sounding, faulty, None)
+        if any(now > then for now, then in zip(self._level, before, strict=True)):
+            return AlarmState(held, hazard, sounding, faulty, "raised")
+        return AlarmState(held, hazard, sounding, faulty, "lowered" if sounding else "cleared")

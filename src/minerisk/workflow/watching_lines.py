@@ -121,7 +121,7 @@ class _Splitter:
         self._encoding, self._name = encoding, name
         self._decoder: codecs.IncrementalDecoder | None = None
         self._opening, self._pending = b"", ""
-        self._number, self._after_return = 0, False
+        self._number, self._after_return, self._is_new = 0, False, False
 
     def feed(self, block: bytes, final: bool = False) -> list[Line]:
         text = self._decoded(block, final)
@@ -142,6 +142,7 @@ class _Splitter:
         if self._decoder:
             self._decoder.reset()
         self._pending, self._number, self._after_return = "", 0, False
+        self._is_new = True
         return lines
 
     def _line(self, text: str, ending: Literal["whole", "last", "cut"]) -> Line:
@@ -156,6 +157,9 @@ class _Splitter:
             if not block or not (final or len(block) > MAX_LINE or re.search(b"[\r\n]", block)):
                 return ""
             self._decoder = codecs.getincrementaldecoder(self._sniffed(block))("replace")
+        elif self._is_new and block.startswith(codecs.BOM_UTF8):
+            self._decoder = codecs.getincrementaldecoder("utf-8-sig")("replace")
+        self._is_new = self._is_new and not block
         return self._decoder.decode(block, final)
 
     def _sniffed(self, opening: bytes) -> str:
