@@ -11,8 +11,9 @@ class DifferentialEvolution(Search):
     """DE/rand/1/bin with real coding.
 
     Each member meets a trial made from three others, and gives way if the trial is no worse. The
-    scale factor and the crossover rate are drawn from (0, 1) for each trial. The first population
-    is a Latin hypercube, and population x (generations + 1) points are tried in all.
+    scale factor and the crossover rate are drawn from (0, 1) for each trial, and a value that
+    leaves its range is drawn afresh. The first population is a Latin hypercube, and population x
+    (generations + 1) points are tried in all.
     """
 
     def __init__(self, population: int = 20, generations: int = 30) -> None:
@@ -36,9 +37,8 @@ def _trials(members: Floats, rng: np.random.Generator) -> Floats:
     others = (rng.random((count, count)) + np.eye(count)).argsort(axis=1)[:, :3]
     base, plus, minus = members[others.T]
     mutants = base + rng.random((count, 1)) * (plus - minus)
-    # A mutant that leaves the cube comes back to halfway between its base and the wall.
-    walls = mutants.clip(0, 1)
-    mutants = np.where(mutants == walls, mutants, (base + walls) / 2)
-    crossed = rng.random(members.shape) < rng.random((count, 1))
+    mutants = np.where(mutants == mutants.clip(0, 1), mutants, rng.random(members.shape))
+    # High rates are favoured: good values of C and gamma lie on a diagonal, and must move together.
+    crossed = rng.random(members.shape) < np.sqrt(rng.random((count, 1)))
     crossed[np.arange(count), rng.integers(dimensions, size=count)] = True
     return np.where(crossed, mutants, members)
