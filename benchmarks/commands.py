@@ -1,6 +1,6 @@
 """Every command as a whole process, on small and large simulated tables.
 
-    python benchmarks/commands.py [small | large | methods]
+    python benchmarks/commands.py [small | large]
 
 Peak memory is sampled every 50 ms. The first `demo` runs with an empty numba cache.
 """
@@ -19,9 +19,6 @@ import pandas as pd
 import psutil
 
 import minerisk
-from minerisk.solvers.kernels import KERNELS
-from minerisk.solvers.schemes import SCHEMES
-from minerisk.workflow.methods import METHODS
 
 COMMAND = str(Path(sysconfig.get_path("scripts")) / "minerisk")
 
@@ -88,20 +85,8 @@ def large() -> None:
         print(f"\nThe library, a model of {rows:,} rows, no reasons: {speed:,.0f} rows a second.")
 
 
-def methods() -> None:
-    tables = [write_sites(rows) for rows in (150, 600)]
-    choices = [f"--method {method}" for method in METHODS]
-    for machine in ("de-svm", "ga-lssvm"):
-        choices += [f"--method {machine} --kernel {name}" for name in KERNELS if name != "rbf"]
-        choices += [f"--method {machine} --multiclass {name}" for name in SCHEMES if name != "ovo"]
-    print("| `minerisk train`, seconds | 150 rows | 600 rows |\n|---|---|---|")
-    for choice in choices:
-        seconds = (measure(f"train {table} --target grade {choice}")[0] for table in tables)
-        print(f"| `{choice}` | " + " | ".join(f"{each:.1f}" for each in seconds) + " |", flush=True)
-
-
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (small, large, methods)}
+    sections = {section.__name__: section for section in (small, large)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("section", nargs="?", choices=sections, default="small")
     with tempfile.TemporaryDirectory() as folder, chdir(folder):

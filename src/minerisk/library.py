@@ -8,7 +8,8 @@ from typing import Any
 
 from minerisk.files import atomic_write, check_output
 from minerisk.messages import InputError, catalogue
-from minerisk.tables.table import Source
+from minerisk.tables.reader import open_table
+from minerisk.tables.table import ReadOptions, Source
 from minerisk.workflow.model import Model
 
 Destination = str | PathLike[str] | None
@@ -30,10 +31,13 @@ def train(
     ``multiclass``, ``miss_rate``, ``seed`` and ``scheduler``. ``output`` saves the model, and
     ``report`` its report in the language ``lang``.
     """
+    check_outputs([source, options.get("preset")], output, report, lang)
+    reading = ReadOptions(*map(options.get, ("sheet", "encoding", "decimal")))
+    table = open_table(source, reading)
+    # Imported only now, so that a table past a limit is refused without waiting for scikit-learn.
     from minerisk.workflow import training
 
-    check_outputs([source, options.get("preset")], output, report, lang)
-    model = training.train(source, target, **options)
+    model = training.train(table, target, **options)
     save_with_report(model.training, model.save, output, report, lang)
     return model
 

@@ -109,9 +109,9 @@ def test_every_method_trains_on_two_rows_a_grade(method):
         ({"seed": -1}, "seed"),
     ],
 )
-def test_a_bad_option_is_refused_before_the_table_is_read(options, cause):
+def test_a_bad_option_is_refused(past_sites, options, cause):
     with pytest.raises(InputError, match=cause):
-        minerisk.train("absent.csv", "risk", **options)
+        minerisk.train(past_sites, **OPTIONS, **options)
 
 
 def test_a_method_that_would_take_hours_says_so(caplog):

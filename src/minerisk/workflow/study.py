@@ -50,7 +50,7 @@ class Study:
 
 
 def prepare(
-    source: Source,
+    source: Source | Table,
     options: TableOptions,
     *,
     job: str = "train",
@@ -62,7 +62,8 @@ def prepare(
     ``job`` and its ``extra`` options go into the record of how to repeat the run.
     """
     preset = None if options.preset is None else load_preset(options.preset)
-    table = open_table(source, ReadOptions(options.sheet, options.encoding, options.decimal))
+    reading = ReadOptions(options.sheet, options.encoding, options.decimal)
+    table = source if isinstance(source, Table) else open_table(source, reading)
     target = find_target(table, options.target, preset)
     outcomes = read_outcomes(table, target, options.grades, preset)
     findings = outcomes.findings

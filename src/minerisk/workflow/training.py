@@ -12,7 +12,7 @@ from minerisk.evaluation.scoring import Answers, score
 from minerisk.evaluation.validation import Sites, outer_splits, repeats_for, try_split
 from minerisk.grading.grader import check_miss_rate
 from minerisk.messages import InputError, Message, Progress, say
-from minerisk.tables.table import Source
+from minerisk.tables.table import Source, Table
 from minerisk.workflow.methods import (
     Method,
     drift_cautions,
@@ -28,7 +28,7 @@ from minerisk.workflow.verdict import cautions, verdict
 
 
 def train(
-    source: Source,
+    source: Source | Table,
     target: str | None = None,
     *,
     method: str = "auto",
@@ -88,7 +88,7 @@ def train(
 
 
 def read_study(
-    source: Source, options: TableOptions, job: str, extra: Any, progress: Progress | None
+    source: Source | Table, options: TableOptions, job: str, extra: Any, progress: Progress | None
 ) -> Study:
     if progress:
         progress(say("Reading the table"), 0)
