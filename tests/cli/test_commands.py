@@ -82,7 +82,7 @@ def test_each_summary_prints_as_text_and_as_json(run, words, text):
 
 def test_a_graded_workbook_names_its_model(run, model):
     run("grade", "site.model", "past.csv", "-o", "graded.xlsx", "--report", "report.html")
-    about = pd.read_excel("graded.xlsx", sheet_name=1, header=None).to_string()
+    about = pd.read_excel("graded.xlsx", sheet_name=1, header=None, engine="openpyxl").to_string()
     assert minerisk.load("site.model").sha256 in about
     assert model.training.provenance.date in about
 
