@@ -54,6 +54,13 @@ class Judge:
     def readings(self, sites: Floats, limit: Limit) -> Floats:
         return sites[:, self.encoding.names.index(limit.column)]
 
+    def lacks_readings(self, sites: Floats) -> Bools:
+        """The sites without a reading that has a limit."""
+        lacking = np.zeros(len(sites), dtype=bool)
+        for limit in self.limits:
+            lacking |= np.isnan(self.readings(sites, limit))
+        return lacking
+
     def legal_grades(self, sites: Floats) -> Ints:
         """The grade that the limits alone demand of each site."""
         grades = np.zeros(len(sites), dtype=np.intp)
@@ -71,9 +78,7 @@ class Judge:
         mostly_empty = gaps[:, known].sum(axis=1) > known.sum() / 2
         floor = self._worst_filling(sites, gaps & ~mostly_empty[:, None])
         floor = np.maximum(floor, self.legal_grades(sites))
-        unsure = strangeness.far | mostly_empty
-        for limit in self.limits:
-            unsure |= np.isnan(self.readings(sites, limit))
+        unsure = strangeness.far | mostly_empty | self.lacks_readings(sites)
         floor[unsure] = len(self.grades) - 1
         action = np.maximum(promises.actions(chances, self.thresholds), floor)
         likely = promises.likeliest(chances)

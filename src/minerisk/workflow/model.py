@@ -134,6 +134,11 @@ class Graded:
         return list(self._new.matched.headers.values())
 
     @property
+    def values(self) -> pd.DataFrame:
+        """The model's factors, as they were read."""
+        return self._new.matched.values
+
+    @property
     def faults(self) -> Bools:
         return self._new.faults
 

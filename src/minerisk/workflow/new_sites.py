@@ -56,10 +56,8 @@ def read_sites(table: Table, factors: list[Factor], judge: Judge) -> NewSites:
     ]
     wording = _CellWording(headers, [f.unit for f in factors], table.cells[headers], cell_units)
     sites = judge.encoding.read(matched.values)
-    faults = np.zeros(len(table), dtype=bool)
+    faults = judge.lacks_readings(sites)
     faults[[cell.row for cell in matched.odd if cell.kind in ("unreadable", "impossible")]] = True
-    for limit in judge.limits:
-        faults |= np.isnan(judge.readings(sites, limit))
     worst = _worst_within_bounds(matched.odd, sites, judge)
     remarks = [
         _remark(c, matched.headers[c.factor], judge, worst.get(c.row, 0)) for c in matched.odd

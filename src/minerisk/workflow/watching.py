@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from minerisk.messages import InputError, Message, catalogue, say
-from minerisk.tables.matching import match_factors
 from minerisk.tables.spelling import label_key
 from minerisk.tables.table import ReadOptions
 from minerisk.workflow.model import Model
@@ -122,7 +121,7 @@ class _Watcher:
         added = [
             dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
         ]
-        empty = match_factors(table, self._model.factors).values[self._needed].isna().to_numpy()
+        empty = graded.values[self._needed].isna().to_numpy()
         faults = graded.faults | empty.any(axis=1)
         for row in np.flatnonzero(faults & ~graded.faults):
             self._flag(added[row], _sensor_fault(say("a reading is missing")))
