@@ -17,6 +17,7 @@ from llvmlite import ir  # type: ignore[import-untyped]
 from numba import njit, types
 from numba.extending import intrinsic, models, overload, register_jitable, register_model
 
+from minerisk import solvers
 from minerisk.arrays import Floats
 
 LANES = 8
@@ -30,16 +31,16 @@ _operation: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
 
 @cache
-def _edition() -> int:
-    """A checksum of the modules that are compiled together."""
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-    return zlib.crc32(b"".join(source for source in sources if b"LANES" in source))
+def _source_checksum() -> int:
+    """A checksum of every solver's source, since any of them may be compiled into another."""
+    paths = sorted(Path(solvers.__file__).parent.rglob("*.py"))
+    return zlib.crc32(b"".join(path.read_bytes() for path in paths))
 
 
 def compiled(function: _Function) -> _Function:
     """Compile on first use, keep the result on disk, and let other threads run meanwhile."""
     # numba names its cache after the function, and would not notice a change in another file.
-    function.__qualname__ += f"_{_edition():x}"
+    function.__qualname__ += f"_{_source_checksum():x}"
     return cast(_Function, njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
