@@ -12,10 +12,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from minerisk.tables.factors import factors_of
-from minerisk.tables.matching import match_factors
+from minerisk.tables.export.writer import graded_frame, write_table
 from minerisk.tables.reader import open_table, read_table
-from minerisk.tables.writer import graded_frame, write_table
+from minerisk.tables.schema.factors import factors_of
+from minerisk.tables.schema.matching import match_factors
 
 
 def simulated_table(rows):

@@ -19,14 +19,14 @@ import tuning_peers as peers
 from scipy.stats import sem
 from threadpoolctl import threadpool_limits
 
-from minerisk.folds import make_splits
-from minerisk.models.lssvm import LSSVMClassifier
-from minerisk.models.scaling import RangeScaler
-from minerisk.models.svm import SVMClassifier
-from minerisk.models.tuning import TunedClassifier, default_space
+from minerisk.models.preprocessing.scalers import RangeScaler
+from minerisk.models.svm.lssvm import LSSVMClassifier
+from minerisk.models.svm.svm import SVMClassifier
+from minerisk.models.tuning.classifier import TunedClassifier, default_space
 from minerisk.search.evolution import DifferentialEvolution
 from minerisk.solvers.kernels import KERNELS
-from minerisk.solvers.schemes import SCHEMES
+from minerisk.solvers.multiclass import SCHEMES
+from minerisk.splitting import make_splits
 
 TABLES = ("squeezing", "goaf", "rockburst", "stope")
 POPULATION, GENERATIONS = 20, 30

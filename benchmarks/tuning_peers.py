@@ -12,7 +12,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from minerisk.solvers.schemes import winners
+from minerisk.solvers.multiclass import winners
 
 
 def scikit_learn(X, y, splits):

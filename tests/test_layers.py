@@ -4,18 +4,9 @@ from pathlib import Path
 import minerisk
 
 LAYERS = [
-    *("__main__", "__init__", "locale", "cli", "web", "library", "report", "workflow", "tables"),
-    *(
-        "evaluation",
-        "grading",
-        "models",
-        "folds",
-        "search",
-        "solvers",
-        "files",
-        "messages",
-        "arrays",
-    ),
+    *("__main__", "__init__", "locale", "cli", "web", "api", "report", "workflow", "audit"),
+    *("tables", "evaluation", "grading", "models", "splitting", "search", "solvers", "utils"),
+    "messages",
 ]
 
 

@@ -7,53 +7,55 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 _HOMES = {
-    "CorrelationPCA": "models.components",
+    "CorrelationPCA": "models.preprocessing.pca",
     "DifferentialEvolution": "search.evolution",
-    "Folds": "folds",
+    "Folds": "splitting",
     "GeneticAlgorithm": "search.genetic",
     "GridSearch": "search.grid",
     "InputError": "messages",
-    "LSSVMClassifier": "models.lssvm",
-    "Limit": "grading.limits",
-    "MeanScaler": "models.scaling",
+    "LSSVMClassifier": "models.svm.lssvm",
+    "Limit": "grading.legal_limits",
+    "MeanScaler": "models.preprocessing.scalers",
     "Model": "workflow.model",
-    "MultiKernelClassifier": "models.multi_kernel",
-    "RangeScaler": "models.scaling",
+    "MultiKernelClassifier": "models.multi_kernel.classifier",
+    "RangeScaler": "models.preprocessing.scalers",
     "RiskGrader": "grading.grader",
-    "SVMClassifier": "models.svm",
-    "TunedClassifier": "models.tuning",
+    "SVMClassifier": "models.svm.svm",
+    "TunedClassifier": "models.tuning.classifier",
     "check": "workflow.checking",
     "compare": "workflow.comparison",
     "inspect": "workflow.inspection",
-    "load": "workflow.model_file",
+    "load": "workflow.persistence.load",
     "read_table": "tables.reader",
-    "train": "library",
+    "train": "api",
     "write_report": "report.pages",
 }
 
 if TYPE_CHECKING:
-    from minerisk.folds import Folds as Folds
+    from minerisk.api import train as train
     from minerisk.grading.grader import RiskGrader as RiskGrader
-    from minerisk.grading.limits import Limit as Limit
-    from minerisk.library import train as train
+    from minerisk.grading.legal_limits import Limit as Limit
     from minerisk.messages import InputError as InputError
-    from minerisk.models.components import CorrelationPCA as CorrelationPCA
-    from minerisk.models.lssvm import LSSVMClassifier as LSSVMClassifier
-    from minerisk.models.multi_kernel import MultiKernelClassifier as MultiKernelClassifier
-    from minerisk.models.scaling import MeanScaler as MeanScaler
-    from minerisk.models.scaling import RangeScaler as RangeScaler
-    from minerisk.models.svm import SVMClassifier as SVMClassifier
-    from minerisk.models.tuning import TunedClassifier as TunedClassifier
+    from minerisk.models.multi_kernel.classifier import (
+        MultiKernelClassifier as MultiKernelClassifier,
+    )
+    from minerisk.models.preprocessing.pca import CorrelationPCA as CorrelationPCA
+    from minerisk.models.preprocessing.scalers import MeanScaler as MeanScaler
+    from minerisk.models.preprocessing.scalers import RangeScaler as RangeScaler
+    from minerisk.models.svm.lssvm import LSSVMClassifier as LSSVMClassifier
+    from minerisk.models.svm.svm import SVMClassifier as SVMClassifier
+    from minerisk.models.tuning.classifier import TunedClassifier as TunedClassifier
     from minerisk.report.pages import write_report as write_report
     from minerisk.search.evolution import DifferentialEvolution as DifferentialEvolution
     from minerisk.search.genetic import GeneticAlgorithm as GeneticAlgorithm
     from minerisk.search.grid import GridSearch as GridSearch
+    from minerisk.splitting import Folds as Folds
     from minerisk.tables.reader import read_table as read_table
     from minerisk.workflow.checking import check as check
     from minerisk.workflow.comparison import compare as compare
     from minerisk.workflow.inspection import inspect as inspect
     from minerisk.workflow.model import Model as Model
-    from minerisk.workflow.model_file import load as load
+    from minerisk.workflow.persistence.load import load as load
 
 __all__ = list(_HOMES)
 

@@ -20,7 +20,7 @@ from minerisk import (
     TunedClassifier,
 )
 from minerisk.grading import assessment
-from minerisk.grading.promises import likeliest
+from minerisk.grading.conformal import likeliest
 
 GRADES = ["low", "mid", "high"]
 ESTIMATORS = [None] + [

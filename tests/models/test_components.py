@@ -5,8 +5,8 @@ import pytest
 from sklearn.preprocessing import MinMaxScaler
 
 from minerisk.messages import InputError
-from minerisk.models.components import CorrelationPCA, principal_components
-from minerisk.models.scaling import MeanScaler, RangeScaler
+from minerisk.models.preprocessing.pca import CorrelationPCA, principal_components
+from minerisk.models.preprocessing.scalers import MeanScaler, RangeScaler
 
 CORRELATIONS = np.array(
     [

@@ -6,11 +6,11 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils.estimator_checks import check_estimator
 
 from minerisk.models.baselines import BackPropagation, Forest, NaiveBayes
-from minerisk.models.components import CorrelationPCA
-from minerisk.models.lssvm import LSSVMClassifier
-from minerisk.models.scaling import MeanScaler, RangeScaler
-from minerisk.models.svm import SVMClassifier
-from minerisk.models.tuning import TunedClassifier
+from minerisk.models.preprocessing.pca import CorrelationPCA
+from minerisk.models.preprocessing.scalers import MeanScaler, RangeScaler
+from minerisk.models.svm.lssvm import LSSVMClassifier
+from minerisk.models.svm.svm import SVMClassifier
+from minerisk.models.tuning.classifier import TunedClassifier
 from minerisk.search.evolution import DifferentialEvolution
 from minerisk.search.genetic import GeneticAlgorithm
 from minerisk.search.grid import GridSearch

@@ -11,11 +11,11 @@ from sklearn.preprocessing import minmax_scale
 from sklearn.svm import SVC
 
 from minerisk.messages import InputError
-from minerisk.models import lssvm, svm
-from minerisk.models.lssvm import LSSVMClassifier
-from minerisk.models.svm import SVMClassifier
-from minerisk.solvers import decomposition
+from minerisk.models.svm import lssvm, svm
+from minerisk.models.svm.lssvm import LSSVMClassifier
+from minerisk.models.svm.svm import SVMClassifier
 from minerisk.solvers.kernels import KERNELS
+from minerisk.solvers.svm import working_set
 
 MACHINES = [SVMClassifier, LSSVMClassifier]
 
@@ -133,7 +133,7 @@ def test_the_cached_svm_matches_the_whole_one(monkeypatch, C, gamma):
     X, y = simulated(1203, classes=2)
     expected = SVMClassifier(C, gamma=gamma).fit(X, y).decision_function(X)
     monkeypatch.setattr(svm, "EXACT_ROWS", 100)
-    monkeypatch.setattr(decomposition, "CACHE_BYTES", 300 * 4 * len(X))
+    monkeypatch.setattr(working_set, "CACHE_BYTES", 300 * 4 * len(X))
     fitted = SVMClassifier(C, gamma=gamma).fit(X, y)
     assert fitted.converged_
     np.testing.assert_allclose(fitted.decision_function(X), expected, rtol=0.01, atol=0.01)
@@ -153,7 +153,7 @@ def test_the_low_rank_lssvm_is_close_to_the_exact_one(monkeypatch, multiclass):
 def test_a_large_table_needs_no_full_kernel(monkeypatch, machine):
     X, y = simulated(8000, classes=2)
     machine().fit(X[:50], y[:50])
-    monkeypatch.setattr(decomposition, "CACHE_BYTES", 2**23)
+    monkeypatch.setattr(working_set, "CACHE_BYTES", 2**23)
     tracemalloc.start()
     try:
         accuracy = machine().fit(X, y).score(X, y)

@@ -6,8 +6,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from minerisk import MultiKernelClassifier, RiskGrader
 from minerisk.grading.skill import ranked_errors
-from minerisk.models.drift import lasting_factors, rows_per_observation
-from minerisk.models.skew import EvenScale
+from minerisk.models.multi_kernel.drift import lasting_factors, rows_per_observation
+from minerisk.models.preprocessing.log_standardiser import EvenScale
 
 
 @parametrize_with_checks([MultiKernelClassifier(), RiskGrader(cv=2)])

@@ -13,19 +13,19 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, minmax_scale
 from sklearn.svm import SVC
 
-from minerisk.folds import Folds, make_splits
 from minerisk.messages import InputError
-from minerisk.models import shared_folds, tuning
-from minerisk.models.components import CorrelationPCA
-from minerisk.models.lssvm import LSSVMClassifier
-from minerisk.models.scaling import MeanScaler
-from minerisk.models.svm import SVMClassifier
-from minerisk.models.tuning import TunedClassifier, default_space
+from minerisk.models.preprocessing.pca import CorrelationPCA
+from minerisk.models.preprocessing.scalers import MeanScaler
+from minerisk.models.svm.lssvm import LSSVMClassifier
+from minerisk.models.svm.svm import SVMClassifier
+from minerisk.models.tuning import classifier, kernel_objective
+from minerisk.models.tuning.classifier import TunedClassifier, default_space
 from minerisk.search.evolution import DifferentialEvolution
 from minerisk.search.genetic import GeneticAlgorithm
 from minerisk.search.grid import GridSearch
 from minerisk.solvers.kernels import KERNELS
-from minerisk.solvers.schemes import SCHEMES
+from minerisk.solvers.multiclass import SCHEMES
+from minerisk.splitting import Folds, make_splits
 
 MACHINES = [SVMClassifier, LSSVMClassifier]
 SEARCHES = [DifferentialEvolution(6, 3), GeneticAlgorithm(6, 3), GridSearch(3)]
@@ -63,7 +63,7 @@ def test_shared_folds_give_the_search_of_plain_refits(
     space, folds = {"C": (1, 1000), "gamma": (0.1, 30)}, Folds(time_ordered=time_ordered)
     tuned = TunedClassifier(machine(multiclass=multiclass), SEARCHES[0], space, folds, None, 0)
     params, history = tuned.fit(X, y).best_params_, tuned.history_
-    monkeypatch.setattr(tuning, "SHARED_ROWS", {})
+    monkeypatch.setattr(classifier, "SHARED_ROWS", {})
     assert tuned.fit(X, y).best_params_ == params
     np.testing.assert_allclose(tuned.history_, history)
 
@@ -89,7 +89,7 @@ def test_threads_change_nothing(machine, search):
 
 
 def test_a_full_archive_forgets_old_solutions(monkeypatch):
-    monkeypatch.setattr(shared_folds, "ARCHIVE_BYTES", 40_000)
+    monkeypatch.setattr(kernel_objective, "ARCHIVE_BYTES", 40_000)
     tuned = TunedClassifier(SVMClassifier(), DifferentialEvolution(), cv=SPLITS, random_state=0)
     assert_score_is_that_of_refits(tuned.fit(X, Y), SPLITS)
 
@@ -153,5 +153,5 @@ def test_any_estimator_is_tuned_given_a_space():
 
 
 def test_the_compiler_is_not_loaded_until_a_fit_needs_it():
-    script = "import sys, minerisk.models.tuning; sys.exit('numba' in sys.modules)"
+    script = "import sys, minerisk.models.tuning.classifier; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

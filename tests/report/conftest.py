@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from minerisk.evaluation.results import CalibrationBin, Errors, Rate, Scores
-from minerisk.grading.promises import Promise
+from minerisk.grading.conformal import Promise
 from minerisk.messages import say
-from minerisk.workflow import summaries
-from minerisk.workflow.provenance import provenance
+from minerisk.workflow.results import summaries
+from minerisk.workflow.results.provenance import provenance
 
 GRADES = {"Stable": 60, "Unstable": 30, "Failure": 10}
 TUNING = summaries.Tuning(

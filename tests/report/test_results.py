@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from minerisk.models.lssvm import LSSVMClassifier
-from minerisk.models.scaling import MeanScaler
+from minerisk.models.preprocessing.scalers import MeanScaler
+from minerisk.models.svm.lssvm import LSSVMClassifier
 from minerisk.report import excerpts
 from minerisk.report.pages import render_report
 from minerisk.search.grid import GridSearch

@@ -5,9 +5,9 @@ from scipy.optimize import approx_fprime, minimize
 from scipy.special import log_softmax
 from scipy.stats import multivariate_normal, norm
 
-from minerisk.solvers.blend import Blend, ExactSystem, solve_low_rank
-from minerisk.solvers.ordinal import Squares, matching_squares
-from minerisk.solvers.softmax import fit_softmax, score_terms
+from minerisk.solvers.gaussian_process.ordinal_probit import Squares, matching_squares
+from minerisk.solvers.gaussian_process.regression import Blend, ExactSystem, solve_low_rank
+from minerisk.solvers.softmax_regression import fit_softmax, score_terms
 
 rng = np.random.default_rng(0)
 X = rng.normal(size=(25, 3))

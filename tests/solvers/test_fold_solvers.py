@@ -1,16 +1,17 @@
 import numpy as np
 import pytest
 
-from minerisk.folds import Folds
-from minerisk.models.svm import SVMClassifier
-from minerisk.solvers import closed_form, svm_folds
-from minerisk.solvers.closed_form import ClosedForm
-from minerisk.solvers.deferred import Deferred, complete
+from minerisk.models.svm.svm import SVMClassifier
+from minerisk.solvers.compiled.fold_problems import make_plan, pad_rows
+from minerisk.solvers.compiled.lazy_kernel import Deferred, complete
 from minerisk.solvers.kernels import KernelTable, kernel_matrix
-from minerisk.solvers.plan import make_plan, pad_rows
-from minerisk.solvers.schemes import SCHEMES, sides
-from minerisk.solvers.svm_dual import PENDING, SOLVED
-from minerisk.solvers.svm_folds import empty_archive, solve_folds
+from minerisk.solvers.lssvm import cross_validation as closed_form
+from minerisk.solvers.lssvm.cross_validation import ClosedForm
+from minerisk.solvers.multiclass import SCHEMES, sides
+from minerisk.solvers.svm import cross_validation
+from minerisk.solvers.svm.cross_validation import empty_archive, solve_folds
+from minerisk.solvers.svm.solver import PENDING, SOLVED
+from minerisk.splitting import Folds
 
 
 def problem(seed, scheme="ovo", time_ordered=False):
@@ -131,7 +132,7 @@ def test_the_svm_reads_no_row_before_filling_it(seed):
 
 def test_a_solve_that_is_paused_for_ctrl_c_carries_on(monkeypatch):
     pauses = []
-    monkeypatch.setattr(svm_folds, "checkpoint", lambda: pauses.append(None))
+    monkeypatch.setattr(cross_validation, "checkpoint", lambda: pauses.append(None))
     rng = np.random.default_rng(0)
     X, y = rng.random((2500, 6)), rng.integers(2, size=2500)
     fitted = SVMClassifier(1000.0, gamma=3.0).fit(X, y)

@@ -1,7 +1,7 @@
 import numpy as np
 from sklearn.linear_model import Ridge
 
-from minerisk.solvers.low_rank import choose_landmarks, normal_equations, whitening
+from minerisk.solvers.nystroem import choose_landmarks, normal_equations, whitening
 
 
 def test_landmarks_hold_every_class():

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from minerisk.solvers.schemes import SCHEMES, class_scores, sides, winners
+from minerisk.solvers.multiclass import SCHEMES, class_scores, sides, winners
 
 
 def test_a_tied_vote_goes_to_the_margins_not_the_label_order():

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeRegressor
 
-from minerisk.solvers.growing import grow
-from minerisk.solvers.trees import random_forest
+from minerisk.solvers.forest.tree_builder import grow
+from minerisk.solvers.forest.trees import random_forest
 
 TARGETS = np.array([[-1.0, -1], [1, -1], [1, 1]])
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 from fastapi.testclient import TestClient
 
-from minerisk.tables.writer import write_table
+from minerisk.tables.export.writer import write_table
 from minerisk.web.app import create_app
 from minerisk.web.settings import Settings
 from minerisk.web.workspace import OpenModel, Workspace

@@ -6,7 +6,7 @@ import time
 import pandas as pd
 import pytest
 
-from minerisk.tables.writer import table_bytes
+from minerisk.tables.export.writer import table_bytes
 from minerisk.web import what_if
 from minerisk.web.workspace import NotKept, Shelf
 from minerisk.workflow.simulated import simulate_gas

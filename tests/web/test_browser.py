@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from minerisk.workflow.model_file import load
+from minerisk.workflow.persistence.load import load
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PATH")

@@ -6,8 +6,8 @@ import pytest
 
 from minerisk.messages import InputError
 from minerisk.workflow.inspection import inspect
-from minerisk.workflow.model_file import load
-from minerisk.workflow.presets.template import write_template
+from minerisk.workflow.persistence.load import load
+from minerisk.workflow.presets.export import write_template
 from minerisk.workflow.simulated import simulate_gas, simulate_goafs
 from minerisk.workflow.training import train
 

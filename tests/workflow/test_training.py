@@ -14,7 +14,7 @@ from minerisk import (
     SVMClassifier,
     TunedClassifier,
 )
-from minerisk.solvers import threads
+from minerisk.utils import threads
 from minerisk.workflow.methods import METHODS, Method, tuning_cautions, warn_if_slow
 
 OPTIONS = {"target": "risk", "grades": ["low", "mid", "high"]}

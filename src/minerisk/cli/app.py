@@ -11,8 +11,8 @@ import typer
 
 from minerisk.cli.demo import demo
 from minerisk.cli.grading import check, grade
-from minerisk.cli.learning import compare, inspect, template, train
 from minerisk.cli.serve import serve
+from minerisk.cli.training import compare, inspect, template, train
 from minerisk.cli.watch import watch
 
 _INTERRUPTED = 130

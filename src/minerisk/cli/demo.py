@@ -25,8 +25,8 @@ def demo(
     from minerisk.cli.printing import print_methods, print_tally
     from minerisk.messages import catalogue, say
     from minerisk.report.pages import Result, write_report
+    from minerisk.tables.export.writer import write_table
     from minerisk.tables.reader import open_table
-    from minerisk.tables.writer import write_table
     from minerisk.workflow.comparison import compare
     from minerisk.workflow.simulated import simulate_gas, simulate_goafs
     from minerisk.workflow.training import train

@@ -29,18 +29,18 @@ def grade(
     lang: o.Lang = "en",
 ) -> None:
     """Grade new sites."""
+    from minerisk.api import check_outputs, save_with_report
     from minerisk.cli.console import Console
     from minerisk.cli.printing import print_graded, print_tally
-    from minerisk.library import check_outputs, save_with_report
+    from minerisk.tables.export.writer import check_table_output
     from minerisk.tables.reader import open_table
     from minerisk.tables.table import ReadOptions
-    from minerisk.tables.writer import check_table_output
 
     check_outputs([model, table], output, report, lang)
     sites = open_table(table, ReadOptions(**o.table_options(context)))
     if output:
         check_table_output(output, len(sites))
-    from minerisk.workflow.model_file import load
+    from minerisk.workflow.persistence.load import load
 
     graded = load(model).assess(sites, reasons, similar, lang)
     graded.options = o.table_options(context) | {"similar": similar or None}
@@ -68,6 +68,6 @@ def check(
     """Score a saved model against later, known outcomes."""
     from minerisk.cli.printing import print_check
     from minerisk.workflow import checking
-    from minerisk.workflow.model_file import load
+    from minerisk.workflow.persistence.load import load
 
     o.show(context, checking.check(load(model), table, **o.table_options(context)), print_check)

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from minerisk.cli.console import Cell, Console
 from minerisk.evaluation.results import Rate, Scores
-from minerisk.grading.promises import Promise
+from minerisk.grading.conformal import Promise
 from minerisk.messages import say
-from minerisk.tables.cells import cell_text
-from minerisk.tables.spelling import shortened
+from minerisk.tables.parsing.cells import cell_text
+from minerisk.tables.parsing.normalisation import shortened
 from minerisk.workflow.model import Graded
-from minerisk.workflow.summaries import (
+from minerisk.workflow.results.summaries import (
     CheckSummary,
     CompareSummary,
     Structure,
@@ -17,7 +17,7 @@ from minerisk.workflow.summaries import (
     TrainSummary,
     Tuning,
 )
-from minerisk.workflow.verdict import percent
+from minerisk.workflow.results.verdict import percent
 
 _MOST_FACTORS = 10
 _KINDS = {

@@ -39,7 +39,7 @@ def watch(
     """Follow a growing sensor log, grade each reading, and raise alarms."""
     from minerisk.cli.console import Console
     from minerisk.workflow import watching
-    from minerisk.workflow.model_file import load
+    from minerisk.workflow.persistence.load import load
 
     out = Console(lang)
     batches = watching.watch(

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from minerisk.arrays import Floats, Ints
-from minerisk.grading.judgement import Judge
+from minerisk.grading.fitted import Judge
 from minerisk.grading.skill import ranked_errors
+from minerisk.utils.array_types import Floats, Ints
 
 MOST_CELLS = 20_000
 """The most shuffled cells that one fold tries, over all its factors."""

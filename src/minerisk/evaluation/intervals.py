@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.special import bdtr, ndtri, stdtr, stdtrit
 
-from minerisk.arrays import Bools, Floats, Ints
 from minerisk.evaluation.results import Rate
 from minerisk.grading.skill import mean_variance
+from minerisk.utils.array_types import Bools, Floats, Ints
 
 
 def by_site(values: Floats | Bools, rows: Ints) -> tuple[Floats, Ints]:

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from minerisk.arrays import Floats, Ints, Split
 from minerisk.evaluation.importance import shuffle_losses
-from minerisk.evaluation.scoring import Answers
-from minerisk.folds import Folds, clusters, forward_splits, sufficient
+from minerisk.evaluation.metrics import Answers
 from minerisk.grading.grader import RiskGrader
+from minerisk.splitting import Folds, clusters, forward_splits, sufficient
+from minerisk.utils.array_types import Floats, Ints, Split
 
 FOLDS = 5
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from minerisk.arrays import Floats
-from minerisk.grading.flags import SKILL_FLAGS, flags
-from minerisk.grading.judgement import Judge
-from minerisk.grading.promises import likeliest
-from minerisk.grading.reasons import reasons, similar_cases
-from minerisk.grading.wording import Remark, Wording
+from minerisk.grading.conformal import likeliest
+from minerisk.grading.explanation.factor_display import Remark, Wording
+from minerisk.grading.explanation.flags import SKILL_FLAGS, flags
+from minerisk.grading.explanation.reasons import reasons, similar_cases
+from minerisk.grading.fitted import Judge
 from minerisk.messages import Message
-from minerisk.solvers.threads import threads
+from minerisk.utils.array_types import Floats
+from minerisk.utils.threads import threads
 
 CHUNK_ROWS = 10_000
 

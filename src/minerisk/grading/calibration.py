@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from minerisk.arrays import Floats, Ints
-from minerisk.folds import BLOCKS
-from minerisk.solvers.softmax import fit_softmax, probabilities, score_terms
+from minerisk.solvers.softmax_regression import fit_softmax, probabilities, score_terms
+from minerisk.splitting import BLOCKS
+from minerisk.utils.array_types import Floats, Ints
 
 _MOST_ROWS = 50_000
 _FLOOR = 1e-3

@@ -11,20 +11,20 @@ from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from minerisk.arrays import Floats, Ints
-from minerisk.folds import clusters, in_time_order, make_splits, sufficient, without_copies
-from minerisk.grading import promises
+from minerisk.grading import conformal
+from minerisk.grading.applicability import Experience
 from minerisk.grading.assessment import CHUNK_ROWS, assess
 from minerisk.grading.calibration import Calibration, gives_margins
-from minerisk.grading.encoding import Encoding, declared_order, label
-from minerisk.grading.estimators import HeldOut, fit_estimator, hold_out, settled
-from minerisk.grading.experience import Experience
-from minerisk.grading.judgement import Judge
-from minerisk.grading.limits import read_limits
+from minerisk.grading.explanation.factor_display import Wording
+from minerisk.grading.feature_encoding import Encoding, declared_order, label
+from minerisk.grading.fitted import Judge
+from minerisk.grading.legal_limits import read_limits
+from minerisk.grading.out_of_fold import HeldOut, fit_estimator, hold_out, settled
 from minerisk.grading.skill import judge_skill, ranked_errors
-from minerisk.grading.wording import Wording
 from minerisk.messages import InputError
-from minerisk.models.multi_kernel import MultiKernelClassifier
+from minerisk.models.multi_kernel.classifier import MultiKernelClassifier
+from minerisk.splitting import clusters, in_time_order, make_splits, sufficient, without_copies
+from minerisk.utils.array_types import Floats, Ints
 
 SMALL_TABLE_ROWS = 400
 LADDER_RATES = np.array([0.99, 0.5, 0.4, 0.3, 0.25, 0.2, 0.15, 0.1, 0.075, 0.05, 0.025, 0.01])
@@ -100,10 +100,10 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
         if len(truth) and not in_time_order(self.cv):
             once = without_copies(sites[held.rows], truth)
         rates = np.concatenate([[self.miss_rate], LADDER_RATES])
-        cuts = promises.thresholds(chances[once], truth[once], shares, rates)
+        cuts = conformal.thresholds(chances[once], truth[once], shares, rates)
         self.ladder_ = cuts[1:]
         self.promises_ = [
-            promises.promise(name, len(own), len(np.unique(own)), self.miss_rate)
+            conformal.promise(name, len(own), len(np.unique(own)), self.miss_rate)
             for k, name in enumerate(labels[1:], 1)
             for own in [cluster[once][truth[once] == k]]
         ]

@@ -8,8 +8,8 @@ from typing import Any, BinaryIO
 from babel.messages import Catalog, pofile
 from babel.messages.extract import extract_from_dir
 
-from minerisk.files import atomic_write
 from minerisk.messages import LANGUAGES
+from minerisk.utils.files import atomic_write
 
 _FOLDER = Path(__file__).parent
 _KEYWORDS = {"say": (1,), "InputError": (1,), "NotKept": (1,)}

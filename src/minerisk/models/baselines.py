@@ -13,9 +13,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from minerisk.arrays import Floats, Ints
-from minerisk.solvers.columns import column_ranges, divide_columns
-from minerisk.solvers.trees import Tree, Trees
+from minerisk.solvers.forest.trees import Tree, Trees
+from minerisk.utils.array_types import Floats, Ints
+from minerisk.utils.safe_scaling import column_ranges, divide_columns
 
 _CHUNK_ROWS = 8192
 _FAR = 1e30

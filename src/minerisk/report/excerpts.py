@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from minerisk.workflow.summaries import Structure
+from minerisk.workflow.results.summaries import Structure
 
 if TYPE_CHECKING:
     from minerisk.workflow.model import Graded

@@ -16,7 +16,7 @@ from markupsafe import Markup
 
 from minerisk.evaluation.results import Errors, Scores
 from minerisk.report.palette import BLUE, GREY, INK, ORANGE, RULE
-from minerisk.workflow.summaries import Structure
+from minerisk.workflow.results.summaries import Structure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, TypeAlias
 
-from minerisk.files import atomic_write
 from minerisk.report.templating import environment
-from minerisk.workflow.summaries import CompareSummary, TableSummary, TrainSummary
+from minerisk.utils.files import atomic_write
+from minerisk.workflow.results.summaries import CompareSummary, TableSummary, TrainSummary
 
 if TYPE_CHECKING:
     from minerisk.workflow.model import Graded

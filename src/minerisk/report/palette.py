@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import cycle
 
-from minerisk.tables.colours import grade_colours, text_colour
+from minerisk.tables.export.grade_colours import grade_colours, text_colour
 
 BLUE, ORANGE, INK, GREY, RULE = "#1f66a8", "#c8500a", "#1b2733", "#5a6775", "#e1e6eb"
 # Okabe and Ito's qualitative palette, for things that have no order.

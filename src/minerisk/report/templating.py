@@ -9,7 +9,7 @@ from markupsafe import Markup, escape
 
 from minerisk.messages import Message, catalogue, say
 from minerisk.report import excerpts, figures, palette
-from minerisk.workflow.verdict import percent
+from minerisk.workflow.results.verdict import percent
 
 _HTML_LANGUAGES = {"zh": "zh-Hans"}
 

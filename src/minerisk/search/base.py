@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from minerisk.arrays import Floats
 from minerisk.messages import InputError
 from minerisk.search.space import Space
+from minerisk.utils.array_types import Floats
 
 Objective = Callable[[Floats, Floats], Floats]
 """Scores a batch of points in the unit cube; higher is better.

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from minerisk.arrays import Floats
 from minerisk.search.base import Objective, Search, unbarred
 from minerisk.search.space import Space
+from minerisk.utils.array_types import Floats
 
 
 class DifferentialEvolution(Search):

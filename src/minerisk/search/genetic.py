@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from minerisk.arrays import Bools, Floats
 from minerisk.search.base import Objective, Search, unbarred
 from minerisk.search.space import Space
+from minerisk.utils.array_types import Bools, Floats
 
 BITS = 16
 CROSSOVER_RATE = 0.8

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from minerisk.arrays import Floats
 from minerisk.messages import InputError
+from minerisk.utils.array_types import Floats
 
 EDGE = 0.02
 """A value within this share of its range from either end lies on the edge."""

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy.spatial.distance import cdist
 
-from minerisk.arrays import Floats
 from minerisk.messages import InputError
+from minerisk.utils.array_types import Floats
 
 EXACT_ROWS = 3000
 """Past this many rows, no fit holds the kernel between all rows at once."""

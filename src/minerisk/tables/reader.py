@@ -11,15 +11,15 @@ import numpy as np
 import pandas as pd
 
 from minerisk.messages import InputError, say
-from minerisk.tables.arff import is_arff, read_arff
-from minerisk.tables.cells import cell_text
-from minerisk.tables.delimited import read_delimited
-from minerisk.tables.dialect import PREFIX_BYTES, as_utf8, sniff_encoding
-from minerisk.tables.layout import Layout, find_table
-from minerisk.tables.limits import MAX_FILE_BYTES, check_bytes, check_shape
-from minerisk.tables.spelling import column_letters, header_key, tidy
+from minerisk.tables.formats.arff import is_arff, read_arff
+from minerisk.tables.formats.delimited import read_delimited
+from minerisk.tables.formats.dialect import PREFIX_BYTES, as_utf8, sniff_encoding
+from minerisk.tables.formats.workbook import is_workbook, read_workbook
+from minerisk.tables.layout.find_table import Layout, find_table
+from minerisk.tables.parsing.cells import cell_text
+from minerisk.tables.parsing.normalisation import column_letters, header_key, tidy
+from minerisk.tables.size_limits import MAX_FILE_BYTES, check_bytes, check_shape
 from minerisk.tables.table import ReadOptions, Source, Table, Upload
-from minerisk.tables.workbooks import is_workbook, read_workbook
 
 _MARKUP = re.compile(r"\s*(<(!doctype|html|\?xml|table|meta)\b|%PDF|\[?\s*\{\s*\")", re.IGNORECASE)
 _DEFAULTS = ReadOptions()

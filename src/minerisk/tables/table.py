@@ -12,11 +12,10 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from minerisk.arrays import Ints
 from minerisk.messages import InputError, Message, say
-from minerisk.tables import decimals
-from minerisk.tables.cells import Marks, cell_text
-from minerisk.tables.columns import (
+from minerisk.tables.parsing import decimal_marks
+from minerisk.tables.parsing.cells import Marks, cell_text
+from minerisk.tables.parsing.column_types import (
     Glance,
     Kind,
     Labels,
@@ -26,9 +25,16 @@ from minerisk.tables.columns import (
     read_labels,
     read_numbers,
 )
-from minerisk.tables.notes import ambiguity, label_notes, number_notes
-from minerisk.tables.spelling import column_letters, header_key, listed, nearest, shortened
-from minerisk.tables.units import split_unit
+from minerisk.tables.parsing.normalisation import (
+    column_letters,
+    header_key,
+    listed,
+    nearest,
+    shortened,
+)
+from minerisk.tables.parsing.notes import ambiguity, label_notes, number_notes
+from minerisk.tables.parsing.units import split_unit
+from minerisk.utils.array_types import Ints
 
 _DECIMAL_MARKS = {".": ".", "point": ".", "dot": ".", ",": ",", "comma": ","}
 
@@ -233,8 +239,8 @@ class Table:
         chosen = _DECIMAL_MARKS.get(self.decimal or "")
         if self.file_sha256 is None:
             # A DataFrame's rows may come from many hands, so none is evidence for another.
-            return decimals.settle(Counter(), "", chosen)
-        return decimals.settle(self._glance(column).marks, self._habit, chosen)
+            return decimal_marks.settle(Counter(), "", chosen)
+        return decimal_marks.settle(self._glance(column).marks, self._habit, chosen)
 
     def _glance(self, column: str) -> Glance:
         if column not in self._glances:
@@ -245,7 +251,7 @@ class Table:
     def _habit(self) -> Marks:
         # A graded table's probabilities have points, whatever its own columns have.
         own = (header for header in self.headers if not header.startswith("p_"))
-        return decimals.habit(self._glance(header).marks for header in own)
+        return decimal_marks.habit(self._glance(header).marks for header in own)
 
     def _typed(self, column: str) -> object:
         kind = self.kind(column)

@@ -11,9 +11,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 
 from minerisk.messages import InputError, say
-from minerisk.web import api, grading_pages, training_pages
-from minerisk.web.guard import SESSION_COOKIE, Guard, matches
-from minerisk.web.replies import Desk, page, refusal
+from minerisk.web.responses import Desk, page, refusal
+from minerisk.web.routes import api, grading, training
+from minerisk.web.security import SESSION_COOKIE, Guard, matches
 from minerisk.web.settings import Settings
 from minerisk.web.workspace import NotKept, Workspace
 
@@ -30,7 +30,7 @@ def create_app(settings: Settings, workspace: Workspace) -> FastAPI:
     app.state.site_turns = asyncio.Semaphore(_AT_ONCE)
     app.add_middleware(Guard)
     app.include_router(api.router)
-    for pages in (router, training_pages.router, grading_pages.router):
+    for pages in (router, training.router, grading.router):
         app.include_router(pages, include_in_schema=False)
     # Windows' registry may call these plain text, which browsers refuse to use.
     mimetypes.add_type("text/javascript", ".js")

@@ -2,10 +2,10 @@
 
 from typing import Literal
 
+from minerisk.tables.export.blank_workbook import template_header
+from minerisk.tables.export.writer import table_bytes
 from minerisk.tables.table import Upload
-from minerisk.tables.template import template_header
-from minerisk.tables.writer import table_bytes
-from minerisk.web.wording import factor_name, in_language
+from minerisk.web.localised_names import factor_name, in_language
 from minerisk.workflow.presets.preset import load_preset
 from minerisk.workflow.simulated import simulate_gas, simulate_goafs
 

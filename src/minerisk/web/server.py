@@ -9,10 +9,10 @@ import uvicorn
 
 from minerisk.messages import InputError, catalogue
 from minerisk.web.app import create_app
-from minerisk.web.guard import is_loopback
+from minerisk.web.security import is_loopback
 from minerisk.web.settings import MIN_TOKEN_LENGTH, Settings
 from minerisk.web.workspace import OpenModel, Workspace
-from minerisk.workflow.model_file import load
+from minerisk.workflow.persistence.load import load
 
 _MOST_CONNECTIONS = 200
 _IDLE_MINUTES = 30

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from minerisk.tables.factors import Factor
-from minerisk.tables.matching import match_factors
+from minerisk.tables.export.blank_workbook import template_header
 from minerisk.tables.reader import open_table
-from minerisk.tables.template import template_header
-from minerisk.web.wording import factor_name, in_language
+from minerisk.tables.schema.factors import Factor
+from minerisk.tables.schema.matching import match_factors
+from minerisk.web.localised_names import factor_name, in_language
 from minerisk.workflow.model import Model
 
 _STEPS = 41

@@ -9,8 +9,8 @@ from typing import Generic, TypeVar
 from minerisk.messages import InputError
 from minerisk.tables.reader import open_table
 from minerisk.tables.table import ReadOptions, Upload
-from minerisk.web.choices import Choices
-from minerisk.web.trainer import Trainer
+from minerisk.web.forms import Choices
+from minerisk.web.training_process import Trainer
 from minerisk.workflow.model import Graded, Model
 
 _Item = TypeVar("_Item")

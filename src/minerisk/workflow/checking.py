@@ -4,20 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from minerisk.arrays import Floats
+from minerisk.evaluation.metrics import Answers, score
 from minerisk.evaluation.results import Scores
-from minerisk.evaluation.scoring import Answers, score
-from minerisk.folds import clusters, identical_rows
 from minerisk.messages import InputError, Message, say
+from minerisk.splitting import clusters, identical_rows
 from minerisk.tables.reader import open_table
 from minerisk.tables.table import ReadOptions, Source, Table
+from minerisk.utils.array_types import Floats
+from minerisk.workflow.inputs.column_roles import find_target
+from minerisk.workflow.inputs.new_sites import read_sites
+from minerisk.workflow.inputs.target import read_outcomes
+from minerisk.workflow.inputs.training_data import stated_groups
 from minerisk.workflow.model import Model
-from minerisk.workflow.new_sites import read_sites
-from minerisk.workflow.study import stated_groups
-from minerisk.workflow.study_columns import find_target
-from minerisk.workflow.study_grades import read_outcomes
-from minerisk.workflow.summaries import CheckSummary
-from minerisk.workflow.verdict import broken_promises, promises_held, ranged, verdict
+from minerisk.workflow.results.summaries import CheckSummary
+from minerisk.workflow.results.verdict import broken_promises, promises_held, ranged, verdict
 
 _SLACK = 0.15
 """A check proves little of a grade whose interval reaches this far above the promised rate."""

@@ -7,21 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from minerisk.arrays import Split
+from minerisk.evaluation.executors import run_fits
 from minerisk.evaluation.intervals import difference_p_value, holm
+from minerisk.evaluation.metrics import Answers, score
 from minerisk.evaluation.results import Scores
-from minerisk.evaluation.running import run_fits
-from minerisk.evaluation.scoring import Answers, score
 from minerisk.evaluation.validation import Sites, Trial, outer_splits, paper_splits, try_split
 from minerisk.grading.grader import RiskGrader
 from minerisk.messages import InputError, Message, Progress, say
 from minerisk.tables.table import Source
+from minerisk.utils.array_types import Split
+from minerisk.workflow.inputs.options import TableOptions
+from minerisk.workflow.inputs.training_data import Study
 from minerisk.workflow.methods import METHODS, Method, tuning_of, warn_if_slow
-from minerisk.workflow.options import TableOptions
-from minerisk.workflow.study import Study
-from minerisk.workflow.summaries import CompareSummary, MethodResult, Tuning
+from minerisk.workflow.results.summaries import CompareSummary, MethodResult, Tuning
+from minerisk.workflow.results.verdict import percent, ranged
 from minerisk.workflow.training import describe_validation, read_study, sites_of
-from minerisk.workflow.verdict import percent, ranged
 
 PROTOCOLS = {"goaf": (1, 3, 1), "gas": (3, 8, 4)}
 """Of so many parts, how many are tested, and how often: 80/40 once, and 125/75 four times."""

@@ -3,9 +3,9 @@
 from typing import Any
 
 from minerisk.tables.table import Source
-from minerisk.workflow.options import TableOptions
-from minerisk.workflow.study import prepare
-from minerisk.workflow.summaries import TableSummary
+from minerisk.workflow.inputs.options import TableOptions
+from minerisk.workflow.inputs.training_data import prepare
+from minerisk.workflow.results.summaries import TableSummary
 
 
 def inspect(source: Source, target: str | None = None, **options: Any) -> TableSummary:

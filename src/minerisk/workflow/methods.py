@@ -9,24 +9,24 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from minerisk.folds import Folds
-from minerisk.grading.estimators import search_of
 from minerisk.grading.grader import RiskGrader, check_miss_rate
+from minerisk.grading.out_of_fold import search_of
 from minerisk.messages import InputError, Message, say
 from minerisk.models.baselines import BackPropagation, Forest, NaiveBayes
-from minerisk.models.committee import Committee
-from minerisk.models.components import CorrelationPCA
-from minerisk.models.lssvm import LSSVMClassifier
-from minerisk.models.machine import check_machine
-from minerisk.models.objectives import converged
-from minerisk.models.scaling import MeanScaler, RangeScaler
-from minerisk.models.svm import SVMClassifier
-from minerisk.models.tuning import SHARED_ROWS, TunedClassifier
+from minerisk.models.multi_kernel.ensemble import Committee
+from minerisk.models.preprocessing.pca import CorrelationPCA
+from minerisk.models.preprocessing.scalers import MeanScaler, RangeScaler
+from minerisk.models.svm.base import check_machine
+from minerisk.models.svm.lssvm import LSSVMClassifier
+from minerisk.models.svm.svm import SVMClassifier
+from minerisk.models.tuning.classifier import SHARED_ROWS, TunedClassifier
+from minerisk.models.tuning.refit_objective import converged
 from minerisk.search.evolution import DifferentialEvolution
 from minerisk.search.genetic import GeneticAlgorithm
 from minerisk.search.grid import GridSearch
-from minerisk.workflow.study import Study
-from minerisk.workflow.summaries import Tuning
+from minerisk.splitting import Folds
+from minerisk.workflow.inputs.training_data import Study
+from minerisk.workflow.results.summaries import Tuning
 
 _MACHINES: dict[str, tuple[Any, Any, Any]] = {
     "pca-de-svm": (CorrelationPCA, SVMClassifier, DifferentialEvolution),

@@ -9,20 +9,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from minerisk.arrays import Bools, Ints
-from minerisk.files import atomic_write, check_output
 from minerisk.grading.assessment import assess
-from minerisk.grading.judgement import Judge
+from minerisk.grading.fitted import Judge
 from minerisk.messages import Message, say
-from minerisk.tables.factors import Factor
+from minerisk.tables.export.writer import graded_frame, table_bytes, write_table
 from minerisk.tables.reader import open_table
+from minerisk.tables.schema.factors import Factor
 from minerisk.tables.table import ReadOptions, Source, Table
-from minerisk.tables.writer import graded_frame, table_bytes, write_table
-from minerisk.workflow.model_format import Contents, pack
-from minerisk.workflow.new_sites import NewSites, read_sites
+from minerisk.utils.array_types import Bools, Ints
+from minerisk.utils.files import atomic_write, check_output
+from minerisk.workflow.inputs.new_sites import NewSites, read_sites
+from minerisk.workflow.persistence.codec import Contents, pack
 from minerisk.workflow.presets.preset import Preset
-from minerisk.workflow.provenance import provenance
-from minerisk.workflow.summaries import Provenance, TrainSummary
+from minerisk.workflow.results.provenance import provenance
+from minerisk.workflow.results.summaries import Provenance, TrainSummary
 
 DECIMALS = 6
 

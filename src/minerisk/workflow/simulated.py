@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from minerisk.arrays import Floats, Ints
-from minerisk.tables.audit_columns import SIMULATED, SIMULATED_HEADER
-from minerisk.tables.template import template_header
+from minerisk.audit.identifier_columns import SIMULATED, SIMULATED_HEADER
+from minerisk.tables.export.blank_workbook import template_header
+from minerisk.utils.array_types import Floats, Ints
 from minerisk.workflow.presets.preset import load_preset
 
 _GOAF_TRIANGLE = (

@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from minerisk.arrays import Split
-from minerisk.evaluation.running import run_fits
-from minerisk.evaluation.scoring import Answers, score
+from minerisk.evaluation.executors import run_fits
+from minerisk.evaluation.metrics import Answers, score
 from minerisk.evaluation.validation import Sites, outer_splits, repeats_for, try_split
 from minerisk.grading.grader import check_miss_rate
 from minerisk.messages import InputError, Message, Progress, say
 from minerisk.tables.table import Source, Table
+from minerisk.utils.array_types import Split
+from minerisk.workflow.inputs.options import TableOptions
+from minerisk.workflow.inputs.training_data import Study, prepare
 from minerisk.workflow.methods import (
     Method,
     drift_cautions,
@@ -21,10 +23,8 @@ from minerisk.workflow.methods import (
     warn_if_slow,
 )
 from minerisk.workflow.model import Model
-from minerisk.workflow.options import TableOptions
-from minerisk.workflow.study import Study, prepare
-from minerisk.workflow.summaries import TrainSummary
-from minerisk.workflow.verdict import cautions, verdict
+from minerisk.workflow.results.summaries import TrainSummary
+from minerisk.workflow.results.verdict import cautions, verdict
 
 
 def train(

@@ -9,11 +9,11 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from minerisk.grading.limits import Limit, check_named
+from minerisk.grading.legal_limits import Limit, check_named
 from minerisk.messages import InputError, Message, say
-from minerisk.tables.factors import Factor
-from minerisk.tables.limits import MAX_COLUMNS, MAX_GRADES
-from minerisk.tables.spelling import header_key, label_key
+from minerisk.tables.parsing.normalisation import header_key, label_key
+from minerisk.tables.schema.factors import Factor
+from minerisk.tables.size_limits import MAX_COLUMNS, MAX_GRADES
 
 BUILT_IN = ("goaf", "gas")
 FORMAT = 1

@@ -1,0 +1,161 @@
+"""Rows that describe the same case twice, exactly or with small changes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from minerisk.splitting import codes
+from minerisk.utils.array_types import Floats, Ints
+
+_TOLERANCES = 0.12 * 0.8 ** np.arange(40)
+"""Differences that may count as a small change, on the scale of ``_spread_out``."""
+_OVER_CHANCE = 4
+_CROWD, _CROWD_REACH = 25, 6
+"""Twins are 6 times closer than a typical row is to its 25th neighbour."""
+_SAMPLE = 5_000
+_SEARCHED_COLUMNS = 12
+_NEIGHBOURS = 4
+_MERGED_SHARE, _SLIP_COLUMNS = 0.2, 6
+"""A small table with this share of twins and this many columns was copied from several sources,
+so one column of a pair may differ freely, as after a slip in copying."""
+
+_Pairs = tuple[Ints, Ints, Floats]
+"""First rows, second rows and their distances."""
+
+
+def near_twins(X: pd.DataFrame, identical: Ints) -> Ints:
+    """A number for each row, shared by identical rows and by rows that are nearly so.
+
+    Two rows are near when every input is within a tolerance. The tolerance narrows until such
+    pairs are far commoner than with each column shuffled by itself: in a table with few or
+    coarse columns, closeness proves nothing. ``identical`` numbers rows by first appearance.
+    """
+    distinct = np.unique(identical, return_index=True)[1]
+    points = _points(X, distinct)
+    if min(points.shape) < 2:
+        return identical
+    pairs = (np.concatenate(part) for part in zip(*_near_pairs(points), strict=True))
+    return codes(_without_chains(len(points), *pairs)[identical])
+
+
+def join(first: Ints, second: Ints) -> Ints:
+    """The smallest groups that keep together the rows of both groupings."""
+    offset = int(first.max()) + 1
+    return codes(_components(offset + int(second.max()) + 1, first, second + offset)[first])
+
+
+def _points(X: pd.DataFrame, rows: Ints) -> Floats:
+    """The rows on one scale for all columns, the most varied column first."""
+    variety = X.iloc[rows[:: len(rows) // _SAMPLE + 1]].nunique(dropna=False)
+    names = variety[variety > 1].sort_values(ascending=False, kind="stable").index
+    points = np.empty((len(rows), len(names)))
+    for position, name in enumerate(names):
+        column = X[name].iloc[rows]
+        numeric = pd.api.types.is_float_dtype(column)
+        points[:, position] = _spread_out(column.to_numpy()) if numeric else codes(column)
+    return points
+
+
+def _spread_out(values: Floats) -> Floats:
+    """A scale whose unit is at most an interquartile range. Empty cells lie far off.
+
+    Amounts are compared by their ratio, so that a long tail does not crush the small ones.
+    """
+    known = values[~np.isnan(values)]
+    quartiles = np.percentile(known[:: len(known) // _SAMPLE + 1], [25, 50, 75])
+    low, middle, high = quartiles
+    if known.min() >= 0 and middle > 0 and high > low:
+        offset = middle / 10
+        scaled = np.log(values + offset) / min(np.log((high + offset) / (low + offset)), 1.0)
+    else:
+        scaled = np.arcsinh((values - middle) / (high - low or np.abs(known - middle).mean() or 1))
+    placed: Floats = np.nan_to_num(scaled, copy=False, nan=-1000.0)
+    return placed
+
+
+def _near_pairs(points: Floats) -> Iterator[_Pairs]:
+    rows, width = points.shape
+    searched = points[:, :_SEARCHED_COLUMNS]
+    by_chance = _nearest(_tree(np.random.default_rng(0).permuted(searched, axis=0)))
+    tree = _tree(searched)
+    radius = _tolerance(_nearest(tree), by_chance, _crowd_distance(tree) / _CROWD_REACH)
+    pairs = _checked(points, *_candidates(tree, radius), radius, slips=0)
+    yield pairs
+    merged = rows <= _SAMPLE and len(np.unique(pairs[0])) >= _MERGED_SHARE * rows
+    if merged and width >= _SLIP_COLUMNS:
+        for left_out in range(searched.shape[1]):
+            tree = _tree(np.delete(searched, left_out, axis=1))
+            yield _checked(points, *_candidates(tree, radius / 2), radius / 2, slips=1)
+
+
+def _tree(points: Floats) -> KDTree:
+    return KDTree(points, leafsize=32, balanced_tree=False, compact_nodes=False)
+
+
+def _nearest(tree: KDTree) -> Floats:
+    """The sorted distances from a sample of the rows to their nearest neighbours."""
+    sample = tree.data[:: tree.n // _SAMPLE + 1]
+    found = tree.query(sample, k=[2], p=np.inf, distance_upper_bound=2 * _TOLERANCES[0])[0]
+    return np.sort(found.ravel())
+
+
+def _crowd_distance(tree: KDTree) -> float:
+    """How far a typical row reaches for a crowd. Related columns bring all rows close together."""
+    sample, enough = tree.data[:: tree.n // 200 + 1], _CROWD_REACH * _TOLERANCES[0]
+    return float(np.median(tree.query(sample, [_CROWD], p=np.inf, distance_upper_bound=enough)[0]))
+
+
+def _tolerance(observed: Floats, by_chance: Floats, widest: float) -> float:
+    """The widest tolerance at which rows meet far more often than by chance; 0 if none does."""
+    met, lucky = np.searchsorted(observed, _TOLERANCES), np.searchsorted(by_chance, _TOLERANCES)
+    unheard_of = (met > 0) & (by_chance[0] >= 2 * _TOLERANCES)
+    telling = unheard_of | (met >= _OVER_CHANCE * (lucky + 2))
+    return float(_TOLERANCES[telling].clip(max=widest).max(initial=0))
+
+
+def _candidates(tree: KDTree, radius: float) -> tuple[Ints, Ints]:
+    """Each row's few nearest neighbours inside the radius."""
+    if not radius:
+        return tree.indices[:0], tree.indices[:0]
+    points, firsts, seconds = tree.data, [], []
+    # Rows that are neighbours in the tree are asked about together, which keeps the cache warm.
+    for rows in np.array_split(tree.indices, len(points) // 50_000 + 1):
+        found = tree.query(points[rows], k=_NEIGHBOURS, p=np.inf, distance_upper_bound=radius)[1]
+        real = (found < len(points)) & (found != rows[:, None])
+        firsts.append(rows[real.nonzero()[0]])
+        seconds.append(found[real])
+    return np.concatenate(firsts), np.concatenate(seconds)
+
+
+def _checked(points: Floats, first: Ints, second: Ints, radius: float, slips: int) -> _Pairs:
+    """The pairs that are inside the radius in every column but ``slips`` of them."""
+    distance = np.zeros(len(first))
+    outside = np.zeros(len(first), dtype=np.int32)
+    for column in points.T:
+        gap = np.abs(column[first] - column[second])
+        outside += gap >= radius
+        np.maximum(distance, gap, out=distance)
+    near = outside <= slips
+    return first[near], second[near], distance[near]
+
+
+def _without_chains(rows: int, first: Ints, second: Ints, distance: Floats) -> Ints:
+    """Group linked rows. Where small steps add up to a long chain, cut its longer links."""
+    largest = np.clip(rows // 20, 10, 50)
+    while True:
+        group = _components(rows, first, second)
+        chained = (np.bincount(group) > largest)[group[first]]
+        if not chained.any():
+            return group
+        kept = ~chained | (distance < np.quantile(distance[chained], 0.6))
+        first, second, distance = first[kept], second[kept], distance[kept]
+
+
+def _components(count: int, first: Ints, second: Ints) -> Ints:
+    links = coo_array((np.ones(len(first), dtype=bool), (first, second)), shape=(count, count))
+    component: Ints = connected_components(links, directed=False)[1]
+    return component

@@ -1,0 +1,103 @@
+"""The measurements behind the audit. Arrays in, numbers out."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import gammaln
+
+from minerisk.utils.array_types import Bools, Floats, Ints
+
+SEQUENCE_CORRELATION = 0.9
+DECIDING_SHARE = 0.95
+_SAMPLE = 20_000
+_SMALLEST_SEQUENCE = 20
+_FULL_WEIGHT_ROWS = 10
+"""A grade with fewer rows weighs less, so that one odd row cannot hide a deciding column."""
+_WILD_SPREADS = 4.0
+
+
+def rows_of_each_grade(y: Ints, most: int = 2_000) -> Ints:
+    """A seeded sample that holds all the rows of rare grades."""
+    rng = np.random.default_rng(0)
+    return np.concatenate([rng.permutation(np.flatnonzero(y == g))[:most] for g in np.unique(y)])
+
+
+def share_decided(column: pd.Series, y: Ints) -> float | None:
+    """The share of rows that a rule on this column alone grades rightly, if it decides the grade.
+
+    The rule cuts a number into as many ranges as there are grades, or gives each category a
+    grade; an empty cell is a value of its own. It must be right for ``DECIDING_SHARE`` of the
+    rows, with grades weighed equally and unweighed, on more rows than luck would explain.
+    """
+    numeric = pd.api.types.is_float_dtype(column)
+    value, known = pd.factorize(column, sort=numeric)
+    grade, grades = pd.factorize(y)
+    counts = np.zeros((len(known) + 1, len(grades)))
+    np.add.at(counts, (value, grade), 1)
+    sizes = counts.sum(axis=0)
+
+    def best_share(weights: Floats) -> float:
+        worth = counts * weights
+        right = _best_ranges(worth[:-1]) if numeric else worth[:-1].max(axis=1, initial=0).sum()
+        return float((right + worth[-1].max()) / worth.sum())
+
+    share = best_share(np.ones(len(sizes)))
+    if min(share, best_share(1 / sizes.clip(min=_FULL_WEIGHT_ROWS))) < DECIDING_SHARE:
+        return None
+    # Compare, in nats, the labellings that are possible with those that some rule would fit.
+    rows, wrong = len(y), round(len(y) * (1 - share))
+    possible = gammaln(rows + 1) - gammaln(sizes + 1).sum()
+    rules = (len(sizes) if numeric else len(known)) * np.log(len(sizes))
+    exceptions = gammaln(rows + 1) - gammaln(wrong + 1) - gammaln(rows - wrong + 1)
+    return share if possible - rules - exceptions > np.log(1000) else None
+
+
+def _best_ranges(worth: Floats) -> float:
+    """The most that one range for each grade can collect from sorted values (rows) by grades."""
+    so_far = np.vstack([np.zeros(worth.shape[1]), worth.cumsum(axis=0)])
+    best = so_far.max(axis=1)
+    for _ in range(worth.shape[1] - 1):
+        best = (so_far + np.maximum.accumulate(best[:, None] - so_far)).max(axis=1)
+    return float(best[-1])
+
+
+def neighbour_correlation(X: pd.DataFrame, order: Ints) -> float:
+    """The median over numeric columns of the rank correlation between each row and the next.
+
+    A column that only rises or only falls is left out: the table was sorted by it.
+    """
+    if len(order) < _SMALLEST_SEQUENCE:
+        return 0.0
+    steps = np.arange(len(order) - 1)
+    if len(steps) > _SAMPLE:
+        steps = np.sort(np.random.default_rng(0).choice(steps, _SAMPLE, replace=False))
+    found = []
+    for name in X.select_dtypes("float"):
+        values = X[name].to_numpy()
+        pairs = pd.DataFrame({0: values[order[steps]], 1: values[order[steps + 1]]}).dropna()
+        rises, falls = (pairs[1] > pairs[0]).any(), (pairs[1] < pairs[0]).any()
+        if rises and falls:
+            found.append(pairs.corr("spearman").iloc[0, 1])
+    return float(np.median(found)) if found else 0.0
+
+
+def sorted_by_grade(y: Ints) -> bool:
+    """Whether each grade's rows lie in one block."""
+    return bool(np.count_nonzero(np.diff(y)) < np.count_nonzero(np.bincount(y)))
+
+
+def wild(values: Floats) -> Bools:
+    """Values more than four times the 10th-to-90th percentile span outside that span.
+
+    Mine data is heavy-tailed, so a column with a long upper tail is judged by its logarithms.
+    """
+    known = values[~np.isnan(values)]
+    if len(known) < _FULL_WEIGHT_ROWS:
+        return np.zeros(len(values), dtype=bool)
+    low, middle, high = np.percentile(known[:: len(known) // _SAMPLE + 1], [10, 50, 90])
+    reach = _WILD_SPREADS * (high - low) or np.inf
+    highest = high + reach
+    if low >= 0 and high - middle > 2 * (middle - low):
+        base = low or np.percentile(known[known > 0], 10)
+        highest = max(highest, high * min(high / base, 1e3) ** (_WILD_SPREADS / 2))
+    far: Bools = (values < low - reach) | (values > highest)
+    return far

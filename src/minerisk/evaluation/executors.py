@@ -1,0 +1,64 @@
+"""Running independent fits on this computer's cores, or on a cluster."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, wait
+from contextlib import contextmanager
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from minerisk.messages import InputError, Progress, say
+from minerisk.utils.threads import threads
+
+T = TypeVar("T")
+CONNECT_SECONDS = 10
+
+
+def run_fits(
+    jobs: Sequence[Callable[[], T]], progress: Progress | None, scheduler: str | None
+) -> list[T]:
+    """The jobs' results in order. Each runs on one core, so the cores change no result."""
+
+    def report(done: int) -> None:
+        if progress:
+            message = say("Fitting and testing: {done} of {total}", done=done, total=len(jobs))
+            progress(message, done / len(jobs))
+
+    with _cluster(scheduler) if scheduler else threads() as executor:
+        report(0)
+        futures = [executor.submit(_run, job, bool(scheduler)) for job in jobs]
+        running = set(futures)
+        while running:
+            # On Windows, Ctrl-C does not interrupt a wait that has no timeout.
+            done, running = wait(running, timeout=0.2, return_when=FIRST_COMPLETED)
+            for future in done:
+                future.result()
+            report(len(jobs) - len(running))
+        return [future.result() for future in futures]
+
+
+def _run(job: Callable[[], T], remote: bool) -> T:
+    if remote:
+        threadpool_limits(1)
+    return job()
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Executor]:
+    """Tasks carry their own data, so the scheduler can rerun those of a worker that is lost."""
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError('--scheduler needs the cluster extra: pip install ".[cluster]"') from error
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError("No dask scheduler answers at {address}.", address=address) from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=6 * CONNECT_SECONDS)
+        except TimeoutError as error:
+            raise InputError(
+                "The scheduler at {address} has no workers.", address=address
+            ) from error
+        yield client.get_executor(pure=False)

@@ -1,0 +1,146 @@
+"""From the grades given to unseen sites to the figures that are reported."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from minerisk.evaluation.intervals import by_site, rate
+from minerisk.evaluation.results import CalibrationBin, Errors, Rate, Scores
+from minerisk.grading import conformal
+from minerisk.grading.fitted import Judge
+from minerisk.grading.skill import judge_skill, ranked_errors
+from minerisk.utils.array_types import Bools, Floats, Ints
+
+CALIBRATION_BINS = 10
+
+
+class Answers(NamedTuple):
+    """What a model said of some rows that it did not learn from. A row may appear again."""
+
+    rows: Ints
+    truth: Ints
+    probabilities: Floats
+    likely: Ints
+    action: Ints
+    outside: Bools
+    guesses: Floats
+    """The grades' shares in training."""
+    ladder: Ints
+    """Rows x miss rates: the action grade at other miss rates."""
+
+    @classmethod
+    def of(cls, judge: Judge, sites: Floats, rows: Ints, truth: Ints, ladder: Floats) -> "Answers":
+        judged = judge(sites)
+        others = np.empty((len(rows), len(ladder)), dtype=np.int8)
+        for step, cuts in enumerate(ladder):
+            others[:, step] = np.maximum(
+                conformal.actions(judged.probabilities, cuts), judged.floor
+            )
+        guesses, outside = np.tile(judge.shares, (len(rows), 1)), judged.strangeness.outside
+        return cls(
+            rows,
+            truth,
+            judged.probabilities,
+            judged.likely,
+            judged.action,
+            outside,
+            guesses,
+            others,
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence["Answers"]) -> "Answers":
+        return cls._make(np.concatenate(field) for field in zip(*parts, strict=True))
+
+
+def score(
+    answers: Answers, grades: list[str], clusters: Ints, most_rows: int | None = None
+) -> Scores:
+    """``clusters`` numbers every row of the table. ``most_rows`` caps what the rows are worth."""
+    truth, rows = answers.truth, answers.rows
+    right = answers.likely == truth
+    errors, sites = by_site(ranked_errors(answers.probabilities, truth), rows)
+    guess_errors, _ = by_site(ranked_errors(answers.guesses, truth), rows)
+    counts = np.bincount(truth, minlength=len(grades))
+    rates = _Rates(answers, grades, clusters)
+    likely = rates.errors(answers.likely)
+    bins = _calibration(answers, len(rows) / len(sites))
+    gaps = [abs(each.stated - each.observed) for each in bins]
+    return Scores(
+        accuracy=rate(right, rows, clusters, most_rows),
+        commonest_grade=grades[counts.argmax()],
+        commonest_accuracy=counts.max() / len(truth),
+        recall={grade: rates.among(right, truth == k) for k, grade in enumerate(grades)},
+        kappa=_kappa(np.array(likely.confusion)),
+        rps=errors.mean(),
+        guess_rps=guess_errors.mean(),
+        skill=judge_skill(errors, guess_errors, clusters[sites]),
+        likely=likely,
+        action=rates.errors(answers.action),
+        calibration=bins,
+        calibration_error=np.average(gaps, weights=[each.count for each in bins]),
+        trade_off=rates.trade_off(),
+        outside=answers.outside.mean(),
+    )
+
+
+class _Rates:
+    def __init__(self, answers: Answers, grades: list[str], clusters: Ints) -> None:
+        self.answers, self.grades, self.clusters = answers, grades, clusters
+        # A named grade that no site has had is neither the lowest nor the highest.
+        known = answers.guesses.sum(axis=0) + np.bincount(answers.truth, minlength=len(grades))
+        self.lowest, self.highest = np.flatnonzero(known)[[0, -1]]
+        self.hazardous, self.room = answers.truth > self.lowest, answers.truth < self.highest
+
+    def among(self, hits: Bools, chosen: Bools) -> Rate | None:
+        rows = self.answers.rows[chosen]
+        return rate(hits[chosen], rows, self.clusters) if len(rows) else None
+
+    def errors(self, given: Ints) -> Errors:
+        truth, count = self.answers.truth, len(self.grades)
+        repeats = len(truth) / np.count_nonzero(np.bincount(self.answers.rows))
+        confusion = np.bincount(truth * count + given, minlength=count**2) / repeats
+        return Errors(
+            missed=self.among(given < truth, self.hazardous),
+            over_graded=self.among(given > truth, self.room),
+            worst_called_safest=self.among(given == self.lowest, truth == self.highest),
+            missed_by_grade={
+                grade: self.among(given < k, truth == k)
+                for k, grade in enumerate(self.grades[1:], 1)
+            },
+            confusion=confusion.reshape(count, count).tolist(),
+        )
+
+    def trade_off(self) -> list[tuple[float, float]]:
+        if not (self.hazardous.any() and self.room.any()):
+            return []
+        truth = self.answers.truth
+        return [
+            ((given < truth)[self.hazardous].mean(), (given > truth)[self.room].mean())
+            for given in self.answers.ladder.T
+        ]
+
+
+def _kappa(confusion: Floats) -> float:
+    """Cohen's kappa: the share of chance's errors that is avoided."""
+    shares = confusion / confusion.sum()
+    by_chance = shares.sum(axis=0) @ shares.sum(axis=1)
+    return float((np.trace(shares) - by_chance) / (1 - by_chance)) if by_chance < 1 else 0.0
+
+
+def _calibration(answers: Answers, repeats: float) -> list[CalibrationBin]:
+    """Every grade's stated probability, in bins of equal width."""
+    stated = answers.probabilities.ravel()
+    happened = (answers.truth[:, None] == np.arange(answers.probabilities.shape[1])).ravel()
+    bins = np.minimum((stated * CALIBRATION_BINS).astype(np.intp), CALIBRATION_BINS - 1)
+    sums = zip(
+        np.bincount(bins), np.bincount(bins, stated), np.bincount(bins, happened), strict=True
+    )
+    return [
+        CalibrationBin(
+            stated=said / count, observed=true / count, count=max(1, round(count / repeats))
+        )
+        for count, said, true in sums
+        if count
+    ]

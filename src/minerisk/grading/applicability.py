@@ -1,0 +1,135 @@
+"""How far a site lies from the past sites, and which of them are most like it."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from minerisk.grading.feature_encoding import Encoding
+from minerisk.models.preprocessing.log_standardiser import EvenScale
+from minerisk.solvers.kernels import row_chunks
+from minerisk.solvers.nystroem import choose_landmarks
+from minerisk.utils.array_types import Bools, Floats, Ints
+from minerisk.utils.safe_scaling import divide_columns
+
+MOST_CASES = 2000
+FAR_SPANS = 2.0
+"""How many lengths of its training range beyond that range make a factor far outside."""
+_SHRINKAGE = 0.02
+
+
+class Strangeness(NamedTuple):
+    beyond: Bools
+    """Sites x factors: well outside the factor's training range."""
+    combination: Bools
+    """Unlike any past site, though each factor is in range."""
+    far: Bools
+
+    @property
+    def outside(self) -> Bools:
+        outside: Bools = self.beyond.any(axis=1) | self.combination
+        return outside
+
+
+@dataclass
+class Experience:
+    """Each factor's range, and up to 2,000 past sites."""
+
+    low: Floats
+    high: Floats
+    """NaN for a category, or a factor that was always empty."""
+    margin: float
+    """How far beyond its range a factor may lie unflagged, in lengths of that range."""
+    cases: Floats
+    case_grades: Ints
+    case_names: list[str]
+    scale: EvenScale
+    whitener: Floats
+    """Takes the correlations out of the numeric factors, so that breaking one shows as distance."""
+    outside_distance: float
+    far_distance: float
+
+    @classmethod
+    def of(cls, sites: Floats, grades: Ints, names: Any, encoding: Encoding) -> "Experience":
+        low = np.where(encoding.numeric, np.fmin.reduce(sites), np.nan)
+        high = np.where(encoding.numeric, np.fmax.reduce(sites), np.nan)
+        kept = choose_landmarks(grades, MOST_CASES)
+        matrix = encoding.expand(sites[kept])
+        scale = EvenScale.of(matrix)
+        measured = encoding.numeric[encoding.owners]
+        scores = scale(matrix)[:, measured]
+        whitener = np.zeros((len(measured), scores.shape[1]))
+        whitener[measured] = _whitener(scores, len(scores))
+        gaps = _held_out_distances(np.unique(scores, axis=0)) if measured.any() else np.zeros(1)
+        outside = max(1.5, 1.15 * float(np.quantile(gaps, 0.99)))
+        return cls(
+            low=low,
+            high=high,
+            # With many factors and few sites, some factor of a new site is always a little beyond.
+            margin=0.25 * max(1.0, (3 * scores.shape[1] / len(sites)) ** 0.5),
+            cases=sites[kept],
+            case_grades=grades[kept],
+            case_names=[str(name) for name in names[kept]],
+            scale=scale,
+            whitener=whitener,
+            outside_distance=outside,
+            far_distance=max(3 * outside, 1.5 * float(gaps.max())),
+        )
+
+    def strangeness(self, sites: Floats, encoding: Encoding) -> Strangeness:
+        span = self.high - self.low
+        excess = np.maximum(self.low - sites, sites - self.high)
+        # A factor that never varied has no yardstick, so any change is outside but none is far.
+        beyond = excess > self.margin * span + 1e-9 * np.abs(self.high)
+        far = (beyond & (divide_columns(excess, span) > FAR_SPANS)).any(axis=1)
+        # A slip of units can shrink a factor to nearly nothing, which is still near its range.
+        shrunk = (sites > 0) & (self.high < 30 * self.low) & (span > 0)
+        beyond |= shrunk & (sites < self.low / 10)
+        far |= (shrunk & (sites < self.low / 100)).any(axis=1)
+        distance = _nearest(self._whitened(sites, encoding), self._whitened(self.cases, encoding))
+        combination = (distance > self.outside_distance) & ~beyond.any(axis=1)
+        return Strangeness(beyond, combination, far | (distance > self.far_distance))
+
+    def similar(self, sites: Floats, encoding: Encoding, count: int) -> Ints:
+        """Sites x count: the places of the nearest cases, nearest first."""
+        points, cases = (self.scale(encoding.expand(rows)) for rows in (sites, self.cases))
+        return np.vstack(
+            [
+                np.argsort(_offsets(points[rows], cases).round(9), axis=1, kind="stable")[:, :count]
+                for rows in row_chunks(len(points), len(cases))
+            ]
+        )
+
+    def _whitened(self, sites: Floats, encoding: Encoding) -> Floats:
+        return self.scale(encoding.expand(sites)) @ self.whitener
+
+
+def _whitener(scores: Floats, rows: int) -> Floats:
+    """With few rows for their columns, most correlations are chance, and are trusted less."""
+    values, vectors = np.linalg.eigh(scores.T @ scores / len(scores))
+    whitener: Floats = vectors / np.sqrt(values.clip(0) + _SHRINKAGE + (len(values) / rows) ** 2)
+    return whitener
+
+
+def _held_out_distances(scores: Floats) -> Floats:
+    """How far each distinct site lies from the nearest of other folds, by their correlations."""
+    distances = np.zeros(len(scores))
+    folds = np.random.default_rng(0).permutation(len(scores)) % 8
+    for fold in np.unique(folds) if len(scores) > 1 else ():
+        whitened = scores @ _whitener(scores[folds != fold], len(scores))
+        distances[folds == fold] = _nearest(whitened[folds == fold], whitened[folds != fold])
+    return distances
+
+
+def _offsets(points: Floats, cases: Floats) -> Floats:
+    """Squared distances, less each point's own squared length."""
+    lengths = np.square(cases).sum(axis=1)
+    return np.column_stack([points, np.ones(len(points))]) @ np.vstack([-2 * cases.T, lengths])
+
+
+def _nearest(points: Floats, cases: Floats) -> Floats:
+    squares = np.square(points).sum(axis=1)
+    for rows in row_chunks(len(points), len(cases)):
+        squares[rows] += _offsets(points[rows], cases).min(axis=1)
+    distances: Floats = np.sqrt(squares.clip(0))
+    return distances

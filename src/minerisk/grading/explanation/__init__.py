@@ -1,0 +1,1 @@
+"""Why a site has its grade, and why it needs review."""

@@ -1,0 +1,1 @@
+"""The default model: an ensemble of two kernel models and a forest."""

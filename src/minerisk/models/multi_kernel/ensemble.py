@@ -1,0 +1,83 @@
+"""The default model once it is fitted: its members, and their mean."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from minerisk.models.preprocessing.log_standardiser import EvenScale
+from minerisk.solvers.forest.trees import Trees
+from minerisk.solvers.gaussian_process import ordinal_probit
+from minerisk.solvers.gaussian_process.kernel_expansion import KernelSum
+from minerisk.solvers.softmax_regression import probabilities, score_terms
+from minerisk.utils.array_types import Bools, Floats, Ints
+
+
+@dataclass
+class BoundaryMember:
+    """One output for each boundary between grades, then a softmax.
+
+    It assumes nothing about how one boundary relates to the next. Grades without an order get
+    one output each.
+    """
+
+    expansion: KernelSum
+    ordered: bool
+    softmax: Floats
+
+    def __call__(self, X: Floats) -> Floats:
+        return probabilities(boundary_terms(self.expansion(X), self.ordered), self.softmax)
+
+
+@dataclass
+class LevelMember:
+    """One level of danger, cut into grades, so that rare grades borrow from their neighbours."""
+
+    expansion: KernelSum
+    cuts: Floats
+    variance: float
+
+    def __call__(self, X: Floats) -> Floats:
+        return ordinal_probit.grade_chances(self.expansion(X)[:, 0], self.cuts, self.variance)
+
+
+@dataclass
+class RuleMember:
+    """A small forest, whose leaves make a kernel with sharp edges, then a softmax."""
+
+    trees: Trees
+    ordered: bool
+    softmax: Floats
+
+    def __call__(self, X: Floats) -> Floats:
+        return probabilities(rule_terms(self.trees(X), self.ordered), self.softmax)
+
+
+@dataclass
+class Committee:
+    """The fitted default model, which grades without scikit-learn and so loads quickly."""
+
+    classes_: Ints
+    scale: EvenScale
+    used: Bools
+    members: list[BoundaryMember | LevelMember | RuleMember]
+    shares: Floats
+
+    def predict_proba(self, X: Floats) -> Floats:
+        X = self.scale(X)[:, self.used]
+        mean: Floats = np.average([each(X) for each in self.members], axis=0, weights=self.shares)
+        return mean
+
+    def predict(self, X: Floats) -> Ints:
+        likeliest: Ints = self.classes_[self.predict_proba(X).argmax(axis=1)]
+        return likeliest
+
+
+def rule_terms(votes: Floats, ordered: bool) -> Floats:
+    return score_terms(np.log(votes + 0.1), votes, ordered)
+
+
+def boundary_terms(outputs: Floats, ordered: bool) -> Floats:
+    shares = (outputs + 1) / 2
+    if ordered:
+        shares = -np.diff(shares, axis=1, prepend=1, append=0)
+    return score_terms(shares, shares, ordered)

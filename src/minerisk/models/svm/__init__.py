@@ -1,0 +1,1 @@
+"""The two papers' classifiers: the SVM and the least-squares SVM."""

@@ -1,0 +1,141 @@
+"""What both papers' machines share: a kernel expansion for each two-class problem, and a vote."""
+
+import math
+import warnings
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from minerisk.messages import InputError, say
+from minerisk.solvers.kernels import Shape, kernel_matrix, kernel_terms, row_chunks, scale_gamma
+from minerisk.solvers.lssvm.solver import Expansion
+from minerisk.solvers.multiclass import SCHEMES, class_scores, sides, winners
+from minerisk.utils.array_types import Floats, Ints
+
+
+def check_machine(kernel: str, multiclass: str) -> None:
+    """Refuse an unknown kernel or multi-class scheme, listing those that are accepted."""
+    kernel_terms(str(kernel))
+    if multiclass not in SCHEMES:
+        raise InputError(
+            "There is no multi-class scheme '{name}'. Choose from: {known}.",
+            name=multiclass,
+            known=", ".join(SCHEMES),
+        )
+
+
+def check_positive(name: str, value: Any) -> float:
+    """The value, if it is a finite number above 0."""
+    if not (isinstance(value, float | Real) and 0 < float(value) < math.inf):
+        raise InputError("{name} must be a number above 0, not {value}.", name=name, value=value)
+    return float(value)
+
+
+def kernel_shape(gamma: Any, degree: Any, coef0: Any) -> Shape:
+    """The kernel's parameters, checked."""
+    if not (isinstance(degree, int | Integral) and 1 <= int(degree) <= 20):
+        raise InputError("degree must be a whole number from 1 to 20, not {value}.", value=degree)
+    if not (isinstance(coef0, float | Real) and math.isfinite(coef0)):
+        raise InputError("coef0 must be a number, not {value}.", value=coef0)
+    return Shape(check_positive("gamma", gamma), int(degree), float(coef0))
+
+
+class Machine(ClassifierMixin, BaseEstimator):
+    """The base of `SVMClassifier` and `LSSVMClassifier`.
+
+    Parameters
+    ----------
+    C : the penalty on errors.
+    kernel : a name in `minerisk.solvers.kernels.KERNELS`, or a sum such as "0.7*rbf+0.3*linear".
+    gamma : the kernel's inverse width, or "scale" to take it from the spread of the data.
+    multiclass : "ovo", "ova", "dag" or "tree".
+    degree, coef0 : of the polynomial and sigmoid kernels, as in scikit-learn.
+
+    Attributes
+    ----------
+    classes_ : the labels, sorted.
+    gamma_ : the gamma used.
+    support_vectors_ : the rows that have a weight.
+    dual_coef_ : their weights, rows x two-class problems.
+    intercept_ : the bias of each problem.
+    converged_ : whether every problem was solved to the solver's tolerance.
+    """
+
+    def __init__(
+        self,
+        C: float = 1.0,
+        kernel: str = "rbf",
+        gamma: float | str = "scale",
+        multiclass: str = "ovo",
+        degree: int = 3,
+        coef0: float = 0.0,
+    ) -> None:
+        self.C = C
+        self.kernel = kernel
+        self.gamma = gamma
+        self.multiclass = multiclass
+        self.degree = degree
+        self.coef0 = coef0
+
+    def _solve(self, X: Floats, labels: Ints, code: Floats) -> Expansion:
+        """Solve the problems of a code matrix, for rows that are sorted by class."""
+        raise NotImplementedError
+
+    def _kernel(self, A: Floats, B: Floats) -> Floats:
+        return kernel_matrix(self.kernel, A, B, *kernel_shape(self.gamma_, self.degree, self.coef0))
+
+    def resolve_gamma(self, X: Floats) -> float:
+        """The gamma that a fit on X would use."""
+        if isinstance(self.gamma, str) and self.gamma == "scale":
+            return scale_gamma(self.kernel, X)
+        return check_positive("gamma", self.gamma)
+
+    def fit(self, X: Any, y: Any) -> Self:
+        check_machine(self.kernel, self.multiclass)
+        check_positive("C", self.C)
+        X, y = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(y)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        self.gamma_ = self.resolve_gamma(X)
+        order = np.argsort(labels, kind="stable")
+        X, code = X[order], sides(self.multiclass, len(self.classes_))
+        weights, self.intercept_, self.converged_ = self._solve(X, labels[order], code)
+        used = weights.any(axis=1)
+        self.support_vectors_, self.dual_coef_ = X[used], weights[used]
+        if not self.converged_:
+            advice = say("The solver did not converge. Scale the inputs, or lower C or gamma.")
+            warnings.warn(str(advice), ConvergenceWarning, stacklevel=2)
+        return self
+
+    def pairwise_decision(self, X: Any) -> Floats:
+        """The raw margins, rows x two-class problems.
+
+        One against one has the order and signs of ``SVC(decision_function_shape="ovo")``.
+        """
+        check_is_fitted(self)
+        X = validate_data(self, X, dtype=np.float64, reset=False)
+        margins = np.empty((len(X), len(self.intercept_)))
+        for rows in row_chunks(len(X), len(self.support_vectors_)):
+            kernel = self._kernel(X[rows], self.support_vectors_)
+            margins[rows] = kernel @ self.dual_coef_ + self.intercept_
+        return margins
+
+    def decision_function(self, X: Any) -> Floats:
+        """Each class's weakest margin, largest for the predicted class.
+
+        With two classes, the one margin, positive for the second.
+        """
+        margins = self.pairwise_decision(X)
+        if len(self.classes_) == 2:
+            return margins[:, 0]
+        return class_scores(self.multiclass, len(self.classes_), margins)
+
+    def predict(self, X: Any) -> Any:
+        """The class that the scheme picks. A tied vote goes to the larger sum of margins."""
+        margins = self.pairwise_decision(X)
+        return self.classes_[winners(self.multiclass, len(self.classes_), margins)]

@@ -1,0 +1,36 @@
+"""The goaf paper's machine."""
+
+import numpy as np
+
+from minerisk.models.svm.base import Machine
+from minerisk.solvers.kernels import EXACT_ROWS
+from minerisk.solvers.lssvm.solver import Expansion
+from minerisk.utils.array_types import Floats, Ints
+
+TOLERANCE = 1e-3
+"""Of the stopping rule, as in LIBSVM and scikit-learn."""
+
+
+class SVMClassifier(Machine):
+    """A soft-margin support vector machine. `Machine` lists the parameters and attributes.
+
+    A two-class problem of more than 3,000 rows is solved with a kernel cache of fixed size.
+    """
+
+    def _solve(self, X: Floats, labels: Ints, code: Floats) -> Expansion:
+        weights, biases, converged = np.zeros((len(X), len(code))), np.zeros(len(code)), True
+        for problem, side in enumerate(code):
+            rows = np.flatnonzero(side[labels])
+            weights[rows, problem], biases[problem], solved = self._solve_one(
+                X[rows], side[labels[rows]]
+            )
+            converged &= solved
+        return Expansion(weights, biases, converged)
+
+    def _solve_one(self, X: Floats, signs: Floats) -> tuple[Floats, float, bool]:
+        # Imported here, so that grading with a saved model does not load the compiler.
+        from minerisk.solvers.svm.cross_validation import solve_whole
+        from minerisk.solvers.svm.working_set import solve_large
+
+        solver = solve_whole if len(X) <= EXACT_ROWS else solve_large
+        return solver(self._kernel, X, signs, float(self.C), TOLERANCE)

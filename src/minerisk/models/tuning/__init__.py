@@ -1,0 +1,1 @@
+"""Choosing a classifier's parameters by a search over cross-validated scores."""

@@ -1,0 +1,181 @@
+"""Choose an estimator's parameters by a search over cross-validated accuracy."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Self, TypeVar, cast
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.utils import get_tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from minerisk.messages import InputError
+from minerisk.models.svm.lssvm import LSSVMClassifier
+from minerisk.models.svm.svm import SVMClassifier
+from minerisk.models.tuning.refit_objective import RefitObjective, converged
+from minerisk.search.base import Objective, Search
+from minerisk.search.space import Space
+from minerisk.solvers.kernels import EXACT_ROWS, kernel_terms
+from minerisk.splitting import make_splits
+from minerisk.utils.array_types import Floats, Split
+from minerisk.utils.parallel import Crew
+
+SHARED_ROWS: dict[type, int] = {SVMClassifier: 5000, LSSVMClassifier: EXACT_ROWS}
+"""The most rows at which a search holds all distances. Past that, each fold is fitted afresh."""
+
+_Method = TypeVar("_Method", bound=Callable[..., Any])
+_SHAREABLE = {"C", "gamma", "degree", "coef0"}
+
+
+def default_space(kernel: str = "rbf") -> dict[str, Any]:
+    """C, and whatever parameters the kernel has. The terms of a sum share them."""
+    names = {name for _, name in kernel_terms(kernel)}
+    space: dict[str, Any] = {"C": (2.0**-5, 2.0**15)}
+    if names != {"linear"}:
+        space["gamma"] = (2.0**-10, 2.0**7)
+    if "sigmoid" in names:
+        space["coef0"] = (-2.0, 1.0)
+    if "poly" in names:
+        # Another positive constant would only rescale gamma and C.
+        space |= {"degree": [2, 3, 4], "coef0": [1.0]}
+    return space
+
+
+def _space_of(estimator: Any) -> dict[str, Any]:
+    """The default space of a kernel machine, alone or at the end of a pipeline."""
+    if hasattr(estimator, "steps"):
+        step, last = estimator.steps[-1]
+        return {f"{step}__{name}": values for name, values in _space_of(last).items()}
+    params = estimator.get_params()
+    if not {"C", "gamma", "kernel"} <= params.keys():
+        raise InputError(
+            "{estimator} has no default search space. Give one as space={example}.",
+            estimator=type(estimator).__name__,
+            example="{'name': (low, high)}",
+        )
+    return default_space(str(params["kernel"]))
+
+
+def _if_offered(method: _Method) -> _Method:
+    """Make a method exist only when the tuned estimator has it."""
+
+    def offered(tuned: Any) -> bool:
+        return hasattr(getattr(tuned, "best_estimator_", tuned.estimator), method.__name__)
+
+    return cast(_Method, available_if(offered)(method))
+
+
+class TunedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
+    """Search for the parameters with the best mean fold accuracy, then refit on all rows.
+
+    Parameters
+    ----------
+    estimator : any scikit-learn classifier or pipeline.
+    search : `DifferentialEvolution`, `GeneticAlgorithm` or `GridSearch`.
+    space : each parameter's range ``(low, high)`` or list of choices. None for `default_space`.
+    cv : a number of folds, a splitter or a list of splits. With no splits, nothing is tuned.
+    n_jobs : threads; None for one, -1 for all cores. It changes no result.
+    random_state : the seed of the folds and of the search.
+
+    Attributes
+    ----------
+    best_estimator_, best_params_ : the choice, fitted on all rows.
+    best_score_ : its mean fold accuracy, or None if nothing was tuned. As the best of many tries
+        on the same folds, it overstates the accuracy on new sites.
+    history_ : the best score so far after each generation, the first population included.
+    converged_generation_ : the first generation that reached the best score, counted from 0.
+    edge_params_ : the parameters whose best value lies at an end of their range.
+    converged_ : whether the solver converged in the final fit.
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        search: Search,
+        space: Mapping[str, Any] | None = None,
+        cv: Any = 5,
+        n_jobs: int | None = None,
+        random_state: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.search = search
+        self.space = space
+        self.cv = cv
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        # A frame or a pipeline may hold text and gaps, which are the estimator's to judge.
+        anything = hasattr(X, "columns") or hasattr(self.estimator, "steps")
+        dtype = None if anything else "numeric"
+        checked, y = validate_data(self, X, y, dtype=dtype, ensure_all_finite=False)
+        check_classification_targets(y)
+        X = X if hasattr(X, "columns") else checked
+        axes = _space_of(self.estimator) if self.space is None else self.space
+        space = Space(axes)
+        splits = make_splits(self.cv, checked, y, groups, self.random_state)
+        splits = [(train, test) for train, test in splits if len(train) and len(test)]
+
+        self.best_params_: dict[str, Any] = {}
+        self.best_score_: float | None = None
+        self.history_: Floats = np.zeros(0)
+        self.edge_params_: list[str] = []
+        if splits:
+            with Crew(effective_n_jobs(self.n_jobs or 1)) as crew:
+                objective = self._objective(X, y, splits, axes, space, crew)
+                found = self.search.run(objective, space, self.random_state)
+            self.best_params_, self.best_score_, self.history_, self.edge_params_ = found
+        self.converged_generation_ = int(self.history_.argmax()) if splits else 0
+        self.best_estimator_ = clone(self.estimator).set_params(**self.best_params_).fit(X, y)
+        self.classes_ = self.best_estimator_.classes_
+        self.converged_ = converged(self.best_estimator_)
+        return self
+
+    def _objective(
+        self,
+        X: Any,
+        y: Any,
+        splits: Sequence[Split],
+        axes: Mapping[str, Any],
+        space: Space,
+        crew: Crew,
+    ) -> Objective:
+        kind = type(self.estimator)
+        if (
+            len(y) > SHARED_ROWS.get(kind, 0)
+            or not axes.keys() <= _SHAREABLE
+            or any(isinstance(value, str) for value in axes.get("gamma", ()))
+            or any(len(np.unique(train)) < len(train) for train, _ in splits)
+        ):
+            return RefitObjective(self.estimator, X, y, splits, space, crew)
+        # Imported here, so that grading with a saved model does not load the compiler.
+        from minerisk.models.tuning.kernel_objective import LSSVMObjective, SVMObjective
+
+        shared = SVMObjective if kind is SVMClassifier else LSSVMObjective
+        return shared(self.estimator, check_array(X, dtype=np.float64), y, splits, space, crew)
+
+    def _ask(self, method: str, X: Any) -> Any:
+        check_is_fitted(self, "best_estimator_")
+        return getattr(self.best_estimator_, method)(X)
+
+    def predict(self, X: Any) -> Any:
+        return self._ask("predict", X)
+
+    @_if_offered
+    def predict_proba(self, X: Any) -> Any:
+        return self._ask("predict_proba", X)
+
+    @_if_offered
+    def decision_function(self, X: Any) -> Any:
+        return self._ask("decision_function", X)
+
+    @_if_offered
+    def pairwise_decision(self, X: Any) -> Any:
+        return self._ask("pairwise_decision", X)
+
+    def __sklearn_tags__(self) -> Any:
+        tags, inner = super().__sklearn_tags__(), get_tags(self.estimator).input_tags
+        tags.input_tags.allow_nan, tags.input_tags.pairwise = inner.allow_nan, inner.pairwise
+        return tags

@@ -1,0 +1,1 @@
+"""What the compiled SVM and LS-SVM solvers share."""

@@ -1,0 +1,1 @@
+"""Decision trees that lower the ranked probability score."""

@@ -1,0 +1,118 @@
+"""Decision trees as plain arrays, and a small random forest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from minerisk.utils.array_types import Floats, Ints
+
+_WALKERS = 2**14
+_MOST_ROWS = 20_000
+"""The most rows that one tree draws."""
+_ROWS_PER_LEAF_ROW = 1000
+
+
+class Tree(NamedTuple):
+    factors: Ints
+    thresholds: Floats
+    children: Ints
+    """Nodes x 2, for "at most" and "above". Those of a leaf are 0 or less."""
+    shares: Floats
+    """Nodes x classes."""
+
+
+@dataclass
+class Trees:
+    """The nodes of all trees, numbered together. A leaf is its own child."""
+
+    roots: Ints
+    factors: Ints
+    thresholds: Floats
+    children: Ints
+    shares: Floats
+
+    @classmethod
+    def of(cls, trees: Sequence[Tree]) -> "Trees":
+        sizes = [len(tree.factors) for tree in trees]
+        roots = np.cumsum([0, *sizes[:-1]])
+        factors, thresholds, children, shares = map(np.concatenate, zip(*trees, strict=True))
+        own, root = np.arange(len(children))[:, None], np.repeat(roots, sizes)[:, None]
+        children = np.where(children[:, :1] <= 0, own, children + root).astype(np.int32)
+        return cls(roots, factors.clip(0).astype(np.int32), thresholds, children, shares)
+
+    def __call__(self, X: Floats, weights: Floats | None = None) -> Floats:
+        """The sum of the trees' shares, each tree weighted for each row; by default, their mean."""
+        summed, together = np.zeros((len(X), self.shares.shape[1])), max(1, _WALKERS // len(X))
+        X = np.ascontiguousarray(X)
+        for start in range(0, len(self.roots), together):
+            for tree, leaves in enumerate(self._leaves(X, self.roots[start:][:together]), start):
+                shares = self.shares.take(leaves, axis=0)
+                summed += shares if weights is None else weights[tree, :, None] * shares
+        return summed / len(self.roots) if weights is None else summed
+
+    def _leaves(self, X: Floats, roots: Ints) -> Ints:
+        """Trees x rows: the leaf at which each row ends."""
+        leaves = np.repeat(roots, len(X))
+        walking, nodes = np.arange(len(leaves)), leaves
+        starts = np.tile(np.arange(len(X)) * X.shape[1], len(roots))
+        while len(walking):
+            # Setting finished rows aside costs as much as a step, so it is done every few steps.
+            for _ in range(3):
+                last = nodes
+                above = X.take(starts + self.factors.take(nodes)) > self.thresholds.take(nodes)
+                nodes = self.children.take(2 * nodes + above).astype(np.intp)
+            # Children come after their parents, so even a damaged forest cannot loop for ever.
+            moving = np.flatnonzero((nodes > last) & (nodes > leaves[walking]))
+            leaves[walking] = nodes
+            walking, nodes, starts = walking[moving], nodes[moving], starts[moving]
+        return leaves.reshape(len(roots), len(X))
+
+
+def random_forest(
+    X: Floats, classes: Ints, targets: Floats, count: int, scored: slice, seed: int
+) -> tuple[Trees, Floats]:
+    """Trees that each try half of the factors at a split, and lower the error of ``targets``.
+
+    Also returns the class shares of the ``scored`` rows from the trees that did not draw them.
+    """
+    # Imported here, so that grading with a saved model does not load the compiler.
+    from minerisk.solvers.forest.tree_builder import BINS, grow
+
+    rng, drawn = np.random.default_rng(seed), min(len(X), _MOST_ROWS)
+    bins, lows, highs = _binned(X, BINS)
+    tried, leaf = (X.shape[1] + 1) // 2, float(max(1, drawn // _ROWS_PER_LEAF_ROW))
+    trees, unseen = [], []
+    for _ in range(count):
+        counts = np.bincount(rng.integers(len(X), size=drawn), minlength=len(X)).astype(float)
+        rows, draws = np.flatnonzero(counts), rng.random(1009)
+        nodes, totals = (
+            np.zeros((2 * len(rows), 6), np.intp),
+            np.zeros((2 * len(rows), len(targets))),
+        )
+        size = grow(bins, classes, targets, rows, counts, draws, tried, leaf, nodes, totals)
+        (factors, last, first, child), totals = nodes[:size, :4].T, totals[:size]
+        # Not quite midway, where a value between two round numbers would fall by rounding alone.
+        thresholds = 0.501 * highs[factors, last] + 0.499 * lows[factors, first]
+        shares = totals / totals.sum(axis=1, keepdims=True)
+        trees.append(Tree(factors.copy(), thresholds, np.column_stack([child, child + 1]), shares))
+        unseen.append(counts[scored] == 0)
+    forest = Trees.of(trees)
+    votes = forest(X[scored], np.array(unseen)) + 1e-9
+    return forest, votes / votes.sum(axis=1, keepdims=True)
+
+
+def _binned(X: Floats, most: int) -> tuple[Ints, Floats, Floats]:
+    """Each value's bin (factors x rows), and the lowest and highest value in each bin."""
+    bins = np.empty(X.shape[::-1], dtype=np.uint8)
+    lows, highs = np.zeros((2, X.shape[1], most))
+    for j, column in enumerate(X.T):
+        ordered = np.sort(column)
+        starts = np.unique(ordered)
+        if len(starts) > most:
+            starts = np.unique(ordered[np.arange(most) * len(ordered) // most])
+        bins[j] = np.searchsorted(starts, column, side="right") - 1
+        lows[j, : len(starts)] = starts
+        highs[j, : len(starts) - 1] = ordered[np.searchsorted(ordered, starts[1:]) - 1]
+    return bins, lows, highs

@@ -1,0 +1,1 @@
+"""Gaussian process regression and ordinal regression, for the default model."""

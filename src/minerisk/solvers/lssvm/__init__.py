@@ -1,0 +1,1 @@
+"""The least-squares SVM's linear system, and its cross-validation in closed form."""

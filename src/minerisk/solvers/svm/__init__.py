@@ -1,0 +1,1 @@
+"""The SVM's dual problem, and the algorithms that solve it."""

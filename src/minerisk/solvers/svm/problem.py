@@ -1,0 +1,113 @@
+"""The dual problem of a two-class SVM, and the test that says when it is solved.
+
+With signed multipliers b (the usual alpha times the label y):
+
+    minimise b'Kb / 2 - y'b   such that   sum(b) = 0,   lower <= b <= upper,
+
+where the bounds are [0, C] for y = 1 and [-C, 0] for y = -1. Rows that take no part (held out, or
+of another class) have both bounds at 0, so one kernel matrix serves every fold and pair.
+
+The residual is r = y - Kb. The solution is reached when no multiplier that can rise has a residual
+more than the tolerance above that of one that can fall. This is LIBSVM's rule.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from minerisk.solvers.compiled.lazy_kernel import Deferred, fill_row
+from minerisk.solvers.compiled.simd import (
+    LANES,
+    compiled,
+    fill,
+    inner,
+    larger,
+    largest,
+    load,
+    store,
+    tagged,
+    where_less,
+)
+from minerisk.utils.array_types import Floats, Ints
+
+NONE = -1e300
+"""Below every residual. Unlike infinity, it stays a number when it is tagged."""
+
+
+class Dual(NamedTuple):
+    """A problem and the present state of its solution. Vectors are padded to whole blocks."""
+
+    kernel: Deferred
+    missing: Floats
+    """Not zero for each row of the kernel that has yet to be filled."""
+    diagonal: Floats
+    lower: Floats
+    upper: Floats
+    beta: Floats
+    residual: Floats
+    blocks: Ints
+    """Where each block that holds a row of the problem starts."""
+
+
+@inner
+def require_row(dual: Dual, row: int) -> None:
+    """Call this before reading a row of the kernel."""
+    if dual.missing[row]:
+        fill_row(dual.kernel, row)
+        dual.missing[row] = 0.0
+
+
+@inner
+def extremes(dual: Dual) -> tuple[float, float]:
+    """The highest residual that can rise and the lowest that can fall, tagged with their rows."""
+    rising, falling = fill(NONE), fill(NONE)
+    for block in range(len(dual.blocks)):
+        at = dual.blocks[block]
+        beta, residual = load(dual.beta, at), tagged(load(dual.residual, at), at)
+        rising = larger(rising, where_less(beta, load(dual.upper, at), residual, NONE))
+        falling = larger(falling, where_less(load(dual.lower, at), beta, residual * -1.0, NONE))
+    return largest(rising), -largest(falling)
+
+
+@compiled
+def subtract_rows(
+    out: Floats, kernel: Floats, blocks: Ints, rows: Ints, weights: Floats, count: int
+) -> None:
+    """Take the first `count` rows of the kernel, weighted, from the given blocks of `out`."""
+    whole = count - count % 4
+    for i in range(0, whole, 4):
+        a, b, c, d = rows[i], rows[i + 1], rows[i + 2], rows[i + 3]
+        wa, wb, wc, wd = weights[i], weights[i + 1], weights[i + 2], weights[i + 3]
+        for block in range(len(blocks)):
+            at = blocks[block]
+            rest = load(out, at) - load(kernel, (a, at)) * wa - load(kernel, (b, at)) * wb
+            store(out, at, rest - load(kernel, (c, at)) * wc - load(kernel, (d, at)) * wd)
+    for i in range(whole, count):
+        a, wa = rows[i], weights[i]
+        for block in range(len(blocks)):
+            at = blocks[block]
+            store(out, at, load(out, at) - load(kernel, (a, at)) * wa)
+
+
+@inner
+def restore_sum(dual: Dual, rows: Ints, count: int, excess: float) -> None:
+    """Take an excess off the sum of the multipliers, from the first rows that have room."""
+    for i in range(count):
+        row = rows[i]
+        wanted = dual.beta[row] - excess
+        dual.beta[row] = min(max(wanted, dual.lower[row]), dual.upper[row])
+        excess = dual.beta[row] - wanted
+        if excess == 0:
+            break
+
+
+@inner
+def free_rows(dual: Dual, rows: Ints) -> int:
+    """List the rows whose multiplier is at neither bound, and return their number."""
+    count = 0
+    for block in range(len(dual.blocks)):
+        for lane in range(LANES):
+            row = np.uint64(dual.blocks[block] + lane)
+            rows[count] = row
+            count += (dual.lower[row] < dual.beta[row]) & (dual.beta[row] < dual.upper[row])
+    return count

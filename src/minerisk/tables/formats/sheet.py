@@ -1,0 +1,43 @@
+"""A file's cells where they stand, before the table among them is found."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import zip_longest
+from typing import NamedTuple
+
+import pandas as pd
+
+from minerisk.messages import Message
+from minerisk.utils.array_types import Ints
+
+
+class Merge(NamedTuple):
+    """Merged cells. Positions count from 0, and both ends are included."""
+
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+
+@dataclass
+class Sheet:
+    """Columns of equal length, starting at cell A1. Empty cells are missing values."""
+
+    columns: list[pd.Series]
+    merges: list[Merge] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
+    field_counts: Ints | None = None
+    """For a text file, how many cells each row had."""
+
+
+def sheet_from_rows(rows: Sequence[Sequence[object]], merges: Sequence[Merge] = ()) -> Sheet:
+    """A sheet from a workbook's rows, which may differ in length."""
+    columns = [pd.Series(list(map(_stored, cells)), dtype=object) for cells in zip_longest(*rows)]
+    return Sheet(columns, list(merges))
+
+
+def _stored(cell: object) -> object:
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
+        return int(cell)
+    return None if cell == "" else cell

@@ -1,0 +1,70 @@
+"""What the user is told about cells that were not read just as they stand."""
+
+from collections.abc import Callable
+
+from minerisk.messages import Message, say
+from minerisk.tables.parsing.cells import Sense
+from minerisk.tables.parsing.column_types import Labels, Numbers
+from minerisk.utils.array_types import Ints
+
+Quote = Callable[[Ints], Message]
+"""Names a column's cells at some positions: how many, their addresses and what they hold."""
+
+
+def sense_note(sense: Sense, cells: Message) -> Message:
+    match sense:
+        case "unknown":
+            return say("Marks for an unknown value were read as empty. {cells}", cells=cells)
+        case "above":
+            return say("Values given as 'more than' were read as that bound. {cells}", cells=cells)
+        case "below":
+            return say("Values given as 'less than' were read as that bound. {cells}", cells=cells)
+        case "approximate":
+            return say("Approximate values were read as the number given. {cells}", cells=cells)
+        case "footnoted":
+            return say("Footnote marks after numbers were passed over. {cells}", cells=cells)
+        case _:
+            return say("Cells that are not numbers were read as empty. {cells}", cells=cells)
+
+
+def number_notes(numbers: Numbers, unit: str | None, quote: Quote) -> list[Message]:
+    notes = [sense_note(sense, quote(rows)) for sense, rows in numbers.senses.items()]
+    for own, rows in numbers.units.items():
+        notes.append(
+            say(
+                "Numbers written with the unit {unit} were read in that unit. {cells}",
+                unit=own,
+                cells=quote(rows),
+            )
+        )
+    if numbers.units and len(refused := numbers.in_unit(unit, unit)[1]):
+        notes.append(
+            say(
+                "Numbers whose unit does not convert to {unit} were read as empty. {cells}",
+                unit=unit,
+                cells=quote(refused),
+            )
+        )
+    if len(numbers.ambiguous):
+        notes.append(ambiguity(quote(numbers.ambiguous)))
+    return notes
+
+
+def ambiguity(cells: Message) -> Message:
+    return say(
+        "The mark in some numbers could be a decimal mark or a thousands separator. {cells} "
+        "Settle it with --decimal point or --decimal comma, or remove the thousands separators.",
+        cells=cells,
+    )
+
+
+def label_notes(labels: Labels, quote: Quote) -> list[Message]:
+    notes = [sense_note("unknown", quote(labels.unknown))] if len(labels.unknown) else []
+    if len(labels.respelled):
+        notes.append(
+            say(
+                "Other spellings of a label were read as that label. {cells}",
+                cells=quote(labels.respelled),
+            )
+        )
+    return notes

@@ -1,0 +1,106 @@
+"""The grade of each site, in order of danger."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from minerisk.messages import InputError, Message
+from minerisk.tables.parsing.cells import cell_text, read_number
+from minerisk.tables.parsing.column_types import Labels, distinct, read_labels
+from minerisk.tables.parsing.normalisation import label_key, label_text, listed, shortened
+from minerisk.tables.parsing.notes import label_notes
+from minerisk.tables.size_limits import MAX_GRADES
+from minerisk.tables.table import Table
+from minerisk.utils.array_types import Ints
+
+_MOST_SPELLINGS = 50 * MAX_GRADES
+
+
+@dataclass
+class Grades:
+    labels: list[str]
+    """Safest first, if ``ordered``."""
+    codes: Ints
+    """Each row's place in ``labels``; -1 where it has no grade."""
+    ordered: bool
+    notes: list[Message]
+    """What ``Table.notes`` does not already say."""
+
+
+def read_grades(
+    table: Table,
+    target: str,
+    grades: Sequence[str] | None = None,
+    aliases: Mapping[str, str] | None = None,
+) -> Grades:
+    """Read the grade column. Without ``grades``, only plain numbers have an order."""
+    header = table.find(target)
+    spellings = len(distinct(table.cells[header])[1])
+    if spellings > _MOST_SPELLINGS:
+        raise _too_many(table, header)
+    named = _named(grades or ())
+    by_key = {label_key(label): label for label in named}
+    others = {
+        spelling: by_key.get(label_key(label), label) for spelling, label in (aliases or {}).items()
+    }
+    known = {label: label for label in named}
+    known |= {other: label for other, label in others.items() if label_key(other) not in by_key}
+    found = read_labels(table.cells[header], known)
+    if named:
+        _refuse_unnamed(table, header, found, named)
+    elif len(found.labels) > MAX_GRADES:
+        raise _too_many(table, header)
+    notes = label_notes(found, partial(table.quote, header))
+    notes = [note for note in notes if note not in table.notes]
+    if named:
+        return Grades(named, found.codes, True, notes)
+    numbers = [_plain_number(label) for label in found.labels]
+    if any(map(math.isnan, numbers)):
+        return Grades(found.labels, found.codes, False, notes)
+    order = np.argsort(numbers)
+    codes = np.append(np.argsort(order), -1)[found.codes]
+    return Grades([found.labels[place] for place in order], codes, True, notes)
+
+
+def _plain_number(label: str) -> float:
+    reading = read_number(label)
+    return reading.value if reading.sense == "exact" and not reading.unit else math.nan
+
+
+def _named(grades: Sequence[str]) -> list[str]:
+    labels = [label_text(cell_text(grade)) for grade in grades]
+    if len(labels) > MAX_GRADES:
+        raise InputError("--grades names more than the limit of {limit} grades.", limit=MAX_GRADES)
+    if "" in labels or len({label_key(label) for label in labels}) < len(labels):
+        raise InputError(
+            "--grades must name each grade once, with none left blank: {grades}",
+            grades=",".join(labels),
+        )
+    return labels
+
+
+def _refuse_unnamed(table: Table, header: str, found: Labels, named: list[str]) -> None:
+    rows = np.flatnonzero(found.codes >= len(named))
+    if len(rows):
+        labels = [f"'{shortened(found.labels[code])}'" for code in np.unique(found.codes[rows])]
+        raise InputError(
+            "{table} holds grades that are not among {grades}: {labels}. {cells} "
+            "Correct the cells, or add the grades to --grades.",
+            table=table.name,
+            grades=", ".join(named),
+            labels=listed(labels, len(labels)),
+            cells=table.quote(header, rows),
+        )
+
+
+def _too_many(table: Table, header: str) -> InputError:
+    return InputError(
+        "Column '{column}' of {table} holds more than the limit of {limit} grades. "
+        "If it is a measurement, add a column that bands it into grades.",
+        column=header,
+        table=table.name,
+        limit=MAX_GRADES,
+    )

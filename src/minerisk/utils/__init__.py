@@ -1,0 +1,1 @@
+"""Array types, safe file writing and thread pools."""

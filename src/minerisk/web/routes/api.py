@@ -1,0 +1,80 @@
+"""Grading for other programs."""
+
+from typing import Annotated, TypeAlias
+
+import pandas as pd
+from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi.security import HTTPBearer
+from pydantic import BaseModel, Field
+
+from minerisk.messages import LANGUAGES, InputError
+from minerisk.tables.reader import open_table
+from minerisk.tables.size_limits import check_shape
+from minerisk.web.responses import SITE_TURN, Desk
+from minerisk.web.settings import MAX_API_ROWS, Text
+
+Cell: TypeAlias = float | int | Text | bool | None
+_MAX_CELLS = 1_000_000
+# This only describes the token in OpenAPI. The guard checks it, for every route.
+_TOKEN = Depends(HTTPBearer(auto_error=False, description="Only if started with --token."))
+router = APIRouter(prefix="/api")
+
+
+class Sites(BaseModel):
+    rows: list[dict[Text, Cell]] = Field(
+        min_length=1,
+        max_length=MAX_API_ROWS,
+        description="One object a site, from column name to value. An unknown value is null.",
+    )
+
+
+class GradedSites(BaseModel):
+    rows: list[dict[str, Cell]] = Field(
+        description="Each site as sent, with likely_grade, action_grade, p_<grade>, flags, reasons."
+    )
+
+
+class Refusal(BaseModel):
+    detail: str
+
+
+@router.post(
+    "/grade",
+    dependencies=[_TOKEN, SITE_TURN],
+    response_model=GradedSites,
+    responses={status: {"model": Refusal} for status in (401, 403, 413, 422)},
+)
+def grade(
+    request: Request,
+    sites: Sites,
+    desk: Desk,
+    lang: Annotated[str | None, Query(description=f"One of {', '.join(LANGUAGES)}.")] = None,
+) -> Response:
+    """Grade sites with the model that the server was started with."""
+    if desk.served is None:
+        raise InputError("This server has no model for the API. Start it with --model.")
+    check_shape("rows", len(sites.rows), len(set().union(*sites.rows)), _MAX_CELLS)
+    if not all(sites.rows):
+        raise InputError("A row names no column.")
+    table = open_table(pd.DataFrame(sites.rows, dtype=object))
+    table.name = "rows"
+    graded = desk.served.model.assess(table, lang=lang or request.app.state.settings.lang or "en")
+    _refuse_other_spellings(sites.rows, {table.given_headers.get(h, h) for h in graded.inputs})
+    columns = graded.frame.columns.tolist()
+    rows = [dict(zip(columns, row, strict=True)) for row in graded.frame.to_numpy().tolist()]
+    # A reason may be longer than a cell that was sent, so the reply is not validated again.
+    reply = GradedSites.model_construct(rows=rows).model_dump_json()
+    return Response(reply, media_type="application/json")
+
+
+def _refuse_other_spellings(rows: list[dict[str, Cell]], needed: set[str]) -> None:
+    """A name that stands only in the rows that lack a needed column may be that column's."""
+    shapes = {frozenset(row) for row in rows}
+    for column in sorted(needed):
+        beside = needed.union(*(shape for shape in shapes if column in shape))
+        if instead := sorted(set().union(*shapes) - beside):
+            raise InputError(
+                "Some rows have '{other}' and lack '{column}'. Use the same names in every row.",
+                other=instead[0],
+                column=column,
+            )

@@ -1,0 +1,120 @@
+"""Which column is the grade, which are inputs, and why the others are only carried."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from minerisk.audit.identifier_columns import why_no_input
+from minerisk.messages import InputError, Message, say
+from minerisk.tables.parsing.normalisation import header_key, listed
+from minerisk.tables.schema.factors import Factor, factors_of
+from minerisk.tables.schema.matching import match_headers
+from minerisk.tables.table import Table
+from minerisk.utils.array_types import Ints
+from minerisk.workflow.inputs.options import TableOptions
+from minerisk.workflow.presets.preset import Preset
+from minerisk.workflow.results.summaries import ColumnUse
+
+COMMAS = re.compile("[,，]")
+
+
+@dataclass
+class Roles:
+    factors: list[Factor]
+    group: str | None
+    trusted: set[str]
+    """The headers that the user or the preset vouches for."""
+    carried: dict[str, Message]
+    """Why each other column is no input."""
+
+
+def find_target(table: Table, named: str | None, preset: Preset | None) -> str | None:
+    if named is not None:
+        return table.find(named)
+    if preset is None:
+        return None
+    for names in ([preset.target], preset.target_aliases):
+        found = sorted({header for name in names for header in table.named(header_key(name))})
+        if len(found) > 1:
+            raise InputError(
+                "Several columns of {table} could be the grade: {columns}. Choose with --target.",
+                table=table.name,
+                columns=listed(found, len(found)),
+            )
+        if found:
+            return found[0]
+    return None
+
+
+def assign_roles(
+    table: Table, options: TableOptions, preset: Preset | None, target: str | None, rows: Ints
+) -> Roles:
+    ignored, kept = _headers(table, options.ignore), _headers(table, options.keep)
+    group = None if options.group is None else table.find(options.group)
+    if target is not None and target in (*ignored, *kept, group):
+        raise InputError(
+            "'{column}' is the grade, so --ignore, --keep and --group cannot name it.",
+            column=target,
+        )
+    if both := sorted(ignored & kept):
+        raise InputError("'{column}' is in both --ignore and --keep.", column=both[0])
+    described = _preset_factors(table, preset, target, ignored) if preset else {}
+    roles = Roles([], group, kept | set(described), {})
+    for header in table.headers:
+        if header in ignored:
+            roles.carried[header] = say("It is named in --ignore.")
+        elif header in roles.trusted or header in (target, group):
+            continue
+        elif why := why_no_input(table, header, rows):
+            roles.carried[header] = why
+        elif preset:
+            roles.carried[header] = say("It is not in the preset. To use it, add --keep.")
+    own = [header for header in table.headers if header not in (*roles.carried, *described, target)]
+    roles.factors = [factor for header, factor in described.items() if header not in ignored]
+    roles.factors += factors_of(table, (name for name in own if name != group or name in kept))
+    return roles
+
+
+def _preset_factors(
+    table: Table, preset: Preset, target: str | None, ignored: set[str]
+) -> dict[str, Factor]:
+    headers = match_headers(table, preset.factors)
+    for limit in preset.limits:
+        if headers[limit.column] in ignored:
+            raise InputError(
+                "'{column}' has a legal limit in the preset, so it cannot be ignored.",
+                column=headers[limit.column],
+            )
+    if target in headers.values():
+        raise InputError("'{column}' is an input of the preset, not its grade.", column=target)
+    return {headers[factor.name]: factor for factor in preset.factors}
+
+
+def _headers(table: Table, names: Sequence[str]) -> set[str]:
+    """The headers that a list means. A comma separates them, unless it is part of a header."""
+    found = set()
+    for text in [names] if isinstance(names, str) else names:
+        pieces = COMMAS.split(str(text))
+        while pieces:
+            joined = (",".join(pieces[:count]) for count in range(len(pieces), 1, -1))
+            name = next((name for name in joined if table.named(header_key(name))), pieces[0])
+            if name.strip():
+                found.add(table.find(name))
+            pieces = pieces[name.count(",") + 1 :]
+    return found
+
+
+def column_uses(
+    table: Table, roles: Roles, target: str | None, inputs: dict[str, tuple[Factor, int]]
+) -> list[ColumnUse]:
+    """How each column was read and used. ``inputs`` gives a header's factor and empty cells."""
+    uses = []
+    for column in table.columns:
+        use = ColumnUse(**column.model_dump(), role="carried", why=roles.carried.get(column.name))
+        if column.name in inputs:
+            factor, use.empty = inputs[column.name]
+            use.role, use.kind, use.unit = "input", factor.kind, factor.unit
+        elif column.name in (target, roles.group):
+            use.role, use.why = "grade" if column.name == target else "group", None
+        uses.append(use)
+    return uses

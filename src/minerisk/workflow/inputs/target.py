@@ -1,0 +1,128 @@
+"""The grades of a table of past sites, with what a preset says about them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from minerisk.audit.checks import audit_grades
+from minerisk.audit.findings import Finding, note, stop
+from minerisk.grading.feature_encoding import declared_order
+from minerisk.grading.legal_limits import Limit
+from minerisk.messages import InputError, Message, say
+from minerisk.tables.parsing.cells import cell_text
+from minerisk.tables.parsing.normalisation import listed
+from minerisk.tables.schema.grades import read_grades
+from minerisk.tables.table import Table
+from minerisk.utils.array_types import Ints
+from minerisk.workflow.inputs.column_roles import COMMAS
+from minerisk.workflow.presets.preset import Grade, Preset
+
+
+@dataclass
+class Outcomes:
+    rows: Ints
+    """The positions of the graded rows."""
+    y: Ints
+    counts: dict[str, int] = field(default_factory=dict)
+    ordered: bool = False
+    order: Message | None = None
+    names: dict[str, Message] = field(default_factory=dict)
+    limits: list[Limit] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+
+
+def read_outcomes(
+    table: Table, target: str | None, named: Sequence[object] | None, preset: Preset | None
+) -> Outcomes:
+    """Without a target, or with an empty one, every row is kept, with the code 0."""
+    unknown = Outcomes(np.arange(len(table)), np.zeros(len(table), dtype=np.intp))
+    if target is None:
+        unknown.findings.append(stop("no grade column", _no_target(table, preset)))
+        return unknown
+    stated = _labels(declared_order(table.cells[target]) if named is None else named)
+    described = _described(preset, stated) if preset else {}
+    aliases = {word: label for label, grade in described.items() for word in grade.other_names()}
+    grades = read_grades(table, target, stated or list(described), aliases)
+    rows = np.flatnonzero(grades.codes >= 0)
+    found = Outcomes(rows, grades.codes[rows]) if len(rows) else unknown
+    sizes = np.bincount(grades.codes[rows], minlength=len(grades.labels))
+    found.counts = dict(zip(grades.labels, sizes.tolist(), strict=True))
+    found.ordered, found.notes = grades.ordered, grades.notes
+    found.order = _order(grades.labels, grades.ordered, bool(stated), bool(described))
+    found.findings = [*_ungraded(table, grades.codes), *audit_grades(found.counts)]
+    if not grades.ordered:
+        found.findings.append(stop("grade order", found.order))
+    if preset and described:
+        pairs = list(zip(grades.labels, described.values(), strict=True))
+        spelled = {grade.label: label for label, grade in pairs}
+        found.names = {label: grade.words() for label, grade in pairs if grade.name}
+        found.limits = [
+            limit.model_copy(update={"grade": spelled[limit.grade]}) for limit in preset.limits
+        ]
+    return found
+
+
+def _labels(named: Sequence[object] | None) -> list[str]:
+    labels = [named] if isinstance(named, str) else [] if named is None else list(named)
+    if len(labels) == 1 and isinstance(labels[0], str):
+        return COMMAS.split(labels[0]) if labels[0] else []
+    return [cell_text(label) for label in labels]
+
+
+def _described(preset: Preset, stated: list[str]) -> dict[str, Grade]:
+    """The preset's grade for each label. Stated labels take the preset's grades by position."""
+    if not stated:
+        return {grade.label: grade for grade in preset.grades}
+    if len(stated) == len(preset.grades):
+        return dict(zip(stated, preset.grades, strict=True))
+    if preset.limits:
+        raise InputError(
+            "The preset's legal limits refer to its {count} grades, so --grades must name as "
+            "many. For other grades, edit a copy of the preset.",
+            count=len(preset.grades),
+        )
+    return {}
+
+
+def _no_target(table: Table, preset: Preset | None) -> Message:
+    headers = listed(table.headers, len(table.headers), shown=30)
+    if preset:
+        return say(
+            "The preset's grade column, '{column}', is missing. Name the grade column with "
+            "--target. The headers are: {headers}.",
+            column=preset.target,
+            headers=headers,
+        )
+    return say("Name the grade column with --target. The headers are: {headers}.", headers=headers)
+
+
+def _order(labels: list[str], ordered: bool, stated: bool, from_preset: bool) -> Message:
+    if not ordered:
+        return say(
+            "The order of the grades is unknown: {labels}. List them from safest to most "
+            "dangerous, as in --grades A,B,C.",
+            labels=", ".join(labels),
+        )
+    chain = " < ".join(labels)
+    if stated:
+        return say("Grades from safest to most dangerous, as given: {grades}.", grades=chain)
+    if from_preset:
+        return say("Grades from safest to most dangerous, by the preset: {grades}.", grades=chain)
+    return say(
+        "Grades from safest to most dangerous, taken as ascending: {grades}. If the lowest "
+        "number is the most dangerous, give the order with --grades.",
+        grades=chain,
+    )
+
+
+def _ungraded(table: Table, codes: Ints) -> list[Finding]:
+    if not len(rows := table.row_numbers[codes < 0]):
+        return []
+    message = say(
+        "Rows left out because they have no grade: {count}. Rows: {rows}.",
+        count=len(rows),
+        rows=listed(rows, len(rows), shown=10),
+    )
+    return [note("no grade", message)]

@@ -1,0 +1,171 @@
+"""The one path from a file of past sites to training data, for inspect, train and compare."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields
+from types import MappingProxyType
+
+import numpy as np
+import pandas as pd
+
+from minerisk.audit.checks import audit_conflicts, audit_deciding, audit_twins, audit_values
+from minerisk.audit.findings import Finding, note, stop
+from minerisk.audit.identifier_columns import is_simulated
+from minerisk.audit.time_order import timeline
+from minerisk.grading.legal_limits import Limit
+from minerisk.messages import InputError, say
+from minerisk.splitting import codes, identical_rows
+from minerisk.tables.export.blank_workbook import possible_values
+from minerisk.tables.reader import open_table
+from minerisk.tables.schema.factors import Factor
+from minerisk.tables.schema.matching import Matched, match_factors
+from minerisk.tables.table import ReadOptions, Source, Table
+from minerisk.utils.array_types import Ints
+from minerisk.workflow.inputs.column_roles import Roles, assign_roles, column_uses, find_target
+from minerisk.workflow.inputs.options import TableOptions
+from minerisk.workflow.inputs.target import read_outcomes
+from minerisk.workflow.presets.preset import Preset, load_preset
+from minerisk.workflow.results.correlations import structure
+from minerisk.workflow.results.provenance import provenance
+from minerisk.workflow.results.summaries import TableSummary
+
+
+@dataclass(eq=False)
+class Study:
+    """The graded rows of a table, ready to learn from. A sequence runs earliest first."""
+
+    table: Table
+    X: pd.DataFrame
+    """A column for each factor. The index is each row's position in ``table``."""
+    y: Ints
+    """Each row's place in ``grades``."""
+    grades: list[str]
+    """Safest first, including any named grade without rows."""
+    factors: list[Factor]
+    groups: Ints | None
+    """Rows that must share a fold. In a sequence, only those of the ``group`` option."""
+    time_ordered: bool
+    preset: Preset | None
+    limits: list[Limit]
+    summary: TableSummary
+
+
+def prepare(
+    source: Source | Table,
+    options: TableOptions,
+    *,
+    job: str = "train",
+    extra: Mapping[str, object] = MappingProxyType({}),
+    strict: bool = True,
+) -> Study:
+    """Read and audit a table. With ``strict``, a finding of severity "stop" is an InputError.
+
+    ``job`` and its ``extra`` options go into the record of how to repeat the run.
+    """
+    preset = None if options.preset is None else load_preset(options.preset)
+    reading = ReadOptions(options.sheet, options.encoding, options.decimal)
+    table = source if isinstance(source, Table) else open_table(source, reading)
+    target = find_target(table, options.target, preset)
+    outcomes = read_outcomes(table, target, options.grades, preset)
+    findings = outcomes.findings
+    _halt(table, findings, strict)
+
+    roles = assign_roles(table, options, preset, target, outcomes.rows)
+    matched = match_factors(table, roles.factors)
+    y, everyone = outcomes.y, len(outcomes.rows) == len(table)
+    X = matched.values if everyone else matched.values.iloc[outcomes.rows]
+    findings += _audit_inputs(table, matched, roles, X, y)
+    _halt(table, findings, strict)
+
+    line = timeline(table, X, y, options.time_ordered)
+    if line and (np.diff(line.order) != 1).any():
+        X, y = X.iloc[line.order], y[line.order]
+    groups = stated_groups(table, roles.group, X.index.to_numpy())
+    if line:
+        findings += line.findings
+    if line and roles.factors:
+        findings += audit_conflicts(table, X, y, identical_rows(X))
+    elif roles.factors:
+        groups, found = audit_twins(table, X, y, groups)
+        findings += found
+
+    empty = matched.values.isna().sum()
+    inputs = {matched.headers[f.name]: (f, int(empty[f.name])) for f in roles.factors}
+    given = {field.name: getattr(options, field.name) for field in fields(TableOptions)}
+    summary = TableSummary(
+        rows=len(X),
+        features=list(inputs),
+        grade_counts=outcomes.counts,
+        target=target,
+        ordered=outcomes.ordered,
+        grade_order=outcomes.order,
+        grade_names=outcomes.names,
+        time_ordered=line is not None,
+        simulated=is_simulated(table),
+        columns=column_uses(table, roles, target, inputs),
+        notes=[*table.notes, *outcomes.notes, *matched.notes],
+        findings=findings,
+        structure=structure(X.rename(columns=matched.headers), y),
+        provenance=provenance(job, table.name, table.sha256, given | dict(extra)),
+    )
+    return Study(
+        table=table,
+        X=X,
+        y=y,
+        grades=list(outcomes.counts),
+        factors=roles.factors,
+        groups=groups,
+        time_ordered=line is not None,
+        preset=preset,
+        limits=outcomes.limits,
+        summary=summary,
+    )
+
+
+def _halt(table: Table, findings: list[Finding], strict: bool) -> None:
+    """Refuse the table with every cause found so far, so that one more try can settle them."""
+    causes = [finding.message for finding in findings if finding.severity == "stop"][:5]
+    if strict and causes:
+        cause = causes[0]
+        for further in causes[1:]:
+            cause = say("{first} {second}", first=cause, second=further)
+        raise InputError("{table}: {cause}", table=table.name, cause=cause)
+
+
+def _audit_inputs(
+    table: Table, matched: Matched, roles: Roles, X: pd.DataFrame, y: Ints
+) -> Iterator[Finding]:
+    for header, why in roles.carried.items():
+        yield note("no input", say("'{column}' is no input. {why}", column=header, why=why))
+    if not X.notna().any(axis=None):
+        message = say(
+            "No column is left as an input. `minerisk inspect` shows why each was left out, and "
+            "--keep brings one back."
+        )
+        yield stop("no inputs", message)
+    yield from _impossible(table, matched, roles.factors, X.index.to_numpy())
+    yield from audit_deciding(X, y, matched.headers, roles.trusted)
+    yield from audit_values(table, X, matched.headers)
+
+
+def _impossible(
+    table: Table, matched: Matched, factors: list[Factor], graded: Ints
+) -> Iterator[Finding]:
+    cells = [cell for cell in matched.odd if cell.kind == "impossible"]
+    for factor in factors:
+        rows = np.array([cell.row for cell in cells if cell.factor == factor.name], dtype=np.intp)
+        if len(rows := rows[np.isin(rows, graded)]):
+            message = say(
+                "Some values are impossible. {cells} Possible values: {possible}. Correct the "
+                "cells or empty them.",
+                cells=table.quote(matched.headers[factor.name], rows),
+                possible=possible_values(factor),
+            )
+            yield stop("impossible values", message)
+
+
+def stated_groups(table: Table, header: str | None, rows: Ints) -> Ints | None:
+    """A row whose group is empty stands alone."""
+    if header is None:
+        return None
+    named = table.labels(header).codes[rows]
+    return codes(np.where(named < 0, -1 - np.arange(len(named)), named))

@@ -1,0 +1,1 @@
+"""The model file: writing it, opening it and migrating earlier formats."""

@@ -1,0 +1,1 @@
+"""What each job found, as plain data and as sentences."""

@@ -1,0 +1,44 @@
+"""The record that lets a run be repeated."""
+
+import platform
+import re
+import shlex
+from collections.abc import Mapping
+from datetime import date
+from importlib.metadata import version
+
+from minerisk.workflow.results.summaries import Provenance
+
+_PACKAGES = ("minerisk", "numpy", "scipy", "numba", "scikit-learn", "pandas")
+
+
+def provenance(job: str, table: str, sha256: str, options: Mapping[str, object]) -> Provenance:
+    """Record a run of ``job``, whose ``options`` are named as the library's keywords."""
+    words = ["minerisk", *job.split(" ", 1), table]
+    for name, value in options.items():
+        if value is None or value is False or value in ((), []):
+            continue
+        words.append("--" + name.replace("_", "-"))
+        if isinstance(value, list | tuple):
+            words.append(",".join(map(str, value)))
+        elif value is not True:
+            words.append(str(value))
+    seed = options.get("seed")
+    return Provenance(
+        table=table,
+        sha256=sha256,
+        date=date.today().isoformat(),
+        seed=seed if isinstance(seed, int) else None,
+        versions={"python": platform.python_version()} | {p: version(p) for p in _PACKAGES},
+        command=" ".join(map(_quoted, words)),
+    )
+
+
+def _quoted(word: str) -> str:
+    """Quote a word so that it stays text when the command is pasted into this system's shell."""
+    if re.fullmatch(r"[\w./:-]+", word):
+        return word
+    if platform.system() == "Windows":
+        # PowerShell ends a quotation at typographic quotes too; doubling any of them escapes it.
+        return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'"
+    return shlex.quote(word)

@@ -1,0 +1,145 @@
+"""What each job found, as plain data that feeds the terminal, JSON, the report and model files."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from minerisk.audit.findings import Finding as Finding
+from minerisk.evaluation.results import Rate, Scores
+from minerisk.grading.conformal import Promise
+from minerisk.messages import Message
+
+
+class Provenance(BaseModel):
+    """What is needed to repeat a run."""
+
+    table: str
+    sha256: str
+    date: str
+    seed: int | None
+    versions: dict[str, str]
+    command: str
+
+
+class ColumnUse(BaseModel):
+    name: str
+    kind: str
+    """How the column was read: number, category, text, date or empty."""
+    unit: str | None
+    empty: int
+    role: Literal["input", "grade", "group", "carried"]
+    why: Message | None = None
+    """Why a carried column is no input."""
+
+
+class Structure(BaseModel):
+    """Correlations and principal components of the numeric inputs."""
+
+    factors: list[str]
+    factors_left_out: int = 0
+    """Numeric inputs past the first ones, in a very wide table."""
+    rows: int | None = None
+    """How many rows these figures come from; a long table is sampled."""
+    correlations: list[list[float]]
+    p_values: list[list[float]]
+    eigenvalues: list[float]
+    cumulative_variance: list[float]
+    loadings: list[list[float]]
+    """Factors by kept components."""
+    formulas: list[str]
+    sites: list[tuple[float, float, int]]
+    """The first two component scores and the grade's position, for a sample of the sites.
+
+    The position is 0 in a table without grades."""
+
+
+class TableSummary(BaseModel):
+    """How a table of past sites was understood. This is all that ``inspect`` reports."""
+
+    rows: int
+    features: list[str]
+    grade_counts: dict[str, int]
+    """Safest first, if ``ordered``."""
+    target: str | None
+    ordered: bool
+    grade_order: Message | None
+    """The order used and where it came from, or that it is unknown."""
+    grade_names: dict[str, Message] = {}
+    """A preset's words for its grades."""
+    time_ordered: bool
+    simulated: bool
+    columns: list[ColumnUse]
+    notes: list[Message]
+    """Whatever reading skipped or reinterpreted."""
+    findings: list[Finding]
+    structure: Structure | None
+    provenance: Provenance
+
+    def plain(self, lang: str = "en") -> dict[str, Any]:
+        """The summary as JSON values, with its messages as sentences."""
+        return self.model_dump(mode="json", context={"lang": lang})
+
+
+class Tuning(BaseModel):
+    """A search's result. Its scores chose the parameters, so they are not accuracy."""
+
+    parameters: dict[str, float | str]
+    paper_parameters: dict[str, float]
+    """The same in the gas paper's terms: its gamma is the penalty, its sigma the width."""
+    history: list[float]
+    converged_generation: int
+
+
+class TrainSummary(TableSummary):
+    method: str
+    miss_rate: float
+    accuracy: Rate | None
+    scores: Scores | None
+    """None when there are too few rows to hold any out."""
+    validation: Message
+    """How the scores were obtained."""
+    verdict: list[Message]
+    """How often it is right, what it misses, what caution costs, and whether to trust it."""
+    cautions: list[Message]
+    promises: list[Promise]
+    importance: dict[str, float]
+    """How much held-out RPS rises when a factor is shuffled; largest first."""
+    tuning: Tuning | None
+
+
+class MethodResult(BaseModel):
+    accuracy: Rate
+    kappa: float
+    rps: float
+    missed: Rate | None
+    confusion: list[list[float]]
+    tuning: Tuning | None
+    seconds: float
+    """The mean time of one fit, tuning included."""
+    p_value: float | None
+    """Of its difference in accuracy from the best method; None for the best itself."""
+    within_noise: bool
+
+
+class CompareSummary(TableSummary):
+    validation: Message
+    verdict: list[Message]
+    best: str
+    commonest_accuracy: float
+    methods: dict[str, MethodResult]
+
+
+class CheckSummary(BaseModel):
+    """A saved model against later, known outcomes."""
+
+    rows: int
+    grade_counts: dict[str, int]
+    accuracy: Rate
+    scores: Scores
+    promises: list[Promise]
+    promise_holds: dict[str, bool | None]
+    """For each hazardous grade; None if nothing was promised, or the table has no such site."""
+    verdict: list[Message]
+    notes: list[Message]
+
+    plain = TableSummary.plain

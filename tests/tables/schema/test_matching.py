@@ -1,0 +1,180 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from minerisk.messages import InputError
+from minerisk.tables.parsing.units import split_unit
+from minerisk.tables.reader import open_table
+from minerisk.tables.schema.factors import Factor, factors_of
+from minerisk.tables.schema.matching import match_factors
+
+METHANE = Factor(name="CH4", kind="number", unit="%", aliases=["瓦斯浓度"], lowest=0, highest=100)
+METHOD = Factor(name="Method", kind="number", codes={"shallow": 1, "deep-hole": -1, "none": 0})
+ROCK = Factor(name="Rock", kind="category", categories=["Shale", "NA", "2"])
+
+
+def matched(factor, cells, header=None):
+    frame = pd.DataFrame({header or factor.name: pd.Series(cells, dtype=object)})
+    return match_factors(open_table(frame), [factor])
+
+
+@pytest.mark.parametrize(
+    ("header", "name", "unit"),
+    [
+        ("D (m)", "D", "m"),
+        ("K(MPa)", "K", "MPa"),
+        ("σθ/MPa", "σθ", "MPa"),
+        ("面积（㎡）", "面积", "m²"),
+        ("风速/(m·s-1)", "风速", "m/s"),
+        ("Wind, m/s", "Wind", "m/s"),
+        ("wind_m_s", "wind", "m/s"),
+        ("depth_ft", "depth", "ft"),
+        ("Depth in feet", "Depth", "ft"),
+        ("DEPTH [M]", "DEPTH", "m"),
+        ("CH4%", "CH4", "%"),
+        ("CH4 %LEL", "CH4", "%LEL"),
+        ("CH4 (% LEL)", "CH4", "%LEL"),
+        ("温度℃", "温度", "°C"),
+        *((plain, plain, None) for plain in ("B/H", "σc/σt", "sigma_t", "Q_min", "Stress (max)")),
+    ],
+)
+def test_units_in_headers(header, name, unit):
+    assert split_unit(header) == (name, unit)
+
+
+@pytest.mark.parametrize(
+    ("given", "needed", "value", "expected"),
+    [
+        ("ppm", "%", 15000, 1.5),
+        ("ft", "m", 100, 30.48),
+        ("kPa", "MPa", 2500, 2.5),
+        ("°F", "°C", 212, 100),
+        ("°C", "K", 0, 273.15),
+        ("万m³", "m3", 1.5, 15000),
+        ("ft/min", "m/s", 1000, 5.08),
+    ],
+)
+def test_exact_conversions(given, needed, value, expected):
+    found = matched(Factor(name="x", kind="number", unit=needed), [value], f"X ({given})")
+    assert found.values["x"][0] == pytest.approx(expected, rel=1e-14)
+    assert f"converted from {given}" in str(found.notes[0])
+
+
+def test_a_legal_limit_is_not_missed_by_rounding():
+    assert matched(METHANE, [10000, 15000], "CH4 (ppm)").values["CH4"].tolist() == [1, 1.5]
+
+
+@pytest.mark.parametrize(
+    "text", ["CH4 (%LEL)\n20\n", "CH4 (mg/m3)\n20\n", "CH4,x\n%LEL,m\n20,1\n", "CH4 (permil)\n2\n"]
+)
+def test_a_unit_without_an_exact_conversion_is_refused(opened, text):
+    with pytest.raises(InputError, match="CH4"):
+        match_factors(opened(text), [METHANE])
+
+
+def test_a_units_row_is_converted(opened):
+    table = opened("瓦斯浓度,Wind\nppm,m/s\n16000,2\n")
+    assert match_factors(table, [METHANE]).values["CH4"].tolist() == [1.6]
+
+
+def test_columns_may_be_reordered_recased_or_added(opened):
+    past = opened("Depth (m),Rock,Span\n100,Shale,5\n200,Granite,6\n")
+    factors = factors_of(past, past.headers)
+    found = match_factors(
+        opened("SPAN,New,rock,depth（m）\n5,x,SHALE,100\n6,y,granite,200\n"), factors
+    )
+    pd.testing.assert_frame_equal(found.values, past.values)
+    assert found.headers["Depth (m)"] == "depth（m）"
+
+
+def test_a_missing_or_doubled_column_is_refused(opened):
+    with pytest.raises(InputError, match=r"'CH4'.* nearest .* 'CH-4'"):
+        match_factors(opened("Wind,CH-4\n1,2\n"), [METHANE])
+    with pytest.raises(InputError, match="Several columns"):
+        match_factors(opened("CH4 (%),CH4 (ppm)\n1,2\n"), [METHANE])
+
+
+def test_one_column_does_not_serve_two_factors(opened):
+    factors = [Factor(name=name, kind="number") for name in ("d", "D")]
+    with pytest.raises(InputError, match="lacks needed columns: 'd'"):
+        match_factors(opened("D,x\n1,2\n"), factors)
+
+
+def test_odd_cells():
+    cells = [
+        1.6,
+        ">5",
+        "<0.1",
+        "~1",
+        "fault",
+        -1,
+        None,
+        "9000 ppm",
+        "20 %LEL",
+        True,
+        "1,234",
+        ">200",
+    ]
+    found = matched(METHANE, cells)
+    nan = np.nan
+    np.testing.assert_array_equal(
+        found.values["CH4"], [1.6, 5, 0.1, 1, nan, nan, nan, 0.9, nan, nan, nan, nan]
+    )
+    assert [(cell.row, cell.kind, cell.text) for cell in found.odd] == [
+        (1, "above", ">5"),
+        (2, "below", "<0.1"),
+        (3, "approximate", "~1"),
+        (4, "unreadable", "fault"),
+        (5, "impossible", "-1"),
+        (8, "unreadable", "20 %LEL"),
+        (9, "unreadable", "TRUE"),
+        (10, "unreadable", "1,234"),
+        (11, "impossible", ">200"),
+    ]
+
+
+def test_codes():
+    found = matched(METHOD, ["Shallow ", "deep-hole", "None", -1, "1.0", 3, "caving"])
+    np.testing.assert_array_equal(found.values["Method"], [1, -1, 0, -1, 1, np.nan, np.nan])
+    assert [(cell.row, cell.kind) for cell in found.odd] == [(5, "impossible"), (6, "unreadable")]
+
+
+def test_categories_are_spelled_as_in_training():
+    values = matched(ROCK, ["SHALE", "na", 2.0, "Basalt", "?"]).values["Rock"]
+    assert values.tolist()[:4] == ["Shale", "NA", "2", "Basalt"]
+    assert pd.isna(values[4])
+
+
+def test_an_ambiguous_column_stops_only_work_that_uses_it(opened):
+    table = opened('CH4,Cost\n0.5,"1,234"\n')
+    assert match_factors(table, [METHANE]).values["CH4"].tolist() == [0.5]
+    with pytest.raises(InputError, match="--decimal"):
+        factors_of(table, ["Cost"])
+    with pytest.raises(InputError, match="--decimal"):
+        match_factors(table, [Factor(name="Cost", kind="number")])
+
+
+JSON_VALUES = st.one_of(
+    st.none(),
+    st.booleans(),
+    st.floats(),
+    st.integers(-(10**400), 10**400),
+    st.text(st.characters(), max_size=5),
+    st.text("0123456789.,<>% ", max_size=6),
+    st.sampled_from(["1e308 fraction", "\ud800", [1], {"a": 1}, "shallow", "shale"]),
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(st.lists(JSON_VALUES, min_size=1, max_size=5), st.sampled_from([METHANE, METHOD]))
+def test_any_row_reads_alone_as_in_a_batch(cells, factor):
+    batch = matched(factor, cells)
+    for row, cell in enumerate(cells):
+        alone = matched(factor, [cell])
+        np.testing.assert_array_equal(alone.values.iloc[0], batch.values.iloc[row])
+        assert [odd[1:] for odd in alone.odd] == [odd[1:] for odd in batch.odd if odd.row == row]
+    labels = matched(ROCK, cells)
+    assert len(labels.values) == len(cells)
+    assert all(str(note).encode() for note in [*batch.notes, *labels.notes])
