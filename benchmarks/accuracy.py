@@ -20,7 +20,7 @@ from sklearn.model_selection import StratifiedGroupKFold
 from threadpoolctl import threadpool_limits
 
 from minerisk import RiskGrader
-from minerisk.grading.skill import ranked_errors
+from minerisk.grading.skill import ranked_probability_score
 from minerisk.workflow.methods import Method
 
 TABLES = ("goaf", "rockburst", "stope", "squeezing", "liquefaction_cpt")
@@ -65,7 +65,7 @@ def validate(make, X: np.ndarray, y: np.ndarray) -> dict[str, float]:
     truth, chances = np.hstack(truth), np.vstack(chances)
     figures = {
         "accuracy": 100 * np.mean(chances.argmax(axis=1) == truth),
-        "rps": ranked_errors(chances, truth).mean(),
+        "rps": ranked_probability_score(chances, truth).mean(),
         "Missed by the likely grade": np.mean((chances.argmax(axis=1) < truth)[truth > 0]),
     }
     if actions:

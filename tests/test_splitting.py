@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from minerisk.splitting import Folds, sufficient, without_copies
+from minerisk.splitting import Folds, truncate_splits, without_copies
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -41,7 +41,7 @@ def test_a_long_table_uses_more_folds_while_a_grade_is_scarce():
     common = np.arange(60_000) % 3
     scarce = np.where(np.arange(60_000) % 600 == 0, 3, common)
     for y, expected in ((common, 1), (scarce, 5)):
-        assert len(sufficient(list(Folds().split(np.arange(60_000), y)), y)) == expected
+        assert len(truncate_splits(list(Folds().split(np.arange(60_000), y)), y)) == expected
 
 
 def test_copies_are_dropped_but_frequent_or_disputed_rows_stay():

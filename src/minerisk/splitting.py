@@ -43,7 +43,7 @@ class Folds:
             return forward_splits(len(y), len(y) // 3, self.n_splits, groups)
         members = identical_rows(X) if groups is None else codes(groups)
         rng = np.random.default_rng(self.random_state)
-        fold = _deal(codes(y), members, self.n_splits, rng)
+        fold = _assign_folds(codes(y), members, self.n_splits, rng)
         used = np.unique(fold)
         return (
             (np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in used if len(used) > 1
@@ -87,7 +87,7 @@ def without_copies(X: Any, grades: Ints) -> Ints:
     return np.flatnonzero(kept)
 
 
-def _deal(grades: Ints, members: Ints, n_splits: int, rng: np.random.Generator) -> Ints:
+def _assign_folds(grades: Ints, members: Ints, n_splits: int, rng: np.random.Generator) -> Ints:
     """Give each row a fold: groups first, largest first, then the lone rows grade by grade."""
     sizes = np.bincount(members)
     counts = np.zeros((len(sizes), grades.max() + 1), dtype=np.int32)
@@ -130,7 +130,7 @@ def in_time_order(cv: Any) -> bool:
     return isinstance(cv, Folds) and cv.time_ordered
 
 
-def clusters(X: Any, groups: Any, time_ordered: bool) -> Ints:
+def dependence_groups(X: Any, groups: Any, time_ordered: bool) -> Ints:
     """A number for each row, shared by rows that are not independent evidence.
 
     Those are the rows of a group or of one stretch of a sequence, or else identical rows.
@@ -140,7 +140,7 @@ def clusters(X: Any, groups: Any, time_ordered: bool) -> Ints:
     return identical_rows(X) if groups is None else codes(groups)
 
 
-def sufficient(splits: list[Split], grades: Ints) -> list[Split]:
+def truncate_splits(splits: list[Split], grades: Ints) -> list[Split]:
     """The last few splits of a long table, if they alone test plenty of rows of every grade."""
     tested = np.zeros(grades.max() + 1)
     present = np.bincount(grades) > 0

@@ -6,7 +6,7 @@ from scipy.stats import pearsonr
 from minerisk.messages import InputError
 from minerisk.splitting import Folds
 from minerisk.workflow.inputs.options import TableOptions
-from minerisk.workflow.inputs.training_data import prepare
+from minerisk.workflow.inputs.training_data import load_training_data
 from minerisk.workflow.inspection import inspect
 from minerisk.workflow.results.summaries import TableSummary
 
@@ -28,7 +28,7 @@ def log(rows=300):
 
 
 def study(table, **options):
-    return prepare(table, TableOptions(target="grade", **options))
+    return load_training_data(table, TableOptions(target="grade", **options))
 
 
 def said(summary, kind):

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from minerisk.audit.near_duplicates import join, near_twins
+from minerisk.audit.near_duplicates import join, near_duplicate_groups
 from minerisk.splitting import codes, identical_rows
 
 
 def twins_of(values):
     X = pd.DataFrame(values)
-    return near_twins(X, identical_rows(X))
+    return near_duplicate_groups(X, identical_rows(X))
 
 
 @pytest.mark.parametrize(("width", "change"), [(4, 0.001), (6, 0.005), (8, 0.01), (30, 0.005)])

@@ -5,8 +5,8 @@ from sklearn import metrics
 
 from minerisk import LSSVMClassifier, RiskGrader
 from minerisk.evaluation.intervals import difference_p_value, holm, rate
-from minerisk.evaluation.metrics import Answers, score
-from minerisk.evaluation.validation import Sites, outer_splits, paper_splits, try_split
+from minerisk.evaluation.metrics import HeldOutPredictions, score
+from minerisk.evaluation.validation import Sites, fit_and_score, outer_splits, paper_splits
 
 GRADES = ["0", "1", "2"]
 
@@ -38,7 +38,9 @@ def test_the_figures_equal_scikit_learns_and_plain_counts():
     likely, rows = chances.argmax(axis=1), np.arange(400)
     action = np.minimum(likely + 1, 2)
     guesses = np.full((400, 3), 1 / 3)
-    answers = Answers(rows, truth, chances, likely, action, rows < 4, guesses, action[:, None])
+    answers = HeldOutPredictions(
+        rows, truth, chances, likely, action, rows < 4, guesses, action[:, None]
+    )
     scores = score(answers, GRADES, rows)
     briers = [metrics.brier_score_loss(truth <= k, chances.cumsum(axis=1)[:, k]) for k in (0, 1)]
     assert scores.rps == pytest.approx(np.mean(briers))
@@ -87,10 +89,10 @@ def test_nothing_about_a_test_row_reaches_the_model_that_grades_the_others(simul
     X, y = simulate(80)
     grader = RiskGrader(grades=GRADES)
     split = outer_splits(Sites(X, y, GRADES, None, False), 0)[0]
-    before = try_split(grader, Sites(X, y, GRADES, None, False), split).answers
+    before = fit_and_score(grader, Sites(X, y, GRADES, None, False), split).answers
     X.iloc[split[1][0]] = 1e6
     y[split[1]] = 2 - y[split[1]]
-    after = try_split(grader, Sites(X, y, GRADES, None, False), split).answers
+    after = fit_and_score(grader, Sites(X, y, GRADES, None, False), split).answers
     np.testing.assert_array_equal(before.probabilities[1:], after.probabilities[1:])
     np.testing.assert_array_equal(before.action[1:], after.action[1:])
 
@@ -104,8 +106,10 @@ def test_the_accuracy_interval_covers_the_true_accuracy(simulate):
     for seed in range(50):
         X, y = simulate(160, seed)
         sites = Sites(scaled(X), y, GRADES, None, False)
-        answers = [try_split(grader, sites, split).answers for split in outer_splits(sites, seed)]
-        stated = score(Answers.joined(answers), GRADES, sites.clusters()).accuracy
+        answers = [
+            fit_and_score(grader, sites, split).answers for split in outer_splits(sites, seed)
+        ]
+        stated = score(HeldOutPredictions.joined(answers), GRADES, sites.clusters()).accuracy
         true = sites.fit(grader).score(scaled(new), truth.astype(str))
         covered.append(stated.low <= true <= stated.high)
     assert np.mean(covered) >= 0.9

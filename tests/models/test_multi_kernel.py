@@ -5,9 +5,9 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from minerisk import MultiKernelClassifier, RiskGrader
-from minerisk.grading.skill import ranked_errors
+from minerisk.grading.skill import ranked_probability_score
 from minerisk.models.multi_kernel.drift import lasting_factors, rows_per_observation
-from minerisk.models.preprocessing.log_standardiser import EvenScale
+from minerisk.models.preprocessing.log_standardiser import LogStandardiser
 
 
 @parametrize_with_checks([MultiKernelClassifier(), RiskGrader(cv=2)])
@@ -19,7 +19,7 @@ def test_scikit_learn_contract(estimator, check):
 def test_it_beats_a_forest_on_a_smooth_law_at_every_size(simulate, rows):
     (X, y), (new, truth) = simulate(rows), simulate(2000, seed=1)
     ours, forest = (
-        ranked_errors(model.fit(X, y).predict_proba(new), truth).mean()
+        ranked_probability_score(model.fit(X, y).predict_proba(new), truth).mean()
         for model in (MultiKernelClassifier(), RandomForestClassifier(50, random_state=0))
     )
     assert ours < 0.95 * forest
@@ -28,7 +28,7 @@ def test_it_beats_a_forest_on_a_smooth_law_at_every_size(simulate, rows):
 def test_a_long_table_keeps_a_bounded_model_and_its_rare_grade(simulate):
     X, y = simulate(4000, cuts=(0, 3), blur=0.1)
     model = MultiKernelClassifier().fit(X, y)
-    assert [len(member.expansion.centres) for member in model.committee_.members[:2]] == [500, 500]
+    assert [len(member.expansion.centres) for member in model.ensemble_.members[:2]] == [500, 500]
     assert np.sum(y == 2) < 30
     assert model.predict_proba(X[y == 2])[:, 2].mean() > 0.4
 
@@ -52,7 +52,7 @@ def test_grades_set_by_thresholds_are_learned_as_well_as_a_forest_learns_them():
 def test_heavy_tails_are_logged_and_order_is_kept_beyond_them():
     z = np.random.default_rng(0).normal(size=(300, 2))
     X = np.column_stack([np.exp(3 * z[:, 0]), 100 - np.exp(z[:, 1])])
-    scale = EvenScale.of(X)
+    scale = LogStandardiser.of(X)
     assert scale.logged.tolist() == [True, False]
     assert np.corrcoef(scale(X)[:, 0], z[:, 0])[0, 1] > 0.999
     probes = np.array([-5.0, 0, 1e-9, 1, 1e9, 1e12])[:, None] * [1, 1]

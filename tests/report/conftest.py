@@ -39,7 +39,7 @@ def structure(factors):
     correlations = np.corrcoef(rows.T)
     eigenvalues, vectors = (part[..., ::-1] for part in np.linalg.eigh(correlations))
     kept = 1 + len(factors) // 2
-    return summaries.Structure(
+    return summaries.CorrelationSummary(
         factors=factors,
         correlations=correlations.tolist(),
         p_values=np.exp(-40 * abs(correlations)).tolist(),

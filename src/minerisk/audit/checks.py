@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from minerisk.audit.findings import Finding, note, stop, warning
-from minerisk.audit.near_duplicates import join, near_twins
+from minerisk.audit.near_duplicates import join, near_duplicate_groups
 from minerisk.audit.statistics import rows_of_each_grade, share_decided, wild
 from minerisk.messages import say
 from minerisk.splitting import identical_rows
@@ -59,7 +59,7 @@ def audit_values(table: Table, X: pd.DataFrame, headers: Mapping[str, str]) -> I
                 yield warning("wild values", message)
 
 
-def audit_deciding(
+def audit_target_leakage(
     X: pd.DataFrame, y: Ints, headers: Mapping[str, str], trusted: Collection[str]
 ) -> Iterator[Finding]:
     """Columns that decide the grade almost alone. A ``trusted`` one does not stop training."""
@@ -80,12 +80,12 @@ def audit_deciding(
             yield stop("deciding column", message)
 
 
-def audit_twins(
+def audit_duplicates(
     table: Table, X: pd.DataFrame, y: Ints, stated: Ints | None
 ) -> tuple[Ints, list[Finding]]:
     """The groups that share a fold: the ``stated`` ones, joined by duplicates and near ones."""
     identical = identical_rows(X)
-    near = near_twins(X, identical)
+    near = near_duplicate_groups(X, identical)
     findings = []
     if (repeated := np.bincount(identical)[identical] > 1).any():
         message = say(

@@ -46,7 +46,7 @@ _BESIDE_GRADES = re.compile(
 )
 
 
-def why_no_input(table: Table, header: str, rows: Ints) -> Message | None:
+def exclusion_reason(table: Table, header: str, rows: Ints) -> Message | None:
     """Why a column should not be an input, judged on the rows that will be learned from."""
     words, kind = _words(header), table.kind(header)
     if _BESIDE_GRADES.fullmatch(header) and any(map(_GRADES.fullmatch, table.headers)):

@@ -27,7 +27,7 @@ _Pairs = tuple[Ints, Ints, Floats]
 """First rows, second rows and their distances."""
 
 
-def near_twins(X: pd.DataFrame, identical: Ints) -> Ints:
+def near_duplicate_groups(X: pd.DataFrame, identical: Ints) -> Ints:
     """A number for each row, shared by identical rows and by rows that are nearly so.
 
     Two rows are near when every input is within a tolerance. The tolerance narrows until such

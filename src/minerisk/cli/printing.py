@@ -12,7 +12,7 @@ from minerisk.workflow.model import Graded
 from minerisk.workflow.results.summaries import (
     CheckSummary,
     CompareSummary,
-    Structure,
+    CorrelationSummary,
     TableSummary,
     TrainSummary,
     Tuning,
@@ -49,7 +49,7 @@ def print_inspection(out: Console, summary: TableSummary) -> None:
         _structure(out, summary.structure)
 
 
-def _structure(out: Console, found: Structure) -> None:
+def _structure(out: Console, found: CorrelationSummary) -> None:
     numbers = [str(j) for j in range(1, len(found.factors) + 1)]
     names = [f"{number} {name}" for number, name in zip(numbers, found.factors, strict=True)]
     out.heading(say("Correlations below the diagonal, two-tailed p-values above it"))

@@ -2,24 +2,24 @@
 
 import numpy as np
 
-from minerisk.grading.fitted import Judge
-from minerisk.grading.skill import ranked_errors
+from minerisk.grading.fitted import FittedGrader
+from minerisk.grading.skill import ranked_probability_score
 from minerisk.utils.array_types import Floats, Ints
 
 MOST_CELLS = 20_000
 """The most shuffled cells that one fold tries, over all its factors."""
 
 
-def shuffle_losses(judge: Judge, sites: Floats, truth: Ints, seed: int) -> Floats:
+def permutation_importance(grader: FittedGrader, sites: Floats, truth: Ints, seed: int) -> Floats:
     """The rise in RPS when each factor in turn is shuffled among the sites."""
     rng = np.random.default_rng(seed)
     count = min(max(200, MOST_CELLS // sites.shape[1]), 3 * len(sites))
     chosen = np.resize(rng.permutation(len(sites)), count)
     sites, truth = sites[chosen], truth[chosen]
-    plain = ranked_errors(judge.probabilities(sites), truth).mean()
+    plain = ranked_probability_score(grader.probabilities(sites), truth).mean()
     losses = np.empty(sites.shape[1])
     for j in range(sites.shape[1]):
         shuffled = sites.copy()
         shuffled[:, j] = rng.permutation(sites[:, j])
-        losses[j] = ranked_errors(judge.probabilities(shuffled), truth).mean() - plain
+        losses[j] = ranked_probability_score(grader.probabilities(shuffled), truth).mean() - plain
     return losses

@@ -8,14 +8,14 @@ import numpy as np
 from minerisk.evaluation.intervals import by_site, rate
 from minerisk.evaluation.results import CalibrationBin, Errors, Rate, Scores
 from minerisk.grading import conformal
-from minerisk.grading.fitted import Judge
-from minerisk.grading.skill import judge_skill, ranked_errors
+from minerisk.grading.fitted import FittedGrader
+from minerisk.grading.skill import ranked_probability_score, skill_level
 from minerisk.utils.array_types import Bools, Floats, Ints
 
 CALIBRATION_BINS = 10
 
 
-class Answers(NamedTuple):
+class HeldOutPredictions(NamedTuple):
     """What a model said of some rows that it did not learn from. A row may appear again."""
 
     rows: Ints
@@ -26,42 +26,44 @@ class Answers(NamedTuple):
     outside: Bools
     guesses: Floats
     """The grades' shares in training."""
-    ladder: Ints
+    threshold_grid: Ints
     """Rows x miss rates: the action grade at other miss rates."""
 
     @classmethod
-    def of(cls, judge: Judge, sites: Floats, rows: Ints, truth: Ints, ladder: Floats) -> "Answers":
-        judged = judge(sites)
-        others = np.empty((len(rows), len(ladder)), dtype=np.int8)
-        for step, cuts in enumerate(ladder):
+    def of(
+        cls, grader: FittedGrader, sites: Floats, rows: Ints, truth: Ints, threshold_grid: Floats
+    ) -> "HeldOutPredictions":
+        predicted = grader.predict(sites)
+        others = np.empty((len(rows), len(threshold_grid)), dtype=np.int8)
+        for step, cuts in enumerate(threshold_grid):
             others[:, step] = np.maximum(
-                conformal.actions(judged.probabilities, cuts), judged.floor
+                conformal.actions(predicted.probabilities, cuts), predicted.floor
             )
-        guesses, outside = np.tile(judge.shares, (len(rows), 1)), judged.strangeness.outside
+        guesses, outside = np.tile(grader.shares, (len(rows), 1)), predicted.novelty.outside
         return cls(
             rows,
             truth,
-            judged.probabilities,
-            judged.likely,
-            judged.action,
+            predicted.probabilities,
+            predicted.likely,
+            predicted.action,
             outside,
             guesses,
             others,
         )
 
     @classmethod
-    def joined(cls, parts: Sequence["Answers"]) -> "Answers":
+    def joined(cls, parts: Sequence["HeldOutPredictions"]) -> "HeldOutPredictions":
         return cls._make(np.concatenate(field) for field in zip(*parts, strict=True))
 
 
 def score(
-    answers: Answers, grades: list[str], clusters: Ints, most_rows: int | None = None
+    answers: HeldOutPredictions, grades: list[str], clusters: Ints, most_rows: int | None = None
 ) -> Scores:
     """``clusters`` numbers every row of the table. ``most_rows`` caps what the rows are worth."""
     truth, rows = answers.truth, answers.rows
     right = answers.likely == truth
-    errors, sites = by_site(ranked_errors(answers.probabilities, truth), rows)
-    guess_errors, _ = by_site(ranked_errors(answers.guesses, truth), rows)
+    errors, sites = by_site(ranked_probability_score(answers.probabilities, truth), rows)
+    guess_errors, _ = by_site(ranked_probability_score(answers.guesses, truth), rows)
     counts = np.bincount(truth, minlength=len(grades))
     rates = _Rates(answers, grades, clusters)
     likely = rates.errors(answers.likely)
@@ -75,7 +77,7 @@ def score(
         kappa=_kappa(np.array(likely.confusion)),
         rps=errors.mean(),
         guess_rps=guess_errors.mean(),
-        skill=judge_skill(errors, guess_errors, clusters[sites]),
+        skill=skill_level(errors, guess_errors, clusters[sites]),
         likely=likely,
         action=rates.errors(answers.action),
         calibration=bins,
@@ -86,7 +88,7 @@ def score(
 
 
 class _Rates:
-    def __init__(self, answers: Answers, grades: list[str], clusters: Ints) -> None:
+    def __init__(self, answers: HeldOutPredictions, grades: list[str], clusters: Ints) -> None:
         self.answers, self.grades, self.clusters = answers, grades, clusters
         # A named grade that no site has had is neither the lowest nor the highest.
         known = answers.guesses.sum(axis=0) + np.bincount(answers.truth, minlength=len(grades))
@@ -118,7 +120,7 @@ class _Rates:
         truth = self.answers.truth
         return [
             ((given < truth)[self.hazardous].mean(), (given > truth)[self.room].mean())
-            for given in self.answers.ladder.T
+            for given in self.answers.threshold_grid.T
         ]
 
 
@@ -129,7 +131,7 @@ def _kappa(confusion: Floats) -> float:
     return float((np.trace(shares) - by_chance) / (1 - by_chance)) if by_chance < 1 else 0.0
 
 
-def _calibration(answers: Answers, repeats: float) -> list[CalibrationBin]:
+def _calibration(answers: HeldOutPredictions, repeats: float) -> list[CalibrationBin]:
     """Every grade's stated probability, in bins of equal width."""
     stated = answers.probabilities.ravel()
     happened = (answers.truth[:, None] == np.arange(answers.probabilities.shape[1])).ravel()

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from minerisk.evaluation.importance import shuffle_losses
-from minerisk.evaluation.metrics import Answers
+from minerisk.evaluation.importance import permutation_importance
+from minerisk.evaluation.metrics import HeldOutPredictions
 from minerisk.grading.grader import RiskGrader
-from minerisk.splitting import Folds, clusters, forward_splits, sufficient
+from minerisk.splitting import Folds, dependence_groups, forward_splits, truncate_splits
 from minerisk.utils.array_types import Floats, Ints, Split
 
 FOLDS = 5
@@ -28,7 +28,7 @@ class Sites:
     time_ordered: bool
 
     def clusters(self) -> Ints:
-        return clusters(self.X, self.groups, self.time_ordered)
+        return dependence_groups(self.X, self.groups, self.time_ordered)
 
     def fit(self, grader: RiskGrader, rows: Ints | slice = slice(None)) -> RiskGrader:
         labels = np.array(self.grades, dtype=object)[self.y[rows]]
@@ -37,10 +37,10 @@ class Sites:
         return fitted
 
 
-class Trial(NamedTuple):
+class FoldResult(NamedTuple):
     """One outer fold."""
 
-    answers: Answers
+    answers: HeldOutPredictions
     importance: Floats
     seconds: float
 
@@ -54,7 +54,7 @@ def repeats_for(sites: Sites) -> int:
 def outer_splits(sites: Sites, seed: int) -> list[Split]:
     deals = (Folds(FOLDS, sites.time_ordered, seed + 1000 * r) for r in range(repeats_for(sites)))
     splits = [split for folds in deals for split in folds.split(sites.X, sites.y, sites.groups)]
-    return sufficient(splits, sites.y)
+    return truncate_splits(splits, sites.y)
 
 
 def paper_splits(sites: Sites, tested: int, parts: int, repeats: int, seed: int) -> list[Split]:
@@ -71,17 +71,21 @@ def paper_splits(sites: Sites, tested: int, parts: int, repeats: int, seed: int)
     return splits
 
 
-def try_split(grader: RiskGrader, sites: Sites, split: Split, raw_vote: bool = False) -> Trial:
+def fit_and_score(
+    grader: RiskGrader, sites: Sites, split: Split, raw_vote: bool = False
+) -> FoldResult:
     """With ``raw_vote``, the likely grade is the estimator's own and not the calibrated one."""
     train, test = split
     start = time.thread_time()
     fitted = sites.fit(grader, train)
     seconds = time.thread_time() - start
-    judge = fitted.judge_
-    unseen = judge.encoding.read(sites.X.iloc[test])
-    answers = Answers.of(judge, unseen, test, sites.y[test], fitted.ladder_)
-    if raw_vote and judge.estimator is not None:
-        answers = answers._replace(likely=judge.estimator.predict(judge.encoding.expand(unseen)))
-    return Trial(
-        answers, shuffle_losses(judge, unseen, sites.y[test], grader.random_state), seconds
+    learned = fitted.fitted_
+    unseen = learned.encoder.read(sites.X.iloc[test])
+    answers = HeldOutPredictions.of(learned, unseen, test, sites.y[test], fitted.threshold_grid_)
+    if raw_vote and learned.estimator is not None:
+        answers = answers._replace(likely=learned.estimator.predict(learned.encoder.expand(unseen)))
+    return FoldResult(
+        answers,
+        permutation_importance(learned, unseen, sites.y[test], grader.random_state),
+        seconds,
     )

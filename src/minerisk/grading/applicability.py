@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from minerisk.grading.feature_encoding import Encoding
-from minerisk.models.preprocessing.log_standardiser import EvenScale
+from minerisk.grading.feature_encoding import FeatureEncoder
+from minerisk.models.preprocessing.log_standardiser import LogStandardiser
 from minerisk.solvers.kernels import row_chunks
 from minerisk.solvers.nystroem import choose_landmarks
 from minerisk.utils.array_types import Bools, Floats, Ints
@@ -18,7 +18,7 @@ FAR_SPANS = 2.0
 _SHRINKAGE = 0.02
 
 
-class Strangeness(NamedTuple):
+class Novelty(NamedTuple):
     beyond: Bools
     """Sites x factors: well outside the factor's training range."""
     combination: Bools
@@ -32,7 +32,7 @@ class Strangeness(NamedTuple):
 
 
 @dataclass
-class Experience:
+class ApplicabilityDomain:
     """Each factor's range, and up to 2,000 past sites."""
 
     low: Floats
@@ -43,20 +43,22 @@ class Experience:
     cases: Floats
     case_grades: Ints
     case_names: list[str]
-    scale: EvenScale
+    scale: LogStandardiser
     whitener: Floats
     """Takes the correlations out of the numeric factors, so that breaking one shows as distance."""
     outside_distance: float
     far_distance: float
 
     @classmethod
-    def of(cls, sites: Floats, grades: Ints, names: Any, encoding: Encoding) -> "Experience":
-        low = np.where(encoding.numeric, np.fmin.reduce(sites), np.nan)
-        high = np.where(encoding.numeric, np.fmax.reduce(sites), np.nan)
+    def of(
+        cls, sites: Floats, grades: Ints, names: Any, encoder: FeatureEncoder
+    ) -> "ApplicabilityDomain":
+        low = np.where(encoder.numeric, np.fmin.reduce(sites), np.nan)
+        high = np.where(encoder.numeric, np.fmax.reduce(sites), np.nan)
         kept = choose_landmarks(grades, MOST_CASES)
-        matrix = encoding.expand(sites[kept])
-        scale = EvenScale.of(matrix)
-        measured = encoding.numeric[encoding.owners]
+        matrix = encoder.expand(sites[kept])
+        scale = LogStandardiser.of(matrix)
+        measured = encoder.numeric[encoder.column_to_factor]
         scores = scale(matrix)[:, measured]
         whitener = np.zeros((len(measured), scores.shape[1]))
         whitener[measured] = _whitener(scores, len(scores))
@@ -76,7 +78,7 @@ class Experience:
             far_distance=max(3 * outside, 1.5 * float(gaps.max())),
         )
 
-    def strangeness(self, sites: Floats, encoding: Encoding) -> Strangeness:
+    def novelty(self, sites: Floats, encoder: FeatureEncoder) -> Novelty:
         span = self.high - self.low
         excess = np.maximum(self.low - sites, sites - self.high)
         # A factor that never varied has no yardstick, so any change is outside but none is far.
@@ -86,13 +88,13 @@ class Experience:
         shrunk = (sites > 0) & (self.high < 30 * self.low) & (span > 0)
         beyond |= shrunk & (sites < self.low / 10)
         far |= (shrunk & (sites < self.low / 100)).any(axis=1)
-        distance = _nearest(self._whitened(sites, encoding), self._whitened(self.cases, encoding))
+        distance = _nearest(self._whitened(sites, encoder), self._whitened(self.cases, encoder))
         combination = (distance > self.outside_distance) & ~beyond.any(axis=1)
-        return Strangeness(beyond, combination, far | (distance > self.far_distance))
+        return Novelty(beyond, combination, far | (distance > self.far_distance))
 
-    def similar(self, sites: Floats, encoding: Encoding, count: int) -> Ints:
+    def similar(self, sites: Floats, encoder: FeatureEncoder, count: int) -> Ints:
         """Sites x count: the places of the nearest cases, nearest first."""
-        points, cases = (self.scale(encoding.expand(rows)) for rows in (sites, self.cases))
+        points, cases = (self.scale(encoder.expand(rows)) for rows in (sites, self.cases))
         return np.vstack(
             [
                 np.argsort(_offsets(points[rows], cases).round(9), axis=1, kind="stable")[:, :count]
@@ -100,8 +102,8 @@ class Experience:
             ]
         )
 
-    def _whitened(self, sites: Floats, encoding: Encoding) -> Floats:
-        return self.scale(encoding.expand(sites)) @ self.whitener
+    def _whitened(self, sites: Floats, encoder: FeatureEncoder) -> Floats:
+        return self.scale(encoder.expand(sites)) @ self.whitener
 
 
 def _whitener(scores: Floats, rows: int) -> Floats:

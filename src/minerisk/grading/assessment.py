@@ -10,7 +10,7 @@ from minerisk.grading.conformal import likeliest
 from minerisk.grading.explanation.factor_display import Remark, Wording
 from minerisk.grading.explanation.flags import SKILL_FLAGS, flags
 from minerisk.grading.explanation.reasons import reasons, similar_cases
-from minerisk.grading.fitted import Judge
+from minerisk.grading.fitted import FittedGrader
 from minerisk.messages import Message
 from minerisk.utils.array_types import Floats
 from minerisk.utils.threads import threads
@@ -19,7 +19,7 @@ CHUNK_ROWS = 10_000
 
 
 def assess(
-    judge: Judge,
+    grader: FittedGrader,
     sites: Floats,
     wording: Wording,
     *,
@@ -35,35 +35,37 @@ def assess(
     ``remarks`` are what the reader of the cells has to add to some sites' flags, and
     ``everywhere`` what is added to all.
     """
-    about_model = [SKILL_FLAGS[judge.skill]] if judge.skill in SKILL_FLAGS else []
+    about_model = [SKILL_FLAGS[grader.skill]] if grader.skill in SKILL_FLAGS else []
     always = [message.render(lang) for message in (*about_model, *everywhere)]
     by_chunk: dict[int, list[Remark]] = {}
     for remark in remarks:
         by_chunk.setdefault(remark.row // CHUNK_ROWS, []).append(remark)
-    labels = pd.array(judge.grades, dtype="str")
+    labels = pd.array(grader.grades, dtype="str")
 
     def graded(start: int) -> pd.DataFrame:
         rows = slice(start, start + CHUNK_ROWS)
         chunk, words = sites[rows], replace(wording, cells=wording.cells.iloc[rows])
-        judged = judge(chunk)
+        predicted = grader.predict(chunk)
         own_remarks = by_chunk.get(start // CHUNK_ROWS, ())
         for remark in own_remarks:
-            judged.gaps[remark.row - start, remark.factor] = False
-        flagged = flags(judge, chunk, judged, words, lang)
+            predicted.gaps[remark.row - start, remark.factor] = False
+        flagged = flags(grader, chunk, predicted, words, lang)
         for row, _, message, least in own_remarks:
             flagged[row - start].append(message.render(lang))
-            judged.action[row - start] = max(judged.action[row - start], least)
-        why = reasons(judge, chunk, judged, words, lang) if explain else [[]] * len(chunk)
-        chances = _rounded(judged.probabilities, decimals) if decimals else judged.probabilities
+            predicted.action[row - start] = max(predicted.action[row - start], least)
+        why = reasons(grader, chunk, predicted, words, lang) if explain else [[]] * len(chunk)
+        chances = (
+            _rounded(predicted.probabilities, decimals) if decimals else predicted.probabilities
+        )
         columns = {
-            "likely_grade": labels.take(judged.likely),
-            "action_grade": labels.take(judged.action),
-            **{f"p_{grade}": chances[:, k] for k, grade in enumerate(judge.grades)},
+            "likely_grade": labels.take(predicted.likely),
+            "action_grade": labels.take(predicted.action),
+            **{f"p_{grade}": chances[:, k] for k, grade in enumerate(grader.grades)},
             "flags": _joined([own + always for own in flagged] if always else flagged),
             "reasons": _joined(why),
         }
         if similar and len(chunk):
-            columns["similar_cases"] = _joined(similar_cases(judge, chunk, similar, lang))
+            columns["similar_cases"] = _joined(similar_cases(grader, chunk, similar, lang))
         return pd.DataFrame(columns, copy=False)
 
     if len(sites) <= CHUNK_ROWS:

@@ -22,7 +22,7 @@ class Promise(BaseModel):
     """The share that this one model exceeds with a chance of at most 5%."""
 
 
-def danger(probabilities: Floats) -> Floats:
+def exceedance(probabilities: Floats) -> Floats:
     """For each grade, the probability of that grade or a worse one."""
     tails: Floats = np.cumsum(probabilities[:, ::-1], axis=1)[:, ::-1]
     return tails
@@ -43,7 +43,7 @@ def thresholds(probabilities: Floats, grades: Ints, shares: Floats, rates: Float
     is read off in log odds. With too few sites for a rank of 1, the lowest is used. With none, the
     grade is given when it is likelier than in training.
     """
-    tails, usual = danger(probabilities), danger(shares[None])[0]
+    tails, usual = exceedance(probabilities), exceedance(shares[None])[0]
     found = np.tile(np.where(shares > 0, usual, _NEVER), (len(rates), 1))
     for grade in np.unique(grades):
         odds = logit(np.sort(tails[grades == grade, grade]).clip(1e-300, 1 - _ROUNDING))
@@ -54,7 +54,7 @@ def thresholds(probabilities: Floats, grades: Ints, shares: Floats, rates: Float
 
 def actions(probabilities: Floats, cuts: Floats) -> Ints:
     """The highest grade whose threshold is reached, and never below the likeliest."""
-    reached = danger(probabilities) >= cuts * (1 - _ROUNDING)
+    reached = exceedance(probabilities) >= cuts * (1 - _ROUNDING)
     highest: Ints = (reached * np.arange(len(cuts))).max(axis=1)
     return np.maximum(highest, likeliest(probabilities))
 

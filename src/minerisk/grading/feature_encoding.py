@@ -16,7 +16,7 @@ MOST_COLUMNS, MOST_CELLS = 3000, 100_000_000
 
 
 @dataclass
-class Encoding:
+class FeatureEncoder:
     """What was learned of each factor.
 
     ``read`` gives *sites*: a row of floats for each site, holding a number, a category's place or
@@ -26,47 +26,47 @@ class Encoding:
     names: list[str]
     categories: list[list[str] | None]
     """Commonest first; None for a numeric factor."""
-    fillings: list[Floats]
+    fill_values: list[Floats]
     """What stands in for an empty cell: the median, the share of each category, or no tick."""
     empty_share: Floats
     tick_boxes: Bools
     """The factors in which an empty cell means "no"."""
 
     @classmethod
-    def of(cls, table: pd.DataFrame) -> "Encoding":
+    def of(cls, table: pd.DataFrame) -> "FeatureEncoder":
         categories: list[list[str] | None] = []
-        fillings: list[Floats] = []
+        fill_values: list[Floats] = []
         tick_boxes = np.array([is_tick_box(column) for _, column in table.items()])
         for (name, column), tick_box in zip(table.items(), tick_boxes, strict=True):
             if _is_numeric(str(name), column):
                 numbers = _numbers(str(name), column)
                 known = numbers[~np.isnan(numbers)]
                 categories.append(None)
-                fillings.append(
+                fill_values.append(
                     np.array([np.median(known) if len(known) and not tick_box else 0.0])
                 )
             else:
                 counts = _labels(column).value_counts(normalize=True, sort=False).sort_index()
                 shares = counts.sort_values(ascending=False, kind="stable").iloc[:MOST_CATEGORIES]
                 categories.append(list(shares.index))
-                fillings.append(shares.to_numpy() * (not tick_box))
-        _check_size(len(table), sum(map(len, fillings)))
+                fill_values.append(shares.to_numpy() * (not tick_box))
+        _check_size(len(table), sum(map(len, fill_values)))
         names = [str(name) for name in table.columns]
-        return cls(names, categories, fillings, table.isna().mean().to_numpy(), tick_boxes)
+        return cls(names, categories, fill_values, table.isna().mean().to_numpy(), tick_boxes)
 
     @property
     def numeric(self) -> Bools:
         return np.array([categories is None for categories in self.categories])
 
     @property
-    def owners(self) -> Ints:
+    def column_to_factor(self) -> Ints:
         """The factor that each column of the matrix comes from."""
-        return np.repeat(np.arange(len(self.names)), [len(filling) for filling in self.fillings])
+        return np.repeat(np.arange(len(self.names)), [len(filling) for filling in self.fill_values])
 
     @property
     def typical(self) -> Floats:
         """The site that every factor's filling describes."""
-        pairs = zip(self.fillings, self.numeric, strict=True)
+        pairs = zip(self.fill_values, self.numeric, strict=True)
         return np.array([filling[0] if numeric else np.nan for filling, numeric in pairs])
 
     def read(self, table: pd.DataFrame) -> Floats:
@@ -90,7 +90,7 @@ class Encoding:
         if self.numeric.all():
             return np.where(gaps, self.typical, sites) if gaps.any() else sites
         blocks = []
-        for j, filling in enumerate(self.fillings):
+        for j, filling in enumerate(self.fill_values):
             column = sites[:, j, None]
             given = column if self.categories[j] is None else column == np.arange(len(filling))
             blocks.append(np.where(gaps[:, j, None], filling, given))

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from minerisk.grading import conformal
-from minerisk.grading.applicability import Experience, Strangeness
+from minerisk.grading.applicability import ApplicabilityDomain, Novelty
 from minerisk.grading.calibration import Calibration, raw_scores
-from minerisk.grading.feature_encoding import Encoding
+from minerisk.grading.feature_encoding import FeatureEncoder
 from minerisk.grading.legal_limits import Limit
 from minerisk.grading.skill import Skill
 from minerisk.utils.array_types import Bools, Floats, Ints
@@ -17,42 +17,42 @@ USUALLY_EMPTY = 0.05
 """A factor empty in this share of past sites has had its gaps tested by the held-out rows."""
 
 
-class Judgement(NamedTuple):
+class Predictions(NamedTuple):
     probabilities: Floats
     likely: Ints
     action: Ints
     floor: Ints
     """The action grade that limits, gaps and strangeness demand, whatever the thresholds."""
-    strangeness: Strangeness
+    novelty: Novelty
     gaps: Bools
     mostly_empty: Bools
 
 
 @dataclass
-class Judge:
+class FittedGrader:
     """All that a grader has learned. Grades are numbered from the safest."""
 
     grades: list[str]
     shares: Floats
     """Each grade's share of the training rows."""
-    encoding: Encoding
+    encoder: FeatureEncoder
     estimator: Any
     """None if training held one grade only."""
     calibration: Calibration
     thresholds: Floats
-    experience: Experience
+    domain: ApplicabilityDomain
     limits: list[Limit]
     skill: Skill
 
     def probabilities(self, sites: Floats) -> Floats:
         result, present = np.tile(self.shares, (len(sites), 1)), np.flatnonzero(self.shares)
         if self.estimator is not None and len(sites):
-            scores = raw_scores(self.estimator, self.encoding.expand(sites), present)
+            scores = raw_scores(self.estimator, self.encoder.expand(sites), present)
             result[:, present] = self.calibration(scores)
         return result
 
     def readings(self, sites: Floats, limit: Limit) -> Floats:
-        return sites[:, self.encoding.names.index(limit.column)]
+        return sites[:, self.encoder.names.index(limit.column)]
 
     def lacks_readings(self, sites: Floats) -> Bools:
         """The sites without a reading that has a limit."""
@@ -69,20 +69,20 @@ class Judge:
             grades = np.maximum(grades, reached * self.grades.index(limit.grade))
         return grades
 
-    def __call__(self, sites: Floats) -> Judgement:
+    def predict(self, sites: Floats) -> Predictions:
         # Values beyond any measurement are far outside in any case, and would overflow.
         sites = sites.clip(-1e100, 1e100)
-        chances, gaps = self.probabilities(sites), self.encoding.gaps(sites)
-        strangeness = self.experience.strangeness(sites, self.encoding)
-        known = (self.encoding.empty_share < 1) & ~self.encoding.tick_boxes
+        chances, gaps = self.probabilities(sites), self.encoder.gaps(sites)
+        novelty = self.domain.novelty(sites, self.encoder)
+        known = (self.encoder.empty_share < 1) & ~self.encoder.tick_boxes
         mostly_empty = gaps[:, known].sum(axis=1) > known.sum() / 2
         floor = self._worst_filling(sites, gaps & ~mostly_empty[:, None])
         floor = np.maximum(floor, self.legal_grades(sites))
-        unsure = strangeness.far | mostly_empty | self.lacks_readings(sites)
+        unsure = novelty.far | mostly_empty | self.lacks_readings(sites)
         floor[unsure] = len(self.grades) - 1
         action = np.maximum(conformal.actions(chances, self.thresholds), floor)
         likely = conformal.likeliest(chances)
-        return Judgement(chances, likely, action, floor, strangeness, gaps, mostly_empty)
+        return Predictions(chances, likely, action, floor, novelty, gaps, mostly_empty)
 
     def _worst_filling(self, sites: Floats, gaps: Bools) -> Ints:
         """The highest action grade that values seen in training would bring, put in the gaps.
@@ -91,7 +91,7 @@ class Judge:
         gap in turn keeps its most dangerous value, so that gaps which matter together are found.
         """
         worst, trial = np.zeros(len(sites), dtype=np.intp), sites.copy()
-        gaps = gaps & ((self.encoding.empty_share < USUALLY_EMPTY) | ~np.isnan(sites))
+        gaps = gaps & ((self.encoder.empty_share < USUALLY_EMPTY) | ~np.isnan(sites))
         for turn in (gaps, gaps & (gaps.sum(axis=1, keepdims=True) > 1)):
             for j in np.flatnonzero(turn.any(axis=0)).tolist():
                 rows, values = np.flatnonzero(turn[:, j]), self._plausible(j)
@@ -102,13 +102,13 @@ class Judge:
                     worst[rows] = np.maximum(
                         worst[rows], conformal.actions(chances, self.thresholds)
                     )
-                    dangers.append(conformal.danger(chances).sum(axis=1).round(12))
+                    dangers.append(conformal.exceedance(chances).sum(axis=1).round(12))
                 trial[rows, j] = values[np.argmax(dangers, axis=0)]
         return worst
 
     def _plausible(self, factor: int) -> Floats:
-        if (categories := self.encoding.categories[factor]) is not None:
+        if (categories := self.encoder.categories[factor]) is not None:
             return np.arange(len(categories), dtype=float)
-        past = self.experience
+        past = self.domain
         inner = np.nanquantile(past.cases[:, factor], [0.05, 0.5, 0.95])
         return np.unique([past.low[factor], *inner, past.high[factor]])

@@ -12,22 +12,28 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from minerisk.grading import conformal
-from minerisk.grading.applicability import Experience
+from minerisk.grading.applicability import ApplicabilityDomain
 from minerisk.grading.assessment import CHUNK_ROWS, assess
 from minerisk.grading.calibration import Calibration, gives_margins
 from minerisk.grading.explanation.factor_display import Wording
-from minerisk.grading.feature_encoding import Encoding, declared_order, label
-from minerisk.grading.fitted import Judge
+from minerisk.grading.feature_encoding import FeatureEncoder, declared_order, label
+from minerisk.grading.fitted import FittedGrader
 from minerisk.grading.legal_limits import read_limits
-from minerisk.grading.out_of_fold import HeldOut, fit_estimator, hold_out, settled
-from minerisk.grading.skill import judge_skill, ranked_errors
+from minerisk.grading.out_of_fold import OutOfFold, fit_estimator, out_of_fold, unwrap_search
+from minerisk.grading.skill import ranked_probability_score, skill_level
 from minerisk.messages import InputError
 from minerisk.models.multi_kernel.classifier import MultiKernelClassifier
-from minerisk.splitting import clusters, in_time_order, make_splits, sufficient, without_copies
+from minerisk.splitting import (
+    dependence_groups,
+    in_time_order,
+    make_splits,
+    truncate_splits,
+    without_copies,
+)
 from minerisk.utils.array_types import Floats, Ints
 
 SMALL_TABLE_ROWS = 400
-LADDER_RATES = np.array([0.99, 0.5, 0.4, 0.3, 0.25, 0.2, 0.15, 0.1, 0.075, 0.05, 0.025, 0.01])
+GRID_RATES = np.array([0.99, 0.5, 0.4, 0.3, 0.25, 0.2, 0.15, 0.1, 0.075, 0.05, 0.025, 0.01])
 
 
 def check_miss_rate(rate: Any) -> float:
@@ -61,8 +67,8 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
     grades_ : the labels from safest to most dangerous, or None if their order is unknown.
     estimator_ : the estimator, fitted on all rows.
     promises_ : the miss rate that holds for each hazardous grade, and its upper bound.
-    ladder_ : the thresholds that each of ``LADDER_RATES`` would have given.
-    judge_ : everything needed to grade.
+    threshold_grid_ : the thresholds that each of ``GRID_RATES`` would have given.
+    fitted_ : everything needed to grade.
     """
 
     def __init__(
@@ -86,44 +92,44 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
         table = self._table(X, reset=True)
         order, grades = self._number(y)
         check_consistent_length(table, grades, groups)
-        encoding = Encoding.of(table)
-        names, labels = np.array(encoding.names), [label(grade) for grade in order]
-        limits = read_limits(self.limits, names[encoding.numeric].tolist(), labels)
-        sites = encoding.read(table)
+        encoder = FeatureEncoder.of(table)
+        names, labels = np.array(encoder.names), [label(grade) for grade in order]
+        limits = read_limits(self.limits, names[encoder.numeric].tolist(), labels)
+        sites = encoder.read(table)
         shares = np.bincount(grades, minlength=len(order)) / len(grades)
-        held, calibration = self._learn(encoding.expand(sites), grades, groups, len(order))
+        held, calibration = self._learn(encoder.expand(sites), grades, groups, len(order))
 
         truth, chances = grades[held.rows], np.zeros(held.guesses.shape)
         chances[:, shares > 0] = calibration(held.scores)
-        cluster = clusters(sites, groups, in_time_order(self.cv))[held.rows]
+        cluster = dependence_groups(sites, groups, in_time_order(self.cv))[held.rows]
         once: Ints = np.arange(len(truth))
         if len(truth) and not in_time_order(self.cv):
             once = without_copies(sites[held.rows], truth)
-        rates = np.concatenate([[self.miss_rate], LADDER_RATES])
+        rates = np.concatenate([[self.miss_rate], GRID_RATES])
         cuts = conformal.thresholds(chances[once], truth[once], shares, rates)
-        self.ladder_ = cuts[1:]
+        self.threshold_grid_ = cuts[1:]
         self.promises_ = [
             conformal.promise(name, len(own), len(np.unique(own)), self.miss_rate)
             for k, name in enumerate(labels[1:], 1)
             for own in [cluster[once][truth[once] == k]]
         ]
-        errors = (ranked_errors(given, truth) for given in (chances, held.guesses))
-        self.judge_ = Judge(
+        errors = (ranked_probability_score(given, truth) for given in (chances, held.guesses))
+        self.fitted_ = FittedGrader(
             grades=labels,
             shares=shares,
-            encoding=encoding,
-            estimator=getattr(self.estimator_, "committee_", settled(self.estimator_)),
+            encoder=encoder,
+            estimator=getattr(self.estimator_, "ensemble_", unwrap_search(self.estimator_)),
             calibration=calibration,
             thresholds=cuts[0],
-            experience=Experience.of(sites, grades, table.index, encoding),
+            domain=ApplicabilityDomain.of(sites, grades, table.index, encoder),
             limits=limits,
-            skill=judge_skill(next(errors), next(errors), cluster),
+            skill=skill_level(next(errors), next(errors), cluster),
         )
         return self
 
     def _learn(
         self, X: Floats, grades: Ints, groups: Any, count: int
-    ) -> tuple[HeldOut, Calibration]:
+    ) -> tuple[OutOfFold, Calibration]:
         seed = self.random_state
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31 - 2)
@@ -138,8 +144,8 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
         # In a small table, a model that lacks a fifth of the rows is noticeably worse, and its
         # thresholds needlessly cautious.
         small = self.cv is None and self.estimator is None and len(X) <= SMALL_TABLE_ROWS
-        splits = sufficient(make_splits(8 if small else cv, X, grades, groups, seed), grades)
-        held = hold_out(self.estimator_, X, grades, splits, count)
+        splits = truncate_splits(make_splits(8 if small else cv, X, grades, groups, seed), grades)
+        held = out_of_fold(self.estimator_, X, grades, splits, count)
         labels = np.searchsorted(present, grades[held.rows])
         return held, Calibration.of(
             held.scores,
@@ -176,7 +182,7 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
     def _table(self, X: Any, reset: bool) -> pd.DataFrame:
         if isinstance(X, pd.DataFrame) and X.size:
             given = {str(name): name for name in X.columns}
-            if not reset and given.keys() >= set(names := self.judge_.encoding.names):
+            if not reset and given.keys() >= set(names := self.fitted_.encoder.names):
                 X = X[[given[name] for name in names]]
         else:
             mixed = isinstance(X, list) and np.asarray(X).dtype.kind == "U"
@@ -185,10 +191,10 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
         return X if isinstance(X, pd.DataFrame) else pd.DataFrame(X, copy=False).infer_objects()
 
     def predict_proba(self, X: Any) -> Floats:
-        check_is_fitted(self, "judge_")
-        sites = self.judge_.encoding.read(self._table(X, reset=False))
+        check_is_fitted(self, "fitted_")
+        sites = self.fitted_.encoder.read(self._table(X, reset=False))
         chunks = np.array_split(sites, 1 + len(sites) // CHUNK_ROWS)
-        return np.vstack([self.judge_.probabilities(chunk) for chunk in chunks])[:, self.places_]
+        return np.vstack([self.fitted_.probabilities(chunk) for chunk in chunks])[:, self.places_]
 
     def predict(self, X: Any) -> Any:
         likeliest = self.predict_proba(X).argmax(axis=1)
@@ -201,17 +207,17 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
 
         With ``similar``, also that many of the most similar past cases, by their index.
         """
-        check_is_fitted(self, "judge_")
+        check_is_fitted(self, "fitted_")
         if self.grades_ is None:
             raise InputError(
                 "The order of the grades is unknown: {labels}. Give grades=[...], from safest to "
                 "most dangerous.",
-                labels=", ".join(self.judge_.grades),
+                labels=", ".join(self.fitted_.grades),
             )
         table = self._table(X, reset=False)
-        sites, wording = self.judge_.encoding.read(table), Wording.of(table)
-        added = assess(self.judge_, sites, wording, explain=reasons, similar=similar, lang=lang)
-        given = pd.Series(self.grades_, index=self.judge_.grades)
+        sites, wording = self.fitted_.encoder.read(table), Wording.of(table)
+        added = assess(self.fitted_, sites, wording, explain=reasons, similar=similar, lang=lang)
+        given = pd.Series(self.grades_, index=self.fitted_.grades)
         for column in ("likely_grade", "action_grade"):
             added[column] = added[column].map(given)
         return added.set_axis(table.index)

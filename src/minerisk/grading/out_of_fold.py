@@ -32,10 +32,10 @@ def _search_splits(count: Any, cv: Any, X: Floats, y: Ints, groups: Any, seed: i
     return make_splits(cv, X, y, groups)
 
 
-def settled(fitted: Any) -> Any:
+def unwrap_search(fitted: Any) -> Any:
     """A fitted estimator with each search replaced by the estimator that it chose."""
     if isinstance(fitted, Pipeline):
-        return Pipeline([(name, settled(step)) for name, step in fitted.steps])
+        return Pipeline([(name, unwrap_search(step)) for name, step in fitted.steps])
     return fitted.best_estimator_ if isinstance(fitted, TunedClassifier) else fitted
 
 
@@ -44,25 +44,27 @@ def search_of(fitted: Any) -> TunedClassifier | None:
     return last if isinstance(last, TunedClassifier) else None
 
 
-class HeldOut(NamedTuple):
+class OutOfFold(NamedTuple):
     rows: Ints
     scores: Floats
     guesses: Floats
     """The grades' shares among the rows that each row's estimator learned from."""
 
 
-def hold_out(fitted: Any, X: Floats, grades: Ints, splits: list[Split], count: int) -> HeldOut:
+def out_of_fold(fitted: Any, X: Floats, grades: Ints, splits: list[Split], count: int) -> OutOfFold:
     """Refit on each split. A row whose grade its estimator never saw says nothing, and is left out.
 
     A search is not repeated: its chosen parameters are.
     """
     present = np.unique(grades)
-    parts = [HeldOut(np.zeros(0, dtype=np.intp), np.zeros((0, len(present))), np.zeros((0, count)))]
+    parts = [
+        OutOfFold(np.zeros(0, dtype=np.intp), np.zeros((0, len(present))), np.zeros((0, count)))
+    ]
     for train, test in splits:
         shares = np.bincount(grades[train], minlength=count) / max(1, len(train))
         rows = test[shares[grades[test]] > 0]
         if np.count_nonzero(shares) > 1 and len(rows):
-            estimator = clone(settled(fitted)).fit(X[train], grades[train])
+            estimator = clone(unwrap_search(fitted)).fit(X[train], grades[train])
             scores = raw_scores(estimator, X[rows], present)
-            parts.append(HeldOut(rows, scores, np.tile(shares, (len(rows), 1))))
-    return HeldOut(*(np.concatenate(part) for part in zip(*parts, strict=True)))
+            parts.append(OutOfFold(rows, scores, np.tile(shares, (len(rows), 1))))
+    return OutOfFold(*(np.concatenate(part) for part in zip(*parts, strict=True)))

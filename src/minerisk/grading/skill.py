@@ -13,7 +13,7 @@ FEWEST_ROWS = 30
 WEAK_GAIN = 0.15
 
 
-def ranked_errors(probabilities: Floats, grades: Ints) -> Floats:
+def ranked_probability_score(probabilities: Floats, grades: Ints) -> Floats:
     """Each row's squared error in cumulative probability, averaged over the grade boundaries.
 
     Their mean is the ranked probability score, RPS.
@@ -31,7 +31,7 @@ def mean_variance(values: Floats, clusters: Ints) -> tuple[float, int]:
     return float(np.square(totals).sum() / len(values) ** 2 * count / max(1, count - 1)), count
 
 
-def judge_skill(errors: Floats, guess_errors: Floats, clusters: Ints) -> Skill:
+def skill_level(errors: Floats, guess_errors: Floats, clusters: Ints) -> Skill:
     """Compare ranked errors with those of guessing, one of each for every site.
 
     There is no skill unless the 95% interval of the gain lies above zero.

@@ -3,50 +3,59 @@
 import ast
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
 
-from babel.messages import Catalog, pofile
-from babel.messages.extract import extract_from_dir
+import polib
+from jinja2 import Environment
+from jinja2.ext import extract_from_ast
 
-from minerisk.messages import LANGUAGES
-from minerisk.utils.files import atomic_write
+from minerisk.messages import CATALOGUES, LANGUAGES, first_key
 
-_FOLDER = Path(__file__).parent
-_KEYWORDS = {"say": (1,), "InputError": (1,), "NotKept": (1,)}
+STORED = "stored"
+"""The flag of a sentence that users' files may hold. It is retired, and never deleted."""
+_PACKAGE = CATALOGUES.parent
+_NEVER_STORED = ("cli", "web", "report")
 
 
-def _from_python(
-    file: BinaryIO, *_: object, **__: object
-) -> Iterator[tuple[int, str, str, list[str]]]:
-    """An extractor for Babel, whose own takes a message's f-string values for its text."""
-    for node in ast.walk(ast.parse(file.read())):
+def _calls(path: Path) -> Iterator[tuple[str, str]]:
+    """The function's name and the template, for each sentence in a module or a page."""
+    source = path.read_text(encoding="utf-8")
+    if path.suffix == ".html":
+        for _, name, text in extract_from_ast(Environment().parse(source), ["say"]):
+            yield name, str(text if isinstance(text, str) else text and text[0])
+        return
+    for node in ast.walk(ast.parse(source)):
         match node:
-            case ast.Call(ast.Name(name), [ast.Constant(str(text)), *_]) if name in _KEYWORDS:
-                yield node.lineno, name, text, []
+            case ast.Call(
+                ast.Name("say" | "InputError" | "NotKept" as name), [ast.Constant(str(text)), *_]
+            ):
+                yield name, text
 
 
-def extracted() -> Catalog:
-    """Every message in the package, in the order of the files that hold them."""
-    found = Catalog()
-    sources: Any = [("**.py", _from_python), ("**.html", "jinja2.ext:babel_extract")]
-    options = {"**.html": {"silent": "false"}}
-    for _, _, message, *_ in extract_from_dir(_FOLDER.parent, sources, options, _KEYWORDS):
-        found.add(message)
+def extracted() -> dict[str, bool]:
+    """Every sentence in the package, and whether it can be stored."""
+    found: dict[str, bool] = {}
+    for path in [*_PACKAGE.rglob("*.py"), *_PACKAGE.rglob("*.html")]:
+        shown_only = path.relative_to(_PACKAGE).parts[0] in _NEVER_STORED
+        for name, text in _calls(path):
+            found[text] = found.get(text, False) or (name == "say" and not shown_only)
     return found
 
 
-def update(path: Path, messages: Catalog) -> int:
-    """Add new messages to a catalogue and drop old ones. Returns how many need translating."""
-    with path.open("rb") as file:
-        catalogue = pofile.read_po(file)
-    catalogue.update(messages, no_fuzzy_matching=True, update_creation_date=False)
-    for message in catalogue:
-        message.flags &= {"fuzzy"}  # Babel takes "95% interval" for a format.
-    with atomic_write(path) as file:
-        pofile.write_po(file, catalogue, width=0, ignore_obsolete=True)
-    return sum(not message.string for message in catalogue)
+def update(path: Path, sentences: dict[str, bool]) -> int:
+    """Add new sentences to a catalogue and drop old ones. Returns how many need translating."""
+    catalogue = polib.pofile(str(path), wrapwidth=0)
+    known = {entry.msgid for entry in catalogue}
+    added = [polib.POEntry(msgctxt=first_key(new), msgid=new) for new in sentences.keys() - known]
+    entries = sorted([*catalogue, *added], key=lambda entry: entry.msgid)
+    for entry in entries:
+        entry.obsolete = entry.msgid not in sentences
+        if sentences.get(entry.msgid):
+            entry.flags = [STORED]
+    catalogue[:] = [entry for entry in entries if not entry.obsolete or STORED in entry.flags]
+    catalogue.save(newline="\n")
+    return len(catalogue.untranslated_entries())
 
 
 if __name__ == "__main__":
     for lang in sorted(LANGUAGES.keys() - {"en"}):
-        print(f"{lang}.po: {update(_FOLDER / f'{lang}.po', extracted())} to translate")
+        print(f"{lang}.po: {update(CATALOGUES / f'{lang}.po', extracted())} to translate")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from minerisk.workflow.results.summaries import Structure
+from minerisk.workflow.results.summaries import CorrelationSummary
 
 if TYPE_CHECKING:
     from minerisk.workflow.model import Graded
@@ -39,7 +39,7 @@ class GradedExcerpt:
     sites: list[Site]
 
 
-def most_correlated(structure: Structure) -> list[int]:
+def most_correlated(structure: CorrelationSummary) -> list[int]:
     """The positions of the factors that are most strongly tied to another, in table order."""
     strength = np.abs(structure.correlations - np.eye(len(structure.factors))).max(axis=1)
     return sorted(np.argsort(-strength, kind="stable")[:MOST_FACTORS].tolist())

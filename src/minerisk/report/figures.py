@@ -16,7 +16,7 @@ from markupsafe import Markup
 
 from minerisk.evaluation.results import Errors, Scores
 from minerisk.report.palette import BLUE, GREY, INK, ORANGE, RULE
-from minerisk.workflow.results.summaries import Structure
+from minerisk.workflow.results.summaries import CorrelationSummary
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -108,7 +108,7 @@ def calibration(axes: "Axes", scores: Scores) -> None:
 
 
 @_chart
-def scree(axes: "Axes", structure: Structure) -> None:
+def scree(axes: "Axes", structure: CorrelationSummary) -> None:
     """The leading eigenvalues, with the kept components in blue."""
     eigenvalues = structure.eigenvalues[:_MOST_COMPONENTS]
     numbers = range(1, len(eigenvalues) + 1)
@@ -119,7 +119,7 @@ def scree(axes: "Axes", structure: Structure) -> None:
 
 
 @_chart
-def component_space(axes: "Axes", structure: Structure, colours: Sequence[str]) -> None:
+def component_space(axes: "Axes", structure: CorrelationSummary, colours: Sequence[str]) -> None:
     for position, (colour, marker) in enumerate(zip(colours, cycle(MARKERS))):
         points = [(x, y) for x, y, grade in structure.sites if grade == position]
         if points:

@@ -88,6 +88,17 @@ def _explained(path: str | os.PathLike[str]) -> Iterator[None]:
         ) from error
 
 
+@contextmanager
+def read_errors_explained(name: object) -> Iterator[None]:
+    """Turn the system's refusal to read a file into a message that names the file."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            "Cannot read {name}: {cause}.", name=name, cause=error.strerror or error
+        ) from error
+
+
 def check_unpacked(archive: ZipFile, name: str, limit: int) -> None:
     """Refuse an archive that would unpack to more than ``limit`` bytes.
 

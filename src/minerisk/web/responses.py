@@ -39,7 +39,7 @@ async def _sites_turn(request: Request) -> AsyncIterator[None]:
         yield
 
 
-FILE_TURN = Depends(_files_turn)
+FILE_SLOT = Depends(_files_turn)
 """Makes a route wait its turn, so that only so many whole tables are in memory at once."""
 SITE_TURN = Depends(_sites_turn)
 """The same for quick work, which must not wait behind a long file."""

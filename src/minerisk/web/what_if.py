@@ -65,7 +65,7 @@ class Answer:
 
 
 def fields(model: Model, lang: str) -> list[Field]:
-    encoding = model.judge.encoding
+    encoding = model.grader.encoder
     commonest = [
         seen[0] if seen and not ticked else ""
         for seen, ticked in zip(encoding.categories, encoding.tick_boxes, strict=True)

@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from minerisk.evaluation.metrics import Answers, score
+from minerisk.evaluation.metrics import HeldOutPredictions, score
 from minerisk.evaluation.results import Scores
 from minerisk.messages import InputError, Message, say
-from minerisk.splitting import clusters, identical_rows
+from minerisk.splitting import dependence_groups, identical_rows
 from minerisk.tables.reader import open_table
 from minerisk.tables.table import ReadOptions, Source, Table
 from minerisk.utils.array_types import Floats
 from minerisk.workflow.inputs.column_roles import find_target
 from minerisk.workflow.inputs.new_sites import read_sites
-from minerisk.workflow.inputs.target import read_outcomes
+from minerisk.workflow.inputs.target import read_target
 from minerisk.workflow.inputs.training_data import stated_groups
 from minerisk.workflow.model import Model
 from minerisk.workflow.results.summaries import CheckSummary
@@ -28,19 +28,19 @@ def check(
 ) -> CheckSummary:
     """The figures of validation for a table with known grades, and whether the promise holds."""
     table, training = open_table(source, ReadOptions(**read_options)), model.training
-    outcomes = read_outcomes(table, _target(model, table, target), model.grades, model.preset)
+    outcomes = read_target(table, _target(model, table, target), model.grades, model.preset)
     if not sum(outcomes.counts.values()):
         raise InputError("{table} has no row with a known grade.", table=table.name)
-    new, judge = read_sites(table, model.factors, model.judge), model.judge
+    new, grader = read_sites(table, model.factors, model.grader), model.grader
     sites = new.sites[outcomes.rows]
-    answers = Answers.of(judge, sites, np.arange(len(sites)), outcomes.y, np.zeros(0))
+    answers = HeldOutPredictions.of(grader, sites, np.arange(len(sites)), outcomes.y, np.zeros(0))
     least = np.zeros(len(table), dtype=np.intp)
     for remark in new.remarks:
         least[remark.row] = max(least[remark.row], remark.least)
     answers = answers._replace(action=np.maximum(answers.action, least[outcomes.rows]))
     group = next((c.name for c in training.columns if c.role == "group"), None)
     groups = stated_groups(table, group if group in table.headers else None, outcomes.rows)
-    scores = score(answers, model.grades, clusters(sites, groups, training.time_ordered))
+    scores = score(answers, model.grades, dependence_groups(sites, groups, training.time_ordered))
     ungraded = [finding.message for finding in outcomes.findings if finding.kind == "no grade"]
     return CheckSummary(
         rows=len(sites),
@@ -60,7 +60,7 @@ def _target(model: Model, table: Table, given: str | None) -> str | None:
 
 
 def _seen_before(model: Model, sites: Floats) -> list[Message]:
-    cases = model.judge.experience.cases
+    cases = model.grader.domain.cases
     twins = identical_rows(np.vstack([cases, sites]))
     count = int(np.isin(twins[len(cases) :], twins[: len(cases)]).sum())
     message = say(

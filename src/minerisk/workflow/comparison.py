@@ -9,19 +9,25 @@ import numpy as np
 
 from minerisk.evaluation.executors import run_fits
 from minerisk.evaluation.intervals import difference_p_value, holm
-from minerisk.evaluation.metrics import Answers, score
+from minerisk.evaluation.metrics import HeldOutPredictions, score
 from minerisk.evaluation.results import Scores
-from minerisk.evaluation.validation import Sites, Trial, outer_splits, paper_splits, try_split
+from minerisk.evaluation.validation import (
+    FoldResult,
+    Sites,
+    fit_and_score,
+    outer_splits,
+    paper_splits,
+)
 from minerisk.grading.grader import RiskGrader
 from minerisk.messages import InputError, Message, Progress, say
 from minerisk.tables.table import Source
 from minerisk.utils.array_types import Split
 from minerisk.workflow.inputs.options import TableOptions
-from minerisk.workflow.inputs.training_data import Study
+from minerisk.workflow.inputs.training_data import TrainingData
 from minerisk.workflow.methods import METHODS, Method, tuning_of, warn_if_slow
 from minerisk.workflow.results.summaries import CompareSummary, MethodResult, Tuning
 from minerisk.workflow.results.verdict import percent, ranged
-from minerisk.workflow.training import describe_validation, read_study, sites_of
+from minerisk.workflow.training import describe_validation, read_training_data, sites_of
 
 PROTOCOLS = {"goaf": (1, 3, 1), "gas": (3, 8, 4)}
 """Of so many parts, how many are tested, and how often: 80/40 once, and 125/75 four times."""
@@ -55,29 +61,31 @@ def compare(
     ]
     extra = {"methods": methods, "protocol": protocol, "kernel": kernel, "multiclass": multiclass}
     table_options = TableOptions(target=target, **options)
-    study = read_study(source, table_options, "compare", extra | {"seed": seed}, progress)
-    sites = sites_of(study)
+    data = read_training_data(source, table_options, "compare", extra | {"seed": seed}, progress)
+    sites = sites_of(data)
     splits = (
         paper_splits(sites, *PROTOCOLS[protocol], seed) if protocol else outer_splits(sites, seed)
     )
     if not splits:
-        raise InputError("{table} has too few rows or groups to split.", table=study.table.name)
+        raise InputError("{table} has too few rows or groups to split.", table=data.table.name)
     warn_if_slow(chosen, len(sites.y), len(splits) + 1)
-    jobs = [job for method in chosen for job in _jobs(method, study, sites, splits, protocol)]
+    jobs = [job for method in chosen for job in _jobs(method, data, sites, splits, protocol)]
     done = iter(run_fits(jobs, progress, scheduler))
     runs = {method.name: (next(done), [next(done) for _ in splits]) for method in chosen}
 
     trials = {name: run[1] for name, run in runs.items()}
     clusters, most_rows = sites.clusters(), len(splits[0][1]) if protocol else None
     scores = {
-        name: score(Answers.joined([t.answers for t in own]), study.grades, clusters, most_rows)
+        name: score(
+            HeldOutPredictions.joined([t.answers for t in own]), data.grades, clusters, most_rows
+        )
         for name, own in trials.items()
     }
     best = max(scores, key=lambda name: (scores[name].accuracy.estimate, -scores[name].rps))
     p_values = _p_values(trials, best, splits)
     results = {name: _result(scores[name], *runs[name], p_values.get(name)) for name in runs}
     return CompareSummary(
-        **dict(study.summary),
+        **dict(data.summary),
         validation=_describe_paper(splits) if protocol else describe_validation(sites, splits),
         verdict=_verdict(results, best, scores[best]),
         best=best,
@@ -87,17 +95,17 @@ def compare(
 
 
 def _jobs(
-    method: Method, study: Study, sites: Sites, splits: list[Split], protocol: str | None
+    method: Method, data: TrainingData, sites: Sites, splits: list[Split], protocol: str | None
 ) -> list[Callable[[], Any]]:
     """The search whose parameters are shown, then a trial of each split."""
     rows = splits[0][0] if protocol else slice(None)
     jobs: list[Callable[[], Any]] = [
-        partial(_tuning, method.grader(study) if method.is_tuned else None, sites, rows)
+        partial(_tuning, method.grader(data) if method.is_tuned else None, sites, rows)
     ]
     for repeat, split in enumerate(splits):
         seed = (method.seed + repeat) % 2**31 if protocol else method.seed
-        grader = replace(method, seed=seed).grader(study)
-        jobs.append(partial(try_split, grader, sites, split, raw_vote=bool(protocol)))
+        grader = replace(method, seed=seed).grader(data)
+        jobs.append(partial(fit_and_score, grader, sites, split, raw_vote=bool(protocol)))
     return jobs
 
 
@@ -105,7 +113,9 @@ def _tuning(grader: RiskGrader | None, sites: Sites, rows: Any) -> Tuning | None
     return None if grader is None else tuning_of(sites.fit(grader, rows))
 
 
-def _p_values(trials: dict[str, list[Trial]], best: str, splits: list[Split]) -> dict[str, float]:
+def _p_values(
+    trials: dict[str, list[FoldResult]], best: str, splits: list[Split]
+) -> dict[str, float]:
     hits = {
         name: [t.answers.likely == t.answers.truth for t in own] for name, own in trials.items()
     }
@@ -115,7 +125,7 @@ def _p_values(trials: dict[str, list[Trial]], best: str, splits: list[Split]) ->
 
 
 def _result(
-    scores: Scores, tuning: Tuning | None, trials: list[Trial], p_value: float | None
+    scores: Scores, tuning: Tuning | None, trials: list[FoldResult], p_value: float | None
 ) -> MethodResult:
     return MethodResult(
         accuracy=scores.accuracy,

@@ -4,7 +4,7 @@ from typing import Any
 
 from minerisk.tables.table import Source
 from minerisk.workflow.inputs.options import TableOptions
-from minerisk.workflow.inputs.training_data import prepare
+from minerisk.workflow.inputs.training_data import load_training_data
 from minerisk.workflow.results.summaries import TableSummary
 
 
@@ -15,4 +15,4 @@ def inspect(source: Source, target: str | None = None, **options: Any) -> TableS
     of severity "stop".
     """
     table_options = TableOptions(target=target, **options)
-    return prepare(source, table_options, job="inspect", strict=False).summary
+    return load_training_data(source, table_options, job="inspect", strict=False).summary

@@ -13,7 +13,7 @@ from minerisk.grading.grader import RiskGrader, check_miss_rate
 from minerisk.grading.out_of_fold import search_of
 from minerisk.messages import InputError, Message, say
 from minerisk.models.baselines import BackPropagation, Forest, NaiveBayes
-from minerisk.models.multi_kernel.ensemble import Committee
+from minerisk.models.multi_kernel.ensemble import WeightedEnsemble
 from minerisk.models.preprocessing.pca import CorrelationPCA
 from minerisk.models.preprocessing.scalers import MeanScaler, RangeScaler
 from minerisk.models.svm.base import check_machine
@@ -25,7 +25,7 @@ from minerisk.search.evolution import DifferentialEvolution
 from minerisk.search.genetic import GeneticAlgorithm
 from minerisk.search.grid import GridSearch
 from minerisk.splitting import Folds
-from minerisk.workflow.inputs.training_data import Study
+from minerisk.workflow.inputs.training_data import TrainingData
 from minerisk.workflow.results.summaries import Tuning
 
 _MACHINES: dict[str, tuple[Any, Any, Any]] = {
@@ -67,10 +67,10 @@ class Method:
     def is_tuned(self) -> bool:
         return self.is_machine and _MACHINES[self.name][2] is not None
 
-    def grader(self, study: Study, miss_rate: float = 0.1) -> RiskGrader:
-        cv = Folds(time_ordered=True) if study.time_ordered else None
+    def grader(self, data: TrainingData, miss_rate: float = 0.1) -> RiskGrader:
+        cv = Folds(time_ordered=True) if data.time_ordered else None
         rate = check_miss_rate(miss_rate)
-        return RiskGrader(self.estimator(), study.grades, rate, study.limits, cv, self.seed)
+        return RiskGrader(self.estimator(), data.grades, rate, data.limits, cv, self.seed)
 
     def estimator(self) -> Any:
         if self.name == "auto":
@@ -130,10 +130,10 @@ def tuning_of(grader: RiskGrader) -> Tuning | None:
 
 
 def drift_cautions(grader: RiskGrader, features: list[str]) -> list[Message]:
-    model, encoding = grader.judge_.estimator, grader.judge_.encoding
-    if not isinstance(model, Committee):
+    model, encoder = grader.fitted_.estimator, grader.fitted_.encoder
+    if not isinstance(model, WeightedEnsemble):
         return []
-    left_out = np.unique(encoding.owners[~model.used & (model.scale.spread > 0)])
+    left_out = np.unique(encoder.column_to_factor[~model.used & (model.scale.spread > 0)])
     message = say(
         "The model gives no weight to these inputs, which drift slowly and did not help to grade "
         "other stretches of the sequence: {inputs}.",
@@ -152,6 +152,6 @@ def tuning_cautions(grader: RiskGrader) -> list[Message]:
         )
         for name in (search.edge_params_ if search else ())
     ]
-    if not converged(grader.judge_.estimator):
+    if not converged(grader.fitted_.estimator):
         cautions.append(say("The solver did not converge, so the model is only approximate."))
     return cautions

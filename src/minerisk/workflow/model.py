@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from minerisk.grading.assessment import assess
-from minerisk.grading.fitted import Judge
+from minerisk.grading.fitted import FittedGrader
 from minerisk.messages import Message, say
 from minerisk.tables.export.writer import graded_frame, table_bytes, write_table
 from minerisk.tables.reader import open_table
@@ -31,7 +31,7 @@ DECIMALS = 6
 class Model:
     """Everything needed to grade new sites, with the account of its validation."""
 
-    judge: Judge
+    grader: FittedGrader
     factors: list[Factor]
     preset: Preset | None
     training: TrainSummary
@@ -50,7 +50,7 @@ class Model:
     @property
     def grades(self) -> list[str]:
         """Safest first."""
-        return self.judge.grades
+        return self.grader.grades
 
     @cached_property
     def sha256(self) -> str:
@@ -59,8 +59,8 @@ class Model:
     @property
     def ranges(self) -> dict[str, tuple[float, float, float]]:
         """The lowest, median and highest value of each numeric factor in training."""
-        past = self.judge.experience
-        rows = np.column_stack([past.low, self.judge.encoding.typical, past.high]).tolist()
+        past = self.grader.domain
+        rows = np.column_stack([past.low, self.grader.encoder.typical, past.high]).tolist()
         return {
             factor.name: (low, median, high)
             for factor, (low, median, high) in zip(self.factors, rows, strict=True)
@@ -68,7 +68,7 @@ class Model:
         }
 
     def to_bytes(self) -> bytes:
-        return pack(Contents(self.judge, self.factors, self.preset, self.training))
+        return pack(Contents(self.grader, self.factors, self.preset, self.training))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model file. An earlier file stays whole until the new one is complete."""
@@ -101,10 +101,10 @@ class Model:
     def assess(
         self, table: Table, reasons: bool = True, similar: int = 0, lang: str = "en"
     ) -> "Graded":
-        new = read_sites(table, self.factors, self.judge)
+        new = read_sites(table, self.factors, self.grader)
         everywhere = [say("the model learned from simulated data")] * self.training.simulated
         added = assess(
-            self.judge,
+            self.grader,
             new.sites,
             new.wording,
             remarks=new.remarks,
@@ -144,7 +144,7 @@ class Graded:
 
     @property
     def legal_grades(self) -> Ints:
-        return self.model.judge.legal_grades(self._new.sites)
+        return self.model.grader.legal_grades(self._new.sites)
 
     @cached_property
     def frame(self) -> pd.DataFrame:

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from minerisk.evaluation.executors import run_fits
-from minerisk.evaluation.metrics import Answers, score
-from minerisk.evaluation.validation import Sites, outer_splits, repeats_for, try_split
+from minerisk.evaluation.metrics import HeldOutPredictions, score
+from minerisk.evaluation.validation import Sites, fit_and_score, outer_splits, repeats_for
 from minerisk.grading.grader import check_miss_rate
 from minerisk.messages import InputError, Message, Progress, say
 from minerisk.tables.table import Source, Table
 from minerisk.utils.array_types import Split
 from minerisk.workflow.inputs.options import TableOptions
-from minerisk.workflow.inputs.training_data import Study, prepare
+from minerisk.workflow.inputs.training_data import TrainingData, load_training_data
 from minerisk.workflow.methods import (
     Method,
     drift_cautions,
@@ -52,23 +52,25 @@ def train(
         )
     extra: dict[str, object] = {"method": method, "kernel": kernel, "multiclass": multiclass}
     extra |= {"miss_rate": miss_rate, "seed": int(seed)}
-    study = read_study(source, TableOptions(target=target, **options), "train", extra, progress)
-    sites, grader = sites_of(study), chosen.grader(study, miss_rate)
+    data = read_training_data(
+        source, TableOptions(target=target, **options), "train", extra, progress
+    )
+    sites, grader = sites_of(data), chosen.grader(data, miss_rate)
     splits = outer_splits(sites, seed)
     warn_if_slow([chosen], len(sites.y), len(splits) + 1)
     jobs: list[Callable[[], Any]] = [partial(sites.fit, grader)]
-    jobs += [partial(try_split, grader, sites, split) for split in splits]
+    jobs += [partial(fit_and_score, grader, sites, split) for split in splits]
     fitted, *trials = run_fits(jobs, progress, scheduler)
 
     scores, importance = None, {}
     if trials:
-        answers = Answers.joined([trial.answers for trial in trials])
-        scores = score(answers, study.grades, sites.clusters())
+        answers = HeldOutPredictions.joined([trial.answers for trial in trials])
+        scores = score(answers, data.grades, sites.clusters())
         losses = np.mean([trial.importance for trial in trials], axis=0)
-        importance = {study.summary.features[j]: losses[j] for j in np.argsort(-losses)}
-    fitted.judge_.skill = scores.skill if scores else "unknown"
+        importance = {data.summary.features[j]: losses[j] for j in np.argsort(-losses)}
+    fitted.fitted_.skill = scores.skill if scores else "unknown"
     summary = TrainSummary(
-        **dict(study.summary),
+        **dict(data.summary),
         method=method,
         miss_rate=miss_rate,
         accuracy=scores.accuracy if scores else None,
@@ -77,28 +79,28 @@ def train(
         verdict=verdict(scores),
         cautions=[
             *tuning_cautions(fitted),
-            *drift_cautions(fitted, study.summary.features),
-            *cautions(scores, fitted.promises_, study.summary.grade_counts, miss_rate),
+            *drift_cautions(fitted, data.summary.features),
+            *cautions(scores, fitted.promises_, data.summary.grade_counts, miss_rate),
         ],
         promises=fitted.promises_,
         importance=importance,
         tuning=tuning_of(fitted),
     )
-    return Model(fitted.judge_, study.factors, study.preset, summary)
+    return Model(fitted.fitted_, data.factors, data.preset, summary)
 
 
-def read_study(
+def read_training_data(
     source: Source | Table, options: TableOptions, job: str, extra: Any, progress: Progress | None
-) -> Study:
+) -> TrainingData:
     if progress:
         progress(say("Reading the table"), 0)
-    return prepare(source, options, job=job, extra=extra)
+    return load_training_data(source, options, job=job, extra=extra)
 
 
-def sites_of(study: Study) -> Sites:
+def sites_of(data: TrainingData) -> Sites:
     """The study's rows, indexed by their numbers in the user's file."""
-    X = study.X.set_axis(study.table.row_numbers[study.X.index])
-    return Sites(X, study.y, study.grades, study.groups, study.time_ordered)
+    X = data.X.set_axis(data.table.row_numbers[data.X.index])
+    return Sites(X, data.y, data.grades, data.groups, data.time_ordered)
 
 
 def describe_validation(sites: Sites, splits: list[Split]) -> Message:

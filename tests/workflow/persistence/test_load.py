@@ -13,6 +13,7 @@ from minerisk import InputError
 from minerisk.tables.table import Upload
 from minerisk.workflow.methods import METHODS
 from minerisk.workflow.persistence import load
+from minerisk.workflow.persistence.codec import VERSION
 
 STORED = Path(__file__).parents[2] / "stored" / "format-1"
 OPTIONS = {"target": "risk", "grades": "low,mid,high"}
@@ -90,7 +91,9 @@ def test_no_code_from_a_file_runs(model, tmp_path):
         np.save(array, np.array([trap]), allow_pickle=True)
         parts["arrays/0.npy"] = array.getvalue()
 
-    foreign_class = rewritten(model, lambda header, _: header["judge"].update({"class": "Popen"}))
+    foreign_class = rewritten(
+        model, lambda header, _: header["grader"].update({"tag": "subprocess.Popen"})
+    )
     for file in (Upload("site.model", pickle.dumps(trap)), rewritten(model, plant), foreign_class):
         with pytest.raises(InputError, match="not a minerisk model file, or is damaged"):
             minerisk.load(file)
@@ -99,7 +102,7 @@ def test_no_code_from_a_file_runs(model, tmp_path):
 
 def test_a_newer_or_oversized_file_is_refused_with_its_cause(model, monkeypatch):
     with pytest.raises(InputError, match="newer minerisk"):
-        minerisk.load(rewritten(model, lambda header, _: header.update(version=2)))
+        minerisk.load(rewritten(model, lambda header, _: header.update(version=VERSION + 1)))
     monkeypatch.setattr(load, "MAX_MODEL_BYTES", 10**6)
     with pytest.raises(InputError, match="unpacks to more than"):
         minerisk.load(rewritten(model, lambda _, parts: parts.update(padding=bytes(10**6))))

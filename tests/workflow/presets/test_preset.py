@@ -5,7 +5,7 @@ import pytest
 
 from minerisk.messages import InputError
 from minerisk.workflow.inputs.options import TableOptions
-from minerisk.workflow.inputs.training_data import prepare
+from minerisk.workflow.inputs.training_data import load_training_data
 from minerisk.workflow.inspection import inspect
 from minerisk.workflow.presets.export import write_template
 from minerisk.workflow.presets.preset import load_preset, preset_text
@@ -15,7 +15,7 @@ GAS = "Gas concentration (%)"
 
 
 def study(table, preset="gas", **options):
-    return prepare(table, TableOptions(preset=preset, **options))
+    return load_training_data(table, TableOptions(preset=preset, **options))
 
 
 def edited(tmp_path, old, new):

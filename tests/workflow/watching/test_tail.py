@@ -8,7 +8,7 @@ import pytest
 
 from minerisk.workflow.watching.alarm import Alarm
 from minerisk.workflow.watching.lines import MAX_LINE, batches
-from minerisk.workflow.watching.tail import Follower
+from minerisk.workflow.watching.tail import LogTail
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def log(tmp_path):
 @pytest.fixture(params=[False] if os.name == "nt" else [False, True], ids=lambda h: f"held-{h}")
 def poll(request, log):
     """The text gained since the last call, with | where a new file begins."""
-    with closing(Follower(log, hold_open=request.param)) as follower:
+    with closing(LogTail(log, hold_open=request.param)) as follower:
 
         def poll():
             return "".join("|" if block is None else block.decode() for block in follower.poll())

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from minerisk.grading.explanation.factor_display import Wording, shown
-from minerisk.grading.fitted import Judge, Judgement
+from minerisk.grading.fitted import FittedGrader, Predictions
 from minerisk.grading.legal_limits import Limit
 from minerisk.grading.skill import Skill
 from minerisk.messages import Message, say
@@ -19,14 +19,14 @@ Flag = tuple[Bools, Message]
 
 
 def flags(
-    judge: Judge, sites: Floats, judged: Judgement, wording: Wording, lang: str
+    grader: FittedGrader, sites: Floats, predicted: Predictions, wording: Wording, lang: str
 ) -> list[list[str]]:
     """Each site's flags, gravest first."""
     found: list[list[str]] = [[] for _ in sites]
     kinds = (
-        _legal(judge, sites, wording),
-        _strange(judge, judged, wording),
-        _gaps(sites, judged, wording),
+        _legal(grader, sites, wording),
+        _strange(grader, predicted, wording),
+        _gaps(sites, predicted, wording),
     )
     for marked, message in (flag for kind in kinds for flag in kind):
         text = message.render(lang)
@@ -35,12 +35,12 @@ def flags(
     return found
 
 
-def _legal(judge: Judge, sites: Floats, wording: Wording) -> Iterator[Flag]:
-    for column in dict.fromkeys(limit.column for limit in judge.limits):
-        j = judge.encoding.names.index(column)
+def _legal(grader: FittedGrader, sites: Floats, wording: Wording) -> Iterator[Flag]:
+    for column in dict.fromkeys(limit.column for limit in grader.limits):
+        j = grader.encoder.names.index(column)
         unnamed = np.ones(len(sites), dtype=bool)
-        limits = [limit for limit in judge.limits if limit.column == column]
-        for limit in sorted(limits, key=lambda limit: -judge.grades.index(limit.grade)):
+        limits = [limit for limit in grader.limits if limit.column == column]
+        for limit in sorted(limits, key=lambda limit: -grader.grades.index(limit.grade)):
             if (reached := limit.reached(sites[:, j]) & unnamed).any():
                 yield reached, _limit_flag(limit, j, wording)
                 unnamed &= ~reached
@@ -57,30 +57,33 @@ def _limit_flag(limit: Limit, factor: int, wording: Wording) -> Message:
     return say("legal limit reached: {rule}, {name}", rule=rule, name=limit.words())
 
 
-def _strange(judge: Judge, judged: Judgement, wording: Wording) -> Iterator[Flag]:
-    beyond, combination, far = judged.strangeness
+def _strange(grader: FittedGrader, predicted: Predictions, wording: Wording) -> Iterator[Flag]:
+    beyond, combination, far = predicted.novelty
     if far.any():
         yield far, say("far outside the training experience, so given the highest action grade")
     for j in np.flatnonzero(beyond.any(axis=0)).tolist():
         message = say(
             "{column} is outside the training experience ({low} to {high})",
             column=wording.names[j],
-            low=shown(float(judge.experience.low[j])),
-            high=wording.amount(j, float(judge.experience.high[j])),
+            low=shown(float(grader.domain.low[j])),
+            high=wording.amount(j, float(grader.domain.high[j])),
         )
         yield beyond[:, j], message
     if combination.any():
         yield combination, say("this combination of inputs is outside the training experience")
 
 
-def _gaps(sites: Floats, judged: Judgement, wording: Wording) -> Iterator[Flag]:
-    if judged.mostly_empty.any():
-        yield judged.mostly_empty, say("most inputs are missing, so given the highest action grade")
-    for j in np.flatnonzero(judged.gaps.any(axis=0)).tolist():
+def _gaps(sites: Floats, predicted: Predictions, wording: Wording) -> Iterator[Flag]:
+    if predicted.mostly_empty.any():
+        yield (
+            predicted.mostly_empty,
+            say("most inputs are missing, so given the highest action grade"),
+        )
+    for j in np.flatnonzero(predicted.gaps.any(axis=0)).tolist():
         empty, column = np.isnan(sites[:, j]), wording.names[j]
-        yield judged.gaps[:, j] & empty, say("{column} is missing", column=column)
+        yield predicted.gaps[:, j] & empty, say("{column} is missing", column=column)
         unseen = say(
             "{column} has a category unseen or very rare in training, graded as missing",
             column=column,
         )
-        yield judged.gaps[:, j] & ~empty, unseen
+        yield predicted.gaps[:, j] & ~empty, unseen

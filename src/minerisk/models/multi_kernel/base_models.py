@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from minerisk.models.multi_kernel.ensemble import (
-    BoundaryMember,
-    LevelMember,
-    RuleMember,
+    CumulativeLSSVM,
+    OrdinalForest,
+    OrdinalGP,
     boundary_terms,
     rule_terms,
 )
 from minerisk.solvers.forest.trees import random_forest
 from minerisk.solvers.gaussian_process import ordinal_probit
-from minerisk.solvers.gaussian_process.kernel_expansion import KernelSum
+from minerisk.solvers.gaussian_process.kernel_expansion import KernelExpansion
 from minerisk.solvers.gaussian_process.marginal_likelihood import Climb
 from minerisk.solvers.gaussian_process.ordinal_probit import Squares
 from minerisk.solvers.gaussian_process.regression import (
@@ -52,7 +52,7 @@ class Rows(NamedTuple):
         return slice(None, None, 1 + len(self.grades) // _SAMPLE_ROWS)
 
 
-def fit_boundaries(rows: Rows, shape: str, ordered: bool) -> tuple[BoundaryMember, Floats]:
+def fit_boundaries(rows: Rows, shape: str, ordered: bool) -> tuple[CumulativeLSSVM, Floats]:
     """The member, and its probabilities for the scored rows."""
     squares = Squares(_targets(rows, ordered)[rows.grades], np.ones(len(rows.grades)))
     X, few = rows.X[rows.landmarks], Squares(*(part[rows.landmarks] for part in squares))
@@ -68,16 +68,16 @@ def fit_boundaries(rows: Rows, shape: str, ordered: bool) -> tuple[BoundaryMembe
         expansion = solve_low_rank(blend, X, rows.X, squares)
         outputs = expansion(rows.X[rows.scored])
     softmax, chances = _calibrated(boundary_terms(outputs, ordered), rows)
-    return BoundaryMember(expansion, ordered, softmax), chances
+    return CumulativeLSSVM(expansion, ordered, softmax), chances
 
 
-def fit_rules(rows: Rows, ordered: bool, seed: int) -> tuple[RuleMember, Floats]:
+def fit_rules(rows: Rows, ordered: bool, seed: int) -> tuple[OrdinalForest, Floats]:
     """The member, and its probabilities for the scored rows."""
     trees, votes = random_forest(
         rows.X, rows.grades, _targets(rows, ordered), TREES, rows.scored, seed
     )
     softmax, chances = _calibrated(rule_terms(votes, ordered), rows)
-    return RuleMember(trees, ordered, softmax), chances
+    return OrdinalForest(trees, ordered, softmax), chances
 
 
 def _targets(rows: Rows, ordered: bool) -> Floats:
@@ -95,7 +95,7 @@ def _calibrated(terms: Floats, rows: Rows) -> tuple[Floats, Floats]:
     return softmax, probabilities(terms, softmax)
 
 
-def fit_level(rows: Rows, shape: str) -> tuple[LevelMember, Floats]:
+def fit_level(rows: Rows, shape: str) -> tuple[OrdinalGP, Floats]:
     """The member, and its probabilities for the scored rows."""
     X, grades = rows.X[rows.landmarks], rows.grades[rows.landmarks]
     cuts, squares = ordinal_probit.first_guess(grades)
@@ -118,7 +118,7 @@ def fit_level(rows: Rows, shape: str) -> tuple[LevelMember, Floats]:
         cuts, squares = _propagate(rows.grades, system.solve(squares), cuts, squares)
     cuts, squares = _propagate(rows.grades, system.solve(squares), cuts, squares)
     expansion, levels, variances = system.solve(squares)
-    member = LevelMember(expansion, cuts, float(np.median(variances)))
+    member = OrdinalGP(expansion, cuts, float(np.median(variances)))
     return member, ordinal_probit.grade_chances(levels[:, 0], cuts, member.variance)
 
 
@@ -136,8 +136,8 @@ def _propagate(
 
 
 def _refine_low_rank(
-    rows: Rows, blend: Blend, expansion: KernelSum, cuts: Floats
-) -> tuple[LevelMember, Floats]:
+    rows: Rows, blend: Blend, expansion: KernelExpansion, cuts: Floats
+) -> tuple[OrdinalGP, Floats]:
     """Newton steps from the landmarks' own fit: on a sample while far off, then on every row."""
     for part in (rows.scored, rows.scored, rows.scored, slice(None)):
         X, grades = rows.X[part], rows.grades[part]
@@ -146,5 +146,5 @@ def _refine_low_rank(
             cuts = ordinal_probit.better_cuts(grades, level, certain, cuts)
         squares = ordinal_probit.matching_squares(grades, level, certain, cuts)
         expansion = solve_low_rank(blend, rows.X[rows.landmarks], X, squares)
-    member = LevelMember(expansion, cuts, 0.0)
+    member = OrdinalGP(expansion, cuts, 0.0)
     return member, member(rows.X[rows.scored])

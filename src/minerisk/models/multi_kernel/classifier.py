@@ -11,8 +11,8 @@ from threadpoolctl import ThreadpoolController
 
 from minerisk.models.multi_kernel.base_models import Rows, fit_boundaries, fit_level, fit_rules
 from minerisk.models.multi_kernel.drift import lasting_factors, rows_per_observation
-from minerisk.models.multi_kernel.ensemble import Committee
-from minerisk.models.preprocessing.log_standardiser import EvenScale
+from minerisk.models.multi_kernel.ensemble import WeightedEnsemble
+from minerisk.models.preprocessing.log_standardiser import LogStandardiser
 from minerisk.solvers.nystroem import choose_landmarks
 from minerisk.splitting import without_copies
 from minerisk.utils.array_types import Floats, Ints
@@ -42,7 +42,7 @@ class MultiKernelClassifier(ClassifierMixin, BaseEstimator):
 
     Attributes
     ----------
-    committee_ : the scale, the factors used, the members and their shares of the mean.
+    ensemble_ : the scale, the factors used, the members and their shares of the mean.
     """
 
     def __init__(
@@ -61,14 +61,14 @@ class MultiKernelClassifier(ClassifierMixin, BaseEstimator):
         ordered = y.dtype.kind in "biuf" if self.ordered is None else self.ordered
         # Its many small matrices gain nothing from threads, and crawl if the cores are busy.
         with _blas().limit(limits=1):
-            self.committee_ = self._committee(X, grades, ordered or len(self.classes_) == 2)
+            self.ensemble_ = self._committee(X, grades, ordered or len(self.classes_) == 2)
         return self
 
-    def _committee(self, X: Floats, grades: Ints, ordered: bool) -> Committee:
+    def _committee(self, X: Floats, grades: Ints, ordered: bool) -> WeightedEnsemble:
         if len(X) <= LOW_RANK_ROWS and not self.sequence:
             kept = without_copies(X, grades)
             X, grades = X[kept], grades[kept]
-        scale = EvenScale.of(X)
+        scale = LogStandardiser.of(X)
         X = scale(X)
         # A constant column would take a share of the kernel's width.
         used = (scale.spread > 0) | (scale.spread == 0).all()
@@ -88,7 +88,7 @@ class MultiKernelClassifier(ClassifierMixin, BaseEstimator):
             fits.append(fit_rules(rows, ordered, self.random_state or 0))
         members, chances = zip(*fits, strict=True)
         shares = _shares(np.array(chances), grades[rows.scored])
-        return Committee(self.classes_, scale, used, list(members), shares)
+        return WeightedEnsemble(self.classes_, scale, used, list(members), shares)
 
     def _checked(self, X: Any) -> Any:
         check_is_fitted(self)
@@ -96,11 +96,11 @@ class MultiKernelClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> Floats:
         X = self._checked(X)
-        return self.committee_.predict_proba(X)
+        return self.ensemble_.predict_proba(X)
 
     def predict(self, X: Any) -> Any:
         X = self._checked(X)
-        return self.committee_.predict(X)
+        return self.ensemble_.predict(X)
 
 
 def _shares(chances: Floats, grades: Ints) -> Floats:

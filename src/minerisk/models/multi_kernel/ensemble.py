@@ -4,23 +4,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from minerisk.models.preprocessing.log_standardiser import EvenScale
+from minerisk.models.preprocessing.log_standardiser import LogStandardiser
 from minerisk.solvers.forest.trees import Trees
 from minerisk.solvers.gaussian_process import ordinal_probit
-from minerisk.solvers.gaussian_process.kernel_expansion import KernelSum
+from minerisk.solvers.gaussian_process.kernel_expansion import KernelExpansion
 from minerisk.solvers.softmax_regression import probabilities, score_terms
 from minerisk.utils.array_types import Bools, Floats, Ints
 
 
 @dataclass
-class BoundaryMember:
+class CumulativeLSSVM:
     """One output for each boundary between grades, then a softmax.
 
     It assumes nothing about how one boundary relates to the next. Grades without an order get
     one output each.
     """
 
-    expansion: KernelSum
+    expansion: KernelExpansion
     ordered: bool
     softmax: Floats
 
@@ -29,19 +29,19 @@ class BoundaryMember:
 
 
 @dataclass
-class LevelMember:
+class OrdinalGP:
     """One level of danger, cut into grades, so that rare grades borrow from their neighbours."""
 
-    expansion: KernelSum
-    cuts: Floats
+    expansion: KernelExpansion
+    cutpoints: Floats
     variance: float
 
     def __call__(self, X: Floats) -> Floats:
-        return ordinal_probit.grade_chances(self.expansion(X)[:, 0], self.cuts, self.variance)
+        return ordinal_probit.grade_chances(self.expansion(X)[:, 0], self.cutpoints, self.variance)
 
 
 @dataclass
-class RuleMember:
+class OrdinalForest:
     """A small forest, whose leaves make a kernel with sharp edges, then a softmax."""
 
     trees: Trees
@@ -53,18 +53,18 @@ class RuleMember:
 
 
 @dataclass
-class Committee:
+class WeightedEnsemble:
     """The fitted default model, which grades without scikit-learn and so loads quickly."""
 
     classes_: Ints
-    scale: EvenScale
+    scale: LogStandardiser
     used: Bools
-    members: list[BoundaryMember | LevelMember | RuleMember]
-    shares: Floats
+    members: list[CumulativeLSSVM | OrdinalGP | OrdinalForest]
+    weights: Floats
 
     def predict_proba(self, X: Floats) -> Floats:
         X = self.scale(X)[:, self.used]
-        mean: Floats = np.average([each(X) for each in self.members], axis=0, weights=self.shares)
+        mean: Floats = np.average([each(X) for each in self.members], axis=0, weights=self.weights)
         return mean
 
     def predict(self, X: Floats) -> Ints:

@@ -13,7 +13,7 @@ _SAMPLE_ROWS = 20_000
 
 
 @dataclass
-class EvenScale:
+class LogStandardiser:
     """Logarithms where they reduce skew, then standard scores with their far tails drawn in.
 
     No step depends on a factor's unit.
@@ -27,7 +27,7 @@ class EvenScale:
     spread: Floats
 
     @classmethod
-    def of(cls, X: Floats) -> "EvenScale":
+    def of(cls, X: Floats) -> "LogStandardiser":
         low, span = column_ranges(X)
         step = 1 + len(X) // _SAMPLE_ROWS
         sample = X if step == 1 else np.vstack([X[::step], low, low + span])

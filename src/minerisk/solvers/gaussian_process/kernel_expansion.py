@@ -10,10 +10,10 @@ POWER = {"laplacian": 1, "rbf": 2}
 
 
 @dataclass
-class KernelSum:
+class KernelExpansion:
     """A fitted machine: a kernel sum over centres, plus a plane."""
 
-    shape: str
+    kernel: str
     column_weights: Floats
     centres: Floats
     multipliers: Floats
@@ -23,7 +23,7 @@ class KernelSum:
     def __call__(self, X: Floats) -> Floats:
         outputs: Floats = X @ self.slopes + self.bias
         for rows in row_chunks(len(X), len(self.centres)):
-            values = curve(self.shape, self.column_weights, X[rows], self.centres)
+            values = curve(self.kernel, self.column_weights, X[rows], self.centres)
             outputs[rows] += values @ self.multipliers
         return outputs
 

@@ -15,7 +15,7 @@ from scipy.special import softmax
 
 from minerisk.solvers.gaussian_process.ard_gradient import gap_sums
 from minerisk.solvers.gaussian_process.cholesky_inverse import invert
-from minerisk.solvers.gaussian_process.kernel_expansion import POWER, KernelSum, curve
+from minerisk.solvers.gaussian_process.kernel_expansion import POWER, KernelExpansion, curve
 from minerisk.solvers.gaussian_process.ordinal_probit import Squares
 from minerisk.solvers.nystroem import NormalEquations, normal_equations, whitening
 from minerisk.utils.array_types import Floats
@@ -24,7 +24,7 @@ _BIAS_VARIANCE = 4.0
 
 
 class Solution(NamedTuple):
-    expansion: KernelSum
+    expansion: KernelExpansion
     left_out: Floats
     """Each row's outputs from the machine fitted to the other rows."""
     left_out_variance: Floats
@@ -71,7 +71,7 @@ class ExactSystem:
         self.inverse = invert(system)
         self.multipliers = self.inverse @ squares.targets
         diagonal = np.diag(self.inverse)
-        expansion = KernelSum(
+        expansion = KernelExpansion(
             self.blend.shape,
             self.blend.column_weights,
             self.X,
@@ -98,7 +98,7 @@ class ExactSystem:
         return np.concatenate([by_weight, [W.sum(), by_share @ shares, by_noise]])
 
 
-def solve_low_rank(blend: Blend, landmarks: Floats, X: Floats, squares: Squares) -> KernelSum:
+def solve_low_rank(blend: Blend, landmarks: Floats, X: Floats, squares: Squares) -> KernelExpansion:
     """The machine whose curved kernel is spanned by the landmarks, in one pass over the rows."""
     curved, straight, noise = np.exp(blend.logs[-3:])
     weights, count = blend.column_weights, len(landmarks)
@@ -112,4 +112,6 @@ def solve_low_rank(blend: Blend, landmarks: Floats, X: Floats, squares: Squares)
     gram, moments = normal_equations(features, X, *squares)
     whitened, bias = NormalEquations(basis.T @ gram @ basis, basis.T @ moments).solve(1 / noise)
     solution = basis[:-1, :-1] @ whitened
-    return KernelSum(blend.shape, weights, landmarks, solution[:count], solution[count:], bias)
+    return KernelExpansion(
+        blend.shape, weights, landmarks, solution[:count], solution[count:], bias
+    )

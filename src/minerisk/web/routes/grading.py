@@ -10,7 +10,7 @@ from minerisk.tables.table import ReadOptions
 from minerisk.web import what_if
 from minerisk.web.demo import Demo, simulated_table
 from minerisk.web.forms import Reading
-from minerisk.web.responses import FILE_TURN, SITE_TURN, Desk, Uploaded, download, language, page
+from minerisk.web.responses import FILE_SLOT, SITE_TURN, Desk, Uploaded, download, language, page
 from minerisk.web.settings import Text
 from minerisk.web.workspace import NewSites, OpenModel, Workspace
 from minerisk.workflow.persistence.load import load
@@ -18,7 +18,7 @@ from minerisk.workflow.persistence.load import load
 router = APIRouter()
 
 
-@router.post("/models/upload", dependencies=[FILE_TURN])
+@router.post("/models/upload", dependencies=[FILE_SLOT])
 def open_model(upload: Uploaded, desk: Desk) -> dict[str, str]:
     opened = OpenModel(upload.name, load(upload), saved=True)
     return {"next": f"/models/{desk.models.put(opened, len(upload.data))}"}
@@ -67,7 +67,7 @@ def _form_page(request: Request, template: str, key: str, desk: Workspace) -> Re
     return page(request, template, key=key, opened=opened, fields=fields)
 
 
-@router.post("/models/{key}/upload", dependencies=[FILE_TURN])
+@router.post("/models/{key}/upload", dependencies=[FILE_SLOT])
 def grade_file(
     request: Request, key: str, upload: Uploaded, reading: Annotated[Reading, Depends()], desk: Desk
 ) -> dict[str, str]:
@@ -85,7 +85,7 @@ def _grade(request: Request, sites: NewSites, desk: Workspace) -> dict[str, str]
     return {"next": f"/graded/{desk.new_sites.put(sites, len(sites.upload.data))}"}
 
 
-@router.get("/graded/{key}", dependencies=[FILE_TURN])
+@router.get("/graded/{key}", dependencies=[FILE_SLOT])
 def graded_page(request: Request, key: str, desk: Desk) -> Response:
     sites = desk.new_sites.get(key)
     return page(
@@ -98,7 +98,7 @@ def graded_page(request: Request, key: str, desk: Desk) -> Response:
     )
 
 
-@router.get("/graded/{key}/{kind}", dependencies=[FILE_TURN])
+@router.get("/graded/{key}/{kind}", dependencies=[FILE_SLOT])
 def graded_file(
     request: Request, key: str, kind: Literal["xlsx", "csv", "html"], desk: Desk
 ) -> Response:

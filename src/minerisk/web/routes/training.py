@@ -5,7 +5,7 @@ from fastapi import APIRouter, Request, Response
 from minerisk.messages import say
 from minerisk.web.demo import Demo, simulated_table
 from minerisk.web.forms import Choices, set_up
-from minerisk.web.responses import FILE_TURN, Desk, Uploaded, language, page
+from minerisk.web.responses import FILE_SLOT, Desk, Uploaded, language, page
 from minerisk.web.workspace import NotKept, PastSites, Workspace
 from minerisk.workflow.methods import METHODS
 
@@ -26,12 +26,12 @@ def _shelve(desk: Workspace, sites: PastSites) -> dict[str, str]:
     return {"next": f"/tables/{desk.past_sites.put(sites, len(sites.upload.data))}"}
 
 
-@router.get("/{key}", dependencies=[FILE_TURN])
+@router.get("/{key}", dependencies=[FILE_SLOT])
 def setup_page(request: Request, key: str, desk: Desk) -> Response:
     return _setup(request, "setup", key, desk)
 
 
-@router.post("/{key}", dependencies=[FILE_TURN])
+@router.post("/{key}", dependencies=[FILE_SLOT])
 def choose(request: Request, key: str, choices: Choices, desk: Desk) -> Response:
     sites = desk.past_sites.get(key)
     sites.choices = choices.following(sites.choices)

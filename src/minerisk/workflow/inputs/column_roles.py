@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from minerisk.audit.identifier_columns import why_no_input
+from minerisk.audit.identifier_columns import exclusion_reason
 from minerisk.messages import InputError, Message, say
 from minerisk.tables.parsing.normalisation import header_key, listed
 from minerisk.tables.schema.factors import Factor, factors_of
@@ -65,7 +65,7 @@ def assign_roles(
             roles.carried[header] = say("It is named in --ignore.")
         elif header in roles.trusted or header in (target, group):
             continue
-        elif why := why_no_input(table, header, rows):
+        elif why := exclusion_reason(table, header, rows):
             roles.carried[header] = why
         elif preset:
             roles.carried[header] = say("It is not in the preset. To use it, add --keep.")

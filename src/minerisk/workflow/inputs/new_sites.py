@@ -8,7 +8,7 @@ import numpy as np
 
 from minerisk.grading import conformal
 from minerisk.grading.explanation.factor_display import Remark, Wording, shown
-from minerisk.grading.fitted import Judge
+from minerisk.grading.fitted import FittedGrader
 from minerisk.messages import Message, say
 from minerisk.tables.parsing.cells import cell_text
 from minerisk.tables.parsing.normalisation import shortened
@@ -47,7 +47,7 @@ class NewSites:
     """The sites with an unreadable or impossible cell, or without a reading that has a limit."""
 
 
-def read_sites(table: Table, factors: list[Factor], judge: Judge) -> NewSites:
+def read_sites(table: Table, factors: list[Factor], grader: FittedGrader) -> NewSites:
     matched = match_factors(table, factors)
     headers = list(matched.headers.values())
     cell_units = [
@@ -55,12 +55,12 @@ def read_sites(table: Table, factors: list[Factor], judge: Judge) -> NewSites:
         for header, factor in zip(headers, factors, strict=True)
     ]
     wording = _CellWording(headers, [f.unit for f in factors], table.cells[headers], cell_units)
-    sites = judge.encoding.read(matched.values)
-    faults = judge.lacks_readings(sites)
+    sites = grader.encoder.read(matched.values)
+    faults = grader.lacks_readings(sites)
     faults[[cell.row for cell in matched.odd if cell.kind in ("unreadable", "impossible")]] = True
-    worst = _worst_within_bounds(matched.odd, sites, judge)
+    worst = _worst_within_bounds(matched.odd, sites, grader)
     remarks = [
-        _remark(c, matched.headers[c.factor], judge, worst.get(c.row, 0)) for c in matched.odd
+        _remark(c, matched.headers[c.factor], grader, worst.get(c.row, 0)) for c in matched.odd
     ]
     doubts = [
         say(
@@ -72,24 +72,24 @@ def read_sites(table: Table, factors: list[Factor], judge: Judge) -> NewSites:
     return NewSites(matched, sites, wording, remarks, doubts, faults)
 
 
-def _worst_within_bounds(odd: list[OddCell], sites: Floats, judge: Judge) -> dict[int, int]:
+def _worst_within_bounds(odd: list[OddCell], sites: Floats, grader: FittedGrader) -> dict[int, int]:
     """By row, the action grade with each bound, such as >30, at the end of its training range."""
     bounds = [cell for cell in odd if cell.kind in ("above", "below")]
     if not bounds:
         return {}
     rows, places = np.unique([cell.row for cell in bounds], return_inverse=True)
-    trial, past = sites[rows], judge.experience
+    trial, past = sites[rows], grader.domain
     for place, cell in zip(places, bounds, strict=True):
-        j = judge.encoding.names.index(cell.factor)
+        j = grader.encoder.names.index(cell.factor)
         further, end = (np.fmax, past.high) if cell.kind == "above" else (np.fmin, past.low)
         trial[place, j] = further(trial[place, j], end[j])
-    actions = conformal.actions(judge.probabilities(trial), judge.thresholds)
+    actions = conformal.actions(grader.probabilities(trial), grader.thresholds)
     return dict(zip(rows.tolist(), actions.tolist(), strict=True))
 
 
-def _remark(cell: OddCell, column: str, judge: Judge, worst: int) -> Remark:
-    highest = len(judge.grades) - 1
-    text, place = shortened(cell.text), (cell.row, judge.encoding.names.index(cell.factor))
+def _remark(cell: OddCell, column: str, grader: FittedGrader, worst: int) -> Remark:
+    highest = len(grader.grades) - 1
+    text, place = shortened(cell.text), (cell.row, grader.encoder.names.index(cell.factor))
     if cell.kind == "unreadable":
         return Remark(
             *place, say("{column} is unreadable: '{text}'", column=column, text=text), highest
@@ -101,7 +101,7 @@ def _remark(cell: OddCell, column: str, judge: Judge, worst: int) -> Remark:
     # A reading known only to be above some value may be past every limit above that value.
     sides = {
         "below" if limit.at_least is None else "above"
-        for limit in judge.limits
+        for limit in grader.limits
         if limit.column == cell.factor
     }
     message = say("{column} is not an exact value: '{text}'", column=column, text=text)

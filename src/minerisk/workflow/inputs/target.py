@@ -20,7 +20,7 @@ from minerisk.workflow.presets.preset import Grade, Preset
 
 
 @dataclass
-class Outcomes:
+class Target:
     rows: Ints
     """The positions of the graded rows."""
     y: Ints
@@ -33,11 +33,11 @@ class Outcomes:
     findings: list[Finding] = field(default_factory=list)
 
 
-def read_outcomes(
+def read_target(
     table: Table, target: str | None, named: Sequence[object] | None, preset: Preset | None
-) -> Outcomes:
+) -> Target:
     """Without a target, or with an empty one, every row is kept, with the code 0."""
-    unknown = Outcomes(np.arange(len(table)), np.zeros(len(table), dtype=np.intp))
+    unknown = Target(np.arange(len(table)), np.zeros(len(table), dtype=np.intp))
     if target is None:
         unknown.findings.append(stop("no grade column", _no_target(table, preset)))
         return unknown
@@ -46,7 +46,7 @@ def read_outcomes(
     aliases = {word: label for label, grade in described.items() for word in grade.other_names()}
     grades = read_grades(table, target, stated or list(described), aliases)
     rows = np.flatnonzero(grades.codes >= 0)
-    found = Outcomes(rows, grades.codes[rows]) if len(rows) else unknown
+    found = Target(rows, grades.codes[rows]) if len(rows) else unknown
     sizes = np.bincount(grades.codes[rows], minlength=len(grades.labels))
     found.counts = dict(zip(grades.labels, sizes.tolist(), strict=True))
     found.ordered, found.notes = grades.ordered, grades.notes

@@ -7,7 +7,12 @@ from types import MappingProxyType
 import numpy as np
 import pandas as pd
 
-from minerisk.audit.checks import audit_conflicts, audit_deciding, audit_twins, audit_values
+from minerisk.audit.checks import (
+    audit_conflicts,
+    audit_duplicates,
+    audit_target_leakage,
+    audit_values,
+)
 from minerisk.audit.findings import Finding, note, stop
 from minerisk.audit.identifier_columns import is_simulated
 from minerisk.audit.time_order import timeline
@@ -22,7 +27,7 @@ from minerisk.tables.table import ReadOptions, Source, Table
 from minerisk.utils.array_types import Ints
 from minerisk.workflow.inputs.column_roles import Roles, assign_roles, column_uses, find_target
 from minerisk.workflow.inputs.options import TableOptions
-from minerisk.workflow.inputs.target import read_outcomes
+from minerisk.workflow.inputs.target import read_target
 from minerisk.workflow.presets.preset import Preset, load_preset
 from minerisk.workflow.results.correlations import structure
 from minerisk.workflow.results.provenance import provenance
@@ -30,7 +35,7 @@ from minerisk.workflow.results.summaries import TableSummary
 
 
 @dataclass(eq=False)
-class Study:
+class TrainingData:
     """The graded rows of a table, ready to learn from. A sequence runs earliest first."""
 
     table: Table
@@ -49,14 +54,14 @@ class Study:
     summary: TableSummary
 
 
-def prepare(
+def load_training_data(
     source: Source | Table,
     options: TableOptions,
     *,
     job: str = "train",
     extra: Mapping[str, object] = MappingProxyType({}),
     strict: bool = True,
-) -> Study:
+) -> TrainingData:
     """Read and audit a table. With ``strict``, a finding of severity "stop" is an InputError.
 
     ``job`` and its ``extra`` options go into the record of how to repeat the run.
@@ -65,7 +70,7 @@ def prepare(
     reading = ReadOptions(options.sheet, options.encoding, options.decimal)
     table = source if isinstance(source, Table) else open_table(source, reading)
     target = find_target(table, options.target, preset)
-    outcomes = read_outcomes(table, target, options.grades, preset)
+    outcomes = read_target(table, target, options.grades, preset)
     findings = outcomes.findings
     _halt(table, findings, strict)
 
@@ -85,7 +90,7 @@ def prepare(
     if line and roles.factors:
         findings += audit_conflicts(table, X, y, identical_rows(X))
     elif roles.factors:
-        groups, found = audit_twins(table, X, y, groups)
+        groups, found = audit_duplicates(table, X, y, groups)
         findings += found
 
     empty = matched.values.isna().sum()
@@ -107,7 +112,7 @@ def prepare(
         structure=structure(X.rename(columns=matched.headers), y),
         provenance=provenance(job, table.name, table.sha256, given | dict(extra)),
     )
-    return Study(
+    return TrainingData(
         table=table,
         X=X,
         y=y,
@@ -143,7 +148,7 @@ def _audit_inputs(
         )
         yield stop("no inputs", message)
     yield from _impossible(table, matched, roles.factors, X.index.to_numpy())
-    yield from audit_deciding(X, y, matched.headers, roles.trusted)
+    yield from audit_target_leakage(X, y, matched.headers, roles.trusted)
     yield from audit_values(table, X, matched.headers)
 
 

@@ -1,7 +1,7 @@
 """The bytes of a model file: one zip of versioned JSON and .npy arrays, with no pickle.
 
-A file can name only the classes in ``_CLASSES``, and can give them only data. Their parameters
-and fields are therefore the format: changing one needs a new version and a migration.
+A file names its objects by the tags in ``_TAGS``, and can give them only data. A class may be
+renamed or moved freely. Its tag and fields are the format: changing one needs a migration.
 """
 
 import dataclasses
@@ -14,40 +14,41 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 import numpy as np
 from pydantic import BaseModel
 
-from minerisk.grading.fitted import Judge
+from minerisk.grading.fitted import FittedGrader
 from minerisk.tables.schema.factors import Factor
 from minerisk.workflow.presets.preset import Preset
 from minerisk.workflow.results.summaries import TrainSummary
 
-FORMAT, VERSION = "minerisk model", 1
+FORMAT, VERSION = "minerisk model", 2
 HEADER = "model.json"
-_CLASSES = {
-    "Judge": "minerisk.grading.fitted",
-    "Encoding": "minerisk.grading.feature_encoding",
-    "Calibration": "minerisk.grading.calibration",
-    "Experience": "minerisk.grading.applicability",
-    "Limit": "minerisk.grading.legal_limits",
-    "Committee": "minerisk.models.multi_kernel.ensemble",
-    "BoundaryMember": "minerisk.models.multi_kernel.ensemble",
-    "LevelMember": "minerisk.models.multi_kernel.ensemble",
-    "RuleMember": "minerisk.models.multi_kernel.ensemble",
-    "Trees": "minerisk.solvers.forest.trees",
-    "KernelSum": "minerisk.solvers.gaussian_process.kernel_expansion",
-    "EvenScale": "minerisk.models.preprocessing.log_standardiser",
-    "Pipeline": "sklearn.pipeline",
-    "CorrelationPCA": "minerisk.models.preprocessing.pca",
-    "MeanScaler": "minerisk.models.preprocessing.scalers",
-    "RangeScaler": "minerisk.models.preprocessing.scalers",
-    "SVMClassifier": "minerisk.models.svm.svm",
-    "LSSVMClassifier": "minerisk.models.svm.lssvm",
-    "NaiveBayes": "minerisk.models.baselines",
-    "BackPropagation": "minerisk.models.baselines",
-    "Forest": "minerisk.models.baselines",
+_TAGS = {
+    "grader": "minerisk.grading.fitted.FittedGrader",
+    "encoder": "minerisk.grading.feature_encoding.FeatureEncoder",
+    "calibration": "minerisk.grading.calibration.Calibration",
+    "domain": "minerisk.grading.applicability.ApplicabilityDomain",
+    "limit": "minerisk.grading.legal_limits.Limit",
+    "ensemble": "minerisk.models.multi_kernel.ensemble.WeightedEnsemble",
+    "cumulative-lssvm": "minerisk.models.multi_kernel.ensemble.CumulativeLSSVM",
+    "ordinal-gp": "minerisk.models.multi_kernel.ensemble.OrdinalGP",
+    "ordinal-forest": "minerisk.models.multi_kernel.ensemble.OrdinalForest",
+    "trees": "minerisk.solvers.forest.trees.Trees",
+    "kernel-expansion": "minerisk.solvers.gaussian_process.kernel_expansion.KernelExpansion",
+    "log-standardiser": "minerisk.models.preprocessing.log_standardiser.LogStandardiser",
+    "pipeline": "sklearn.pipeline.Pipeline",
+    "correlation-pca": "minerisk.models.preprocessing.pca.CorrelationPCA",
+    "mean-scaler": "minerisk.models.preprocessing.scalers.MeanScaler",
+    "range-scaler": "minerisk.models.preprocessing.scalers.RangeScaler",
+    "svm": "minerisk.models.svm.svm.SVMClassifier",
+    "lssvm": "minerisk.models.svm.lssvm.LSSVMClassifier",
+    "naive-bayes": "minerisk.models.baselines.NaiveBayes",
+    "back-propagation": "minerisk.models.baselines.BackPropagation",
+    "random-forest": "minerisk.models.baselines.Forest",
 }
+_TAG_OF_CLASS = {path: tag for tag, path in _TAGS.items()}
 
 
 class Contents(NamedTuple):
-    judge: Judge
+    grader: FittedGrader
     factors: list[Factor]
     preset: Preset | None
     training: TrainSummary
@@ -62,7 +63,7 @@ def pack(contents: Contents) -> bytes:
         "factors": [factor.model_dump() for factor in contents.factors],
         "preset": contents.preset.model_dump() if contents.preset else None,
         "training": contents.training.model_dump(),
-        "judge": _encode(contents.judge, parts),
+        "grader": _encode(contents.grader, parts),
     }
     packed = io.BytesIO()
     with ZipFile(packed, "w") as archive:
@@ -72,9 +73,9 @@ def pack(contents: Contents) -> bytes:
 
 
 def unpack(header: dict[str, Any], archive: ZipFile) -> Contents:
-    """Raises whatever a damaged part raises."""
+    """Read a header of the current version. Raises whatever a damaged part raises."""
     return Contents(
-        _decode(header["judge"], archive, set(archive.namelist())),
+        _decode(header["grader"], archive, set(archive.namelist())),
         [Factor.model_validate(factor) for factor in header["factors"]],
         Preset.model_validate(header["preset"]) if header["preset"] else None,
         TrainSummary.model_validate(header["training"]),
@@ -88,16 +89,18 @@ def _encode(value: Any, parts: dict[str, bytes]) -> Any:
         return value
     if isinstance(value, list | tuple):
         return [_encode(item, parts) for item in value]
+    if isinstance(value, dict):
+        return {"mapping": {key: _encode(item, parts) for key, item in value.items()}}
     if isinstance(value, np.ndarray):
         name, content = f"arrays/{len(parts)}.npy", io.BytesIO()
         np.save(content, value, allow_pickle=False)
         parts[name] = content.getvalue()
         return {"array": name}
-    kind = type(value).__name__
-    if _CLASSES.get(kind) != type(value).__module__:
-        raise TypeError(f"A model file cannot hold a {kind}.")
-    state = {"steps": value.steps} if kind == "Pipeline" else vars(value)
-    return {"class": kind, "state": {name: _encode(own, parts) for name, own in state.items()}}
+    path = f"{type(value).__module__}.{type(value).__name__}"
+    if not (tag := _TAG_OF_CLASS.get(path)):
+        raise TypeError(f"A model file cannot hold a {path}.")
+    fields = {"steps": value.steps} if tag == "pipeline" else vars(value)
+    return {"tag": tag, "fields": {name: _encode(own, parts) for name, own in fields.items()}}
 
 
 def _decode(value: Any, archive: ZipFile, unread: set[str]) -> Any:
@@ -105,16 +108,19 @@ def _decode(value: Any, archive: ZipFile, unread: set[str]) -> Any:
         return [_decode(item, archive, unread) for item in value]
     if not isinstance(value, dict):
         return value
+    if "mapping" in value:
+        return {key: _decode(item, archive, unread) for key, item in value["mapping"].items()}
     if "array" in value:
         unread.remove(value["array"])  # Each is read once, so the unpacked size bounds the memory.
         return np.load(io.BytesIO(archive.read(value["array"])), allow_pickle=False)
-    kind = getattr(import_module(_CLASSES[value["class"]]), value["class"])
-    state = {name: _decode(own, archive, unread) for name, own in value["state"].items()}
+    module, _, name = _TAGS[value["tag"]].rpartition(".")
+    kind = getattr(import_module(module), name)
+    fields = {name: _decode(own, archive, unread) for name, own in value["fields"].items()}
     if dataclasses.is_dataclass(kind) or issubclass(kind, BaseModel):
-        return kind(**state)
-    if value["class"] == "Pipeline":
-        return kind([tuple(step) for step in state["steps"]])
-    learned = {name: own for name, own in state.items() if name.endswith("_") and name[0] != "_"}
-    estimator = kind(**{name: own for name, own in state.items() if name not in learned})
+        return kind(**fields)
+    if value["tag"] == "pipeline":
+        return kind([tuple(step) for step in fields["steps"]])
+    learned = {name: own for name, own in fields.items() if name.endswith("_") and name[0] != "_"}
+    estimator = kind(**{name: own for name, own in fields.items() if name not in learned})
     vars(estimator).update(learned)
     return estimator

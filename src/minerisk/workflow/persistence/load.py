@@ -3,6 +3,8 @@
 import hashlib
 import io
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from zipfile import ZipFile
@@ -11,32 +13,64 @@ import numpy as np
 
 from minerisk.messages import InputError
 from minerisk.tables.table import Upload
-from minerisk.utils.files import check_unpacked
+from minerisk.utils.files import check_unpacked, read_errors_explained
 from minerisk.workflow.model import Model
 from minerisk.workflow.persistence.codec import FORMAT, HEADER, VERSION, Contents, unpack
+from minerisk.workflow.persistence.migrations import Header, migrate
 
 MAX_MODEL_BYTES = 500_000_000
 MAX_HEADER_BYTES = 30_000_000
 
 
 def load(source: str | PathLike[str] | Upload) -> Model:
-    """Open a saved model. No code from the file is run."""
+    """Open a model that this or any earlier release saved. No code from the file is run.
+
+    Parameters
+    ----------
+    source : path
+        A file from ``train`` or ``Model.save``.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> model = minerisk.load("minerisk-demo/goaf.model")
+    >>> model.grades
+    ['1', '2', '3']
+    """
     file = source if isinstance(source, Upload) else _read(Path(source))
-    try:
-        contents = _open(file)
-    except InputError:
-        raise
-    # Damage surfaces as an error of zipfile, zlib, json, NumPy, pydantic or the trial grading.
-    except Exception as error:
-        raise InputError(
-            "{name} is not a minerisk model file, or is damaged. Copy it again, or train again.",
+    damaged = InputError(
+        "{name} is not a minerisk model file, or is damaged. Copy it again, or train again.",
+        name=file.name,
+    )
+    with _failing_as(damaged), ZipFile(io.BytesIO(file.data)) as archive:
+        header = _header(archive, file.name)
+        not_migrated = InputError(
+            "{name} is whole, but could not be converted from format {found}. Keep the file: the "
+            "minerisk that saved it still opens it. Please report this fault.",
             name=file.name,
-        ) from error
+            found=header["version"],
+        )
+        with _failing_as(damaged if header["version"] == VERSION else not_migrated):
+            contents = _tried(unpack(migrate(header), archive))
     return Model(*contents, name=file.name, file_sha256=hashlib.sha256(file.data).hexdigest())
 
 
-def _read(path: Path) -> Upload:
+@contextmanager
+def _failing_as(refusal: InputError) -> Iterator[None]:
     try:
+        yield
+    except InputError:
+        raise
+    # The error may come from zipfile, zlib, json, NumPy, pydantic or the trial grading.
+    except Exception as error:
+        raise refusal from error
+
+
+def _read(path: Path) -> Upload:
+    with read_errors_explained(path):
         if path.stat().st_size > MAX_MODEL_BYTES or not path.is_file():
             raise InputError(
                 "{name} is not a model file of at most {limit} MB.",
@@ -44,32 +78,34 @@ def _read(path: Path) -> Upload:
                 limit=MAX_MODEL_BYTES // 10**6,
             )
         return Upload(str(path), path.read_bytes())
-    except OSError as error:
+
+
+def _header(archive: ZipFile, name: str) -> Header:
+    """The header of a model file that this release knows how to read."""
+    check_unpacked(archive, name, MAX_MODEL_BYTES)
+    if archive.getinfo(HEADER).file_size > MAX_HEADER_BYTES:
+        raise ValueError("The header is too large.")
+    header: Header = json.loads(archive.read(HEADER))
+    if header["format"] != FORMAT or header["version"] < 1:
+        raise ValueError("Another format.")
+    if header["version"] > VERSION:
         raise InputError(
-            "Cannot read {name}: {cause}.", name=path, cause=error.strerror or error
-        ) from error
+            "{name} was saved by a newer minerisk (format {found}; this one reads up to "
+            "{known}). Update minerisk.",
+            name=name,
+            found=header["version"],
+            known=VERSION,
+        )
+    # Checksums tell a damaged file from a migration that fails.
+    if header["version"] < VERSION and archive.testzip():
+        raise ValueError("A part fails its checksum.")
+    return header
 
 
-def _open(file: Upload) -> Contents:
-    with ZipFile(io.BytesIO(file.data)) as archive:
-        check_unpacked(archive, file.name, MAX_MODEL_BYTES)
-        if archive.getinfo(HEADER).file_size > MAX_HEADER_BYTES:
-            raise ValueError("The header is too large.")
-        header = json.loads(archive.read(HEADER))
-        if header["format"] != FORMAT or header["version"] < 1:
-            raise ValueError("Another format.")
-        if header["version"] > VERSION:
-            raise InputError(
-                "{name} was saved by a newer minerisk (format {found}; this one reads up to "
-                "{known}). Update minerisk.",
-                name=file.name,
-                found=header["version"],
-                known=VERSION,
-            )
-        contents = unpack(header, archive)
-    judge = contents.judge
-    trial = judge(judge.experience.cases[:2]).probabilities
+def _tried(contents: Contents) -> Contents:
+    grader = contents.grader
+    trial = grader.probabilities(grader.domain.cases[:2])
     names = [factor.name for factor in contents.factors]
-    if not np.allclose(trial.sum(axis=1), 1) or names != judge.encoding.names:
+    if not np.allclose(trial.sum(axis=1), 1) or names != grader.encoder.names:
         raise ValueError("The parts do not fit together.")
     return contents

@@ -8,14 +8,14 @@ from scipy.special import betainc
 
 from minerisk.models.preprocessing.pca import CorrelationPCA
 from minerisk.utils.array_types import Floats, Ints
-from minerisk.workflow.results.summaries import Structure
+from minerisk.workflow.results.summaries import CorrelationSummary
 
 MAX_FACTORS = 40
 MAX_ROWS = 50_000
 MAX_SITES = 600
 
 
-def structure(X: pd.DataFrame, y: Ints) -> Structure | None:
+def structure(X: pd.DataFrame, y: Ints) -> CorrelationSummary | None:
     """None without two numeric inputs that vary, or with fewer than three rows.
 
     A correlation uses the rows that hold both factors. Components fill empty cells with medians.
@@ -36,7 +36,7 @@ def structure(X: pd.DataFrame, y: Ints) -> Structure | None:
     plane = CorrelationPCA(variance=1.0).fit(filled).transform(filled[shown])
     second = plane[:, 1] if plane.shape[1] > 1 else np.zeros(len(plane))
     names = list(numbers.columns)
-    return Structure(
+    return CorrelationSummary(
         factors=names,
         rows=len(rows),
         factors_left_out=left_out,

@@ -32,7 +32,7 @@ class ColumnUse(BaseModel):
     """Why a carried column is no input."""
 
 
-class Structure(BaseModel):
+class CorrelationSummary(BaseModel):
     """Correlations and principal components of the numeric inputs."""
 
     factors: list[str]
@@ -72,7 +72,7 @@ class TableSummary(BaseModel):
     notes: list[Message]
     """Whatever reading skipped or reinterpreted."""
     findings: list[Finding]
-    structure: Structure | None
+    structure: CorrelationSummary | None
     provenance: Provenance
 
     def plain(self, lang: str = "en") -> dict[str, Any]:

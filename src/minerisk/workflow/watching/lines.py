@@ -13,7 +13,7 @@ from typing import BinaryIO, Literal, NamedTuple, TypeAlias
 
 from minerisk.messages import InputError
 from minerisk.tables.formats.dialect import sniff_encoding
-from minerisk.workflow.watching.tail import BLOCK_BYTES, NEW_FILE, Follower
+from minerisk.workflow.watching.tail import BLOCK_BYTES, NEW_FILE, LogTail
 
 POLL_SECONDS = 0.02
 MAX_LINE = 100_000
@@ -106,7 +106,7 @@ def _streamed(stream: BinaryIO) -> Iterator[bytes]:
 
 
 def _followed(path: Path, once: bool, stopped: Event) -> Iterator[bytes | None]:
-    with closing(Follower(path.absolute())) as follower:
+    with closing(LogTail(path.absolute())) as follower:
         yield from follower.poll()
         while not once and not stopped.wait(POLL_SECONDS):
             # A file that stays locked or out of reach is a silent log, which raises its own alarm.

@@ -16,7 +16,7 @@ NEW_FILE = None
 """Given in place of a block where one file ends and another begins."""
 
 
-class Follower:
+class LogTail:
     """Reads what a file has gained since the last ``poll``.
 
     The last bytes read are kept, and a file goes on from there only if it still holds them.
