@@ -6,7 +6,7 @@ from scipy.special import expit, logit, ndtr
 from scipy.stats import sem
 
 from minerisk import RiskGrader
-from minerisk.grading.conformal import promise, thresholds
+from minerisk.grading.conformal import actions, likeliest, promise, thresholds
 
 
 @pytest.mark.parametrize(("rows", "rate"), [(4, 0.1), (9, 0.1), (15, 0.1), (60, 0.1), (33, 0.25)])
@@ -40,3 +40,29 @@ def test_the_default_model_keeps_its_promise_for_each_grade(simulate):
     assert (means > 0.05).all()
     assert (means < 0.1 + 2.5 * sem(missed)).all()
     assert np.mean(exceeded) <= 0.1
+
+
+@pytest.mark.parametrize("count", [2, 3, 5, 10])
+def test_the_action_grade_is_never_below_the_likely_or_the_median_grade(count):
+    rng = np.random.default_rng(count)
+    ties = np.tri(count) / np.arange(1, count + 1)[:, None]
+    almost_tied = ties + 4e-10 * (np.eye(count)[0] - np.eye(count))
+    chances = np.vstack([rng.dirichlet(np.full(count, 0.7), 2000), ties, almost_tied])
+    median = np.array([np.searchsorted(np.cumsum(row), 0.5, side="right") for row in chances])
+    for cuts in [np.full(count, 2.0), *rng.uniform(size=(20, count))]:
+        assert (actions(chances, cuts) >= np.maximum(likeliest(chances), median)).all()
+
+
+def test_moving_probability_to_a_worse_grade_never_lowers_the_action_grade():
+    rng = np.random.default_rng(0)
+    before = rng.dirichlet(np.ones(4), 5000)
+    for safer, worse in zip(*np.triu_indices(4, 1), strict=True):
+        after, moved = before.copy(), before[:, safer] * rng.uniform(size=len(before))
+        after[:, safer] -= moved
+        after[:, worse] += moved
+        cuts = rng.uniform(0.5, 1, size=4)
+        assert (actions(after, cuts) >= actions(before, cuts)).all()
+
+
+def test_a_site_that_is_probably_hazardous_is_not_given_the_safest_grade():
+    assert actions(np.array([[0.37, 0.33, 0.30]]), np.array([0, 0.7, 0.4])).tolist() == [1]

@@ -53,10 +53,16 @@ def thresholds(probabilities: Floats, grades: Ints, shares: Floats, rates: Float
 
 
 def actions(probabilities: Floats, cuts: Floats) -> Ints:
-    """The highest grade whose threshold is reached, and never below the likeliest."""
-    reached = exceedance(probabilities) >= cuts * (1 - _ROUNDING)
-    highest: Ints = (reached * np.arange(len(cuts))).max(axis=1)
-    return np.maximum(highest, likeliest(probabilities))
+    """The highest grade whose threshold is reached.
+
+    The threshold of grade k is capped at 1 / (k + 1). If k is the likeliest or the median grade,
+    P(grade >= k) is at least that, so the action grade is never below either of them.
+    """
+    grades = np.arange(len(cuts))
+    caps = 1 / (grades + 1) - _ROUNDING
+    reached = exceedance(probabilities) >= np.minimum(cuts * (1 - _ROUNDING), caps)
+    highest: Ints = (reached * grades).max(axis=1)
+    return highest
 
 
 def promise(grade: str, rows: int, independent: int, miss_rate: float) -> Promise:
