@@ -1,4 +1,4 @@
-"""The default model: least-squares SVMs on learned blends of kernels, with nothing to tune."""
+"""The default model: an ensemble of Gaussian processes and a forest, with nothing to tune."""
 
 from functools import cache
 from typing import Any, Self
@@ -9,7 +9,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import ThreadpoolController
 
-from minerisk.models.multi_kernel.base_models import Rows, fit_boundaries, fit_level, fit_rules
+from minerisk.models.multi_kernel.base_models import TrainingRows, fit_members
 from minerisk.models.multi_kernel.drift import lasting_factors, rows_per_observation
 from minerisk.models.multi_kernel.ensemble import WeightedEnsemble
 from minerisk.models.preprocessing.log_standardiser import LogStandardiser
@@ -20,8 +20,6 @@ from minerisk.utils.array_types import Floats, Ints
 LANDMARKS = 500
 """The most rows that a kernel is learned on, and the rank of the low-rank kernel."""
 LOW_RANK_ROWS = 2000
-_PRIOR_ROWS = np.array([10.0, 10.0, 5.0])
-"""How many rows each member is taken to have explained before any is seen."""
 _blas = cache(ThreadpoolController)
 
 
@@ -42,7 +40,7 @@ class MultiKernelClassifier(ClassifierMixin, BaseEstimator):
 
     Attributes
     ----------
-    ensemble_ : the scale, the factors used, the members and their shares of the mean.
+    ensemble_ : the scale, the factors used, the members and their weights in the mean.
     """
 
     def __init__(
@@ -61,10 +59,10 @@ class MultiKernelClassifier(ClassifierMixin, BaseEstimator):
         ordered = y.dtype.kind in "biuf" if self.ordered is None else self.ordered
         # Its many small matrices gain nothing from threads, and crawl if the cores are busy.
         with _blas().limit(limits=1):
-            self.ensemble_ = self._committee(X, grades, ordered or len(self.classes_) == 2)
+            self.ensemble_ = self._fit_ensemble(X, grades, ordered or len(self.classes_) == 2)
         return self
 
-    def _committee(self, X: Floats, grades: Ints, ordered: bool) -> WeightedEnsemble:
+    def _fit_ensemble(self, X: Floats, grades: Ints, ordered: bool) -> WeightedEnsemble:
         if len(X) <= LOW_RANK_ROWS and not self.sequence:
             kept = without_copies(X, grades)
             X, grades = X[kept], grades[kept]
@@ -78,17 +76,12 @@ class MultiKernelClassifier(ClassifierMixin, BaseEstimator):
             repeats = rows_per_observation(X[:, used], grades)
         X = X if used.all() else X[:, used]
         landmarks = choose_landmarks(grades, LANDMARKS, self.random_state or 0)
-        rows = Rows(X, grades, landmarks, len(X) <= LOW_RANK_ROWS, repeats)
-        fits: list[tuple[Any, Floats]] = [
-            fit_boundaries(rows, "laplacian", ordered),
-            fit_level(rows, "rbf") if ordered else fit_boundaries(rows, "rbf", ordered),
-        ]
-        # Where neighbours repeat each other, the rows left out of a tree would flatter it.
-        if repeats < 2:
-            fits.append(fit_rules(rows, ordered, self.random_state or 0))
-        members, chances = zip(*fits, strict=True)
-        shares = _shares(np.array(chances), grades[rows.scored])
-        return WeightedEnsemble(self.classes_, scale, used, list(members), shares)
+        rows = TrainingRows(X, grades, landmarks, len(X) <= LOW_RANK_ROWS, repeats)
+        members, chances, prior = zip(
+            *fit_members(rows, ordered, self.random_state or 0), strict=True
+        )
+        weights = _mixture_weights(np.array(chances), grades[rows.scored], np.array(prior))
+        return WeightedEnsemble(self.classes_, scale, used, list(members), weights)
 
     def _checked(self, X: Any) -> Any:
         check_is_fitted(self)
@@ -103,11 +96,11 @@ class MultiKernelClassifier(ClassifierMixin, BaseEstimator):
         return self.ensemble_.predict(X)
 
 
-def _shares(chances: Floats, grades: Ints) -> Floats:
+def _mixture_weights(chances: Floats, grades: Ints, prior: Floats) -> Floats:
     """The most probable mix of the members, by expectation maximisation."""
-    given, prior = chances[:, np.arange(len(grades)), grades] + 1e-6, _PRIOR_ROWS[: len(chances)]
-    shares: Floats = prior / prior.sum()
+    given = chances[:, np.arange(len(grades)), grades] + 1e-6
+    weights: Floats = prior / prior.sum()
     for _ in range(100):
-        explained = shares * (given @ (1 / (shares @ given)))
-        shares = (explained + prior) / (len(grades) + prior.sum())
-    return shares
+        explained = weights * (given @ (1 / (weights @ given)))
+        weights = (explained + prior) / (len(grades) + prior.sum())
+    return weights

@@ -1,5 +1,6 @@
 """The default model once it is fitted: its members, and their mean."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,14 +31,16 @@ class CumulativeLSSVM:
 
 @dataclass
 class OrdinalGP:
-    """One level of danger, cut into grades, so that rare grades borrow from their neighbours."""
+    """One latent danger, cut into grades, so that rare grades borrow from their neighbours."""
 
     expansion: KernelExpansion
     cutpoints: Floats
     variance: float
 
     def __call__(self, X: Floats) -> Floats:
-        return ordinal_probit.grade_chances(self.expansion(X)[:, 0], self.cutpoints, self.variance)
+        return ordinal_probit.grade_probabilities(
+            self.expansion(X)[:, 0], self.cutpoints, self.variance
+        )
 
 
 @dataclass
@@ -49,7 +52,11 @@ class OrdinalForest:
     softmax: Floats
 
     def __call__(self, X: Floats) -> Floats:
-        return probabilities(rule_terms(self.trees(X), self.ordered), self.softmax)
+        return probabilities(forest_terms(self.trees(X), self.ordered), self.softmax)
+
+
+Member = Callable[[Floats], Floats]
+"""From scaled rows to the probability of each grade."""
 
 
 @dataclass
@@ -59,7 +66,7 @@ class WeightedEnsemble:
     classes_: Ints
     scale: LogStandardiser
     used: Bools
-    members: list[CumulativeLSSVM | OrdinalGP | OrdinalForest]
+    members: list[Member]
     weights: Floats
 
     def predict_proba(self, X: Floats) -> Floats:
@@ -72,7 +79,7 @@ class WeightedEnsemble:
         return likeliest
 
 
-def rule_terms(votes: Floats, ordered: bool) -> Floats:
+def forest_terms(votes: Floats, ordered: bool) -> Floats:
     return score_terms(np.log(votes + 0.1), votes, ordered)
 
 

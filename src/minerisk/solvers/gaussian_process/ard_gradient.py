@@ -1,4 +1,4 @@
-"""The one loop of the default model that NumPy cannot do without a large temporary array."""
+"""The gradient of an ARD kernel in its column weights, without a rows x rows x columns array."""
 
 import numba
 import numpy as np
@@ -7,8 +7,8 @@ from minerisk.utils.array_types import Floats
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)  # type: ignore[untyped-decorator]
-def gap_sums(W: Floats, columns: Floats, squared: bool) -> Floats:
-    """For each column, the sum over pairs of rows of W times their gap, or its square.
+def weighted_pair_distances(W: Floats, columns: Floats, squared: bool) -> Floats:
+    """For each column, the sum over pairs of rows of W times their distance, or its square.
 
     Only the upper triangle of W is read.
     """
@@ -18,7 +18,7 @@ def gap_sums(W: Floats, columns: Floats, squared: bool) -> Floats:
         for j in range(len(columns)):
             own, others, total = columns[j, i], columns[j, i + 1 :], 0.0
             for k in range(len(row)):
-                gap = abs(others[k] - own)
-                total += row[k] * (gap * gap if squared else gap)
+                distance = abs(others[k] - own)
+                total += row[k] * (distance * distance if squared else distance)
             sums[j] += 2 * total
     return sums

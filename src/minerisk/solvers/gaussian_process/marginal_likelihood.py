@@ -1,9 +1,9 @@
-"""Learning a blend of kernels from the slope of its evidence."""
+"""Learning an ARD kernel by Adam ascent on the Gaussian process's marginal likelihood."""
 
 import numpy as np
 import pandas as pd
 
-from minerisk.solvers.gaussian_process.regression import Blend
+from minerisk.solvers.gaussian_process.regression import ARDKernel
 from minerisk.utils.array_types import Floats, Ints
 
 STEP_SIZE = 0.33
@@ -12,26 +12,28 @@ WEIGHT_SPREAD = 0.6
 RELEVANCE_POWER = 0.8
 
 
-class Climb:
-    """A few Adam steps up the evidence, held near a prior so that noise is not learned."""
+class AdamAscent:
+    """A few Adam steps up the marginal likelihood, held near a prior against overfitting."""
 
-    def __init__(self, shape: str, X: Floats, grades: Ints, sizes: tuple[float, ...]) -> None:
-        self.prior = Blend.starting(shape, RELEVANCE_POWER * _log_relevance(X, grades), sizes)
-        self.blend = self.prior
+    def __init__(self, name: str, X: Floats, grades: Ints, variances: tuple[float, ...]) -> None:
+        self.prior = ARDKernel.starting(
+            name, RELEVANCE_POWER * _log_relevance(X, grades), variances
+        )
+        self.kernel = self.prior
         self.steps = 0
-        self.mean = self.square = np.zeros_like(self.prior.logs)
+        self.mean = self.square = np.zeros_like(self.prior.theta)
 
-    def step(self, slope: Floats) -> None:
-        moved = self.blend.logs - self.prior.logs
+    def step(self, gradient: Floats) -> None:
+        moved = self.kernel.theta - self.prior.theta
         together = moved[:-3].mean()
         pull = (moved[:-3] - together) / WEIGHT_SPREAD**2 + together / len(moved[:-3])
-        slope = slope - np.concatenate([pull, moved[-3:] / 2])
+        gradient = gradient - np.concatenate([pull, moved[-3:] / 2])
         self.steps += 1
-        self.mean = 0.5 * self.mean + 0.5 * slope
-        self.square = 0.9 * self.square + 0.1 * slope**2
+        self.mean = 0.5 * self.mean + 0.5 * gradient
+        self.square = 0.9 * self.square + 0.1 * gradient**2
         size = np.sqrt(self.square / (1 - 0.9**self.steps)) + 0.1
         step = STEP_SIZE * self.mean / (1 - 0.5**self.steps) / size
-        self.blend = self.blend._replace(logs=self.blend.logs + step)
+        self.kernel = self.kernel._replace(theta=self.kernel.theta + step)
 
 
 def _log_relevance(X: Floats, grades: Ints) -> Floats:
@@ -40,5 +42,5 @@ def _log_relevance(X: Floats, grades: Ints) -> Floats:
     members = np.eye(grades.max() + 1)[grades]
     between = (np.square(members.T @ ranks) / members.sum(axis=0)[:, None]).sum(axis=0)
     relevance = np.sqrt(between / np.maximum(np.square(ranks).sum(axis=0), 1e-9)) + 0.05
-    logs: Floats = np.log(relevance / np.sqrt(np.mean(relevance**2)))
-    return logs
+    logarithms: Floats = np.log(relevance / np.sqrt(np.mean(relevance**2)))
+    return logarithms

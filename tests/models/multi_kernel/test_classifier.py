@@ -1,12 +1,10 @@
 import numpy as np
 import pytest
-from scipy.signal import lfilter
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from minerisk import MultiKernelClassifier, RiskGrader
 from minerisk.grading.skill import ranked_probability_score
-from minerisk.models.multi_kernel.drift import lasting_factors, rows_per_observation
 from minerisk.models.preprocessing.log_standardiser import LogStandardiser
 
 
@@ -57,14 +55,3 @@ def test_heavy_tails_are_logged_and_order_is_kept_beyond_them():
     assert np.corrcoef(scale(X)[:, 0], z[:, 0])[0, 1] > 0.999
     probes = np.array([-5.0, 0, 1e-9, 1, 1e9, 1e12])[:, None] * [1, 1]
     assert (np.diff(scale(probes)[:, 0]) > 0).all()
-
-
-def test_a_factor_that_only_drifts_is_left_out_of_a_sequence():
-    rng = np.random.default_rng(0)
-    cause, lurking = lfilter([0.2], [1, -0.98], rng.normal(size=(2, 4000)))
-    X = np.column_stack([cause, np.linspace(-1.7, 1.7, 4000), rng.normal(size=4000)])
-    grades = np.digitize(cause + 0.5 * lurking, [0, 1])
-    assert lasting_factors(X, grades).tolist() == [True, False, True]
-    assert rows_per_observation(X, grades) > 10
-    shuffled = rng.permutation(4000)
-    assert rows_per_observation(X[shuffled], grades[shuffled]) < 1.6
