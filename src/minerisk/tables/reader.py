@@ -93,18 +93,24 @@ def _from_file(upload: Upload, options: ReadOptions) -> Table:
     layout = _find_layout(upload, options)
     if not len(layout.row_numbers):
         raise InputError("{name} has a header but no rows under it.", name=upload.name)
-    names = _headers(layout.names, upload.name)
+    return table_from_layout(layout, upload.name, options, hashlib.sha256(upload.data).hexdigest())
+
+
+def table_from_layout(layout: Layout, name: str, options: ReadOptions, file_sha256: str) -> Table:
+    names = _headers(layout.names, name)
     return Table(
-        upload.name,
+        name,
         pd.DataFrame({names[place]: cells for place, cells in layout.columns.items()}, copy=False),
         layout.row_numbers,
-        {name: place for place, name in names.items()},
-        hashlib.sha256(upload.data).hexdigest(),
+        {header: place for place, header in names.items()},
+        file_sha256,
         options.decimal,
         {names[place]: unit for place, unit in layout.units.items() if place in names},
         {names[place]: other for place, other in layout.other_names.items()},
         layout.notes,
         _as_typed(names, layout.given_names),
+        delimiter=layout.delimiter,
+        guessed_encoding=layout.guessed_encoding,
     )
 
 
@@ -182,6 +188,7 @@ def _find_layout(upload: Upload, options: ReadOptions) -> Layout:
     else:
         layout = find_table(read_delimited(data, encoding, prefix, name), name)
     if not options.encoding and not encoding.startswith("utf"):
+        layout.guessed_encoding = encoding
         layout.notes.append(
             say(
                 "The text was read as {encoding}. If it looks wrong, name the file's encoding "

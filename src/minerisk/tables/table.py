@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from os import PathLike
@@ -95,6 +95,15 @@ class Table:
     """The notes on skipped rows and sheets, which need no column to be typed."""
     given_headers: Mapping[str, str] = field(default_factory=dict)
     """Headers as they were typed, with their spare spaces and line breaks."""
+    delimiter: str | None = None
+    """None unless the table came from a CSV or TSV file, or a log."""
+    guessed_encoding: str | None = None
+    """The text's encoding, if the user did not name it and it is not UTF-8 or UTF-16."""
+    hidden_columns: Collection[str] = ()
+    hidden_rows: Collection[int] = ()
+    """The positions of the rows that a workbook hides or filters out."""
+    earlier_marks: Mapping[str, Counter[Marks]] = field(default_factory=dict)
+    """In a log, what ``marks`` gave for the lines before these."""
     _numbers: dict[str, Numbers] = field(default_factory=dict, init=False, repr=False)
     _labels: dict[str, Labels] = field(default_factory=dict, init=False, repr=False)
     _kinds: dict[str, Kind] = field(default_factory=dict, init=False, repr=False)
@@ -240,7 +249,11 @@ class Table:
         if self.file_sha256 is None:
             # A DataFrame's rows may come from many hands, so none is evidence for another.
             return decimal_marks.settle(Counter(), "", chosen)
-        return decimal_marks.settle(self._glance(column).marks, self._habit, chosen)
+        return decimal_marks.settle(self.marks(column), self._habit, chosen)
+
+    def marks(self, column: str) -> Counter[Marks]:
+        """How many of the column's numbers show each way of writing decimals and thousands."""
+        return self._glance(column).marks + self.earlier_marks.get(column, Counter())
 
     def _glance(self, column: str) -> Glance:
         if column not in self._glances:
@@ -251,7 +264,7 @@ class Table:
     def _habit(self) -> Marks:
         # A graded table's probabilities have points, whatever its own columns have.
         own = (header for header in self.headers if not header.startswith("p_"))
-        return decimal_marks.habit(self._glance(header).marks for header in own)
+        return decimal_marks.habit(self.marks(header) for header in own)
 
     def _typed(self, column: str) -> object:
         kind = self.kind(column)

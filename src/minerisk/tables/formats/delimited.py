@@ -46,7 +46,8 @@ def read_delimited(data: bytes, encoding: str, prefix: str, name: str) -> Sheet:
         _refuse_open_quote(text, columns, delimiter, name)
     if b"'" in text:
         columns = [_unguarded(column) for column in columns]
-    return Sheet([pd.Series(column, dtype="str") for column in columns], field_counts=counts)
+    cells = [pd.Series(column, dtype="str") for column in columns]
+    return Sheet(cells, field_counts=counts, delimiter=delimiter)
 
 
 def _count_lines(text: bytes) -> int:

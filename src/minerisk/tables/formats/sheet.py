@@ -29,6 +29,7 @@ class Sheet:
     notes: list[Message] = field(default_factory=list)
     field_counts: Ints | None = None
     """For a text file, how many cells each row had."""
+    delimiter: str | None = None
 
 
 def sheet_from_rows(rows: Sequence[Sequence[object]], merges: Sequence[Merge] = ()) -> Sheet:

@@ -26,12 +26,12 @@ class Layout:
     other_names: dict[int, str] = field(default_factory=dict)
     notes: list[Message] = field(default_factory=list)
     given_names: dict[int, object] = field(default_factory=dict)
+    delimiter: str | None = None
+    guessed_encoding: str | None = None
 
 
 def find_table(sheet: Sheet, name: str) -> Layout:
     rows = Rows(sheet)
-    if not len(rows.used):
-        raise InputError("{name} is empty.", name=name)
     header = find_header(rows, name)
     notes = [*sheet.notes]
     if titles := [row for row in rows.head if row < header.first_row]:
@@ -53,6 +53,7 @@ def find_table(sheet: Sheet, name: str) -> Layout:
         header.other_names,
         notes,
         {place: sheet.columns[place].iloc[header.first_row] for place in places},
+        sheet.delimiter,
     )
 
 

@@ -26,6 +26,8 @@ class Header:
 
 
 def find_header(rows: Rows, name: str) -> Header:
+    if not rows.head:
+        raise InputError("{name} is empty.", name=name)
     main = _main_row(rows)
     header = Header(main, main, _texts(rows[main]))
     place = rows.head.index(main)

@@ -34,7 +34,7 @@ Row = dict[int, Cell]
 """A row's filled cells, by column."""
 
 
-def _describe(cell: object) -> Cell:
+def describe(cell: object) -> Cell:
     text = tidy(cell_text(cell)[:500])
     sense = read_number(text).sense
     if sense in ("empty", "unknown") or is_error(text):
@@ -42,6 +42,12 @@ def _describe(cell: object) -> Cell:
     if sense == "unreadable":
         return Cell(text, "date" if is_date(text) else "word")
     return Cell(text, "number")
+
+
+def is_reading(cells: list[Cell]) -> bool:
+    """Whether a row holds values or reports of a fault, as titles and headers do not."""
+    values = [c for c in cells if c.form in ("number", "date") or _FAULT.search(c.text)]
+    return len(values) > 1 or [cell.form for cell in cells] == ["number"]
 
 
 def _filled(column: pd.Series) -> Bools:
@@ -69,7 +75,7 @@ class Rows:
     def __getitem__(self, row: int) -> Row:
         if row not in self._rows:
             places = np.flatnonzero(self.filled[:, row]).tolist()
-            self._rows[row] = {place: _describe(self._arrays[place][row]) for place in places}
+            self._rows[row] = {place: describe(self._arrays[place][row]) for place in places}
         return self._rows[row]
 
     def holding(self, place: int, spellings: set[str], among: Ints) -> list[int]:
