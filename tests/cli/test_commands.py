@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -162,3 +163,30 @@ def test_help_loads_no_numerical_library():
     out = process("--help", before=report).stdout.decode()
     assert "compare" in out
     assert not any(f"'{name}'" in out for name in ("numpy", "pandas", "sklearn", "pydantic"))
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize("words", [["--help"], ["check", "site.model", "past.csv", "--json"]])
+def test_standard_output_on_a_full_disk_gets_one_message(words):
+    done = process(*words, before="import os; os.dup2(os.open('/dev/full', os.O_WRONLY), 1)")
+    (line,) = done.stderr.decode().splitlines()
+    assert (done.returncode, "standard output: No space" in line) == (2, True)
+
+
+@pytest.mark.slow
+def test_a_closed_pipe_ends_the_command_quietly():
+    close = "import os; read, write = os.pipe(); os.close(read); os.dup2(write, 1)"
+    done = process("grade", "site.model", "past.csv", before=close)
+    assert (done.returncode, b"Error" in done.stderr) == (1, False)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("step", ["os.fsync", "xlsxwriter.Workbook._store_workbook"])
+def test_sigterm_while_saving_leaves_nothing_behind(folder, step):
+    before = contents(folder)
+    stop = f"import os, signal, xlsxwriter\n{step} = lambda _: signal.raise_signal(signal.SIGTERM)"
+    words = ["grade", "site.model", "past.csv", "-o", "g.xlsx", "--report", "r.html"]
+    done = process(*words, before=stop, TMPDIR=str(folder))
+    assert (done.returncode, done.stderr) == (143, b"")
+    assert contents(folder) == before

@@ -1,10 +1,12 @@
 """The entry point: the list of commands, and how each way of ending is reported."""
 
+import errno
 import gc
 import io
 import os
 import sys
 import warnings
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -16,6 +18,8 @@ from minerisk.cli.training import compare, inspect, template, train
 from minerisk.cli.watch import watch
 
 _INTERRUPTED = 130
+_CLOSED_PIPE = (errno.EPIPE, errno.EINVAL)  # Windows gives either.
+_CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EBADF)
 
 app = typer.Typer(
     help="Grade mine hazards from a spreadsheet of past sites. Start with: minerisk demo",
@@ -64,20 +68,38 @@ def main() -> None:
             sys.stdout.flush()
             os._exit(_INTERRUPTED)
         raise
-    except (ValueError, MemoryError) as error:
-        sys.exit(_explain(error))
+    except (ValueError, MemoryError, OSError) as error:
+        status = _explain(error)
+        _drop_unwritten_output()
+        sys.exit(status)
 
 
 def _explain(error: Exception) -> int:
     from minerisk.cli.console import Console
     from minerisk.messages import InputError, say
 
-    words = " ".join(sys.argv).replace("=", " ")
-    errors = Console("zh" if "--lang zh" in words else "en", sys.stderr)
-    if isinstance(error, MemoryError):
-        errors.lines(say("This computer ran out of memory. Try fewer rows or columns."))
-        return 1
-    if not isinstance(error, InputError):
+    # Each file explains its own errors, so one that names no file is from a standard stream.
+    code = error.errno if isinstance(error, OSError) and not error.filename else None
+    if code in _CLOSED_PIPE:
+        return 1  # The reader has seen enough, as `head` does.
+    if code in _CANNOT_WRITE:
+        error = InputError("Cannot write to standard output: {cause}.", cause=os.strerror(code))
+    if isinstance(error, InputError):
+        status, message = 2, say("Error: {cause}", cause=error.message)
+    elif isinstance(error, MemoryError):
+        status, message = 1, say("This computer ran out of memory. Try fewer rows or columns.")
+    else:
         raise error
-    errors.lines(say("Error: {cause}", cause=error.message))
-    return 2
+    words = " ".join(sys.argv).replace("=", " ")
+    with suppress(OSError):
+        Console("zh" if "--lang zh" in words else "en", sys.stderr).lines(message)
+    return status
+
+
+def _drop_unwritten_output() -> None:
+    """Python would try to write it again on exit, and report a second error."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TextIO
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 
 from minerisk.messages import Message, Progress, say
 
@@ -28,8 +28,12 @@ class Console:
         return printable(cell if isinstance(cell, str) else cell.render(self.lang))
 
     def lines(self, *cells: Cell, indent: str = "") -> None:
-        self.stream.writelines(f"{indent}{self.text(cell)}\n" for cell in cells)
-        self.stream.flush()
+        self._write(indent + self.text(cell) for cell in cells)
+
+    def _write(self, lines: Iterable[str]) -> None:
+        if self.stream:  # None if the program was started with this stream closed.
+            self.stream.writelines(f"{line}\n" for line in lines)
+            self.stream.flush()
 
     def heading(self, title: Cell) -> None:
         self.lines("", title, "-" * cell_len(self.text(title)))
@@ -43,12 +47,10 @@ class Console:
         """Aligned columns. Nothing is cut, so the last column may run long."""
         grid = [[self.text(cell) for cell in row] for row in (header, *rows)]
         widths = [max(cell_len(row[j]) for row in grid) for j in range(len(header) - 1)]
-        for *cells, last in grid:
-            padded = (c + " " * (w - cell_len(c)) for c, w in zip(cells, widths, strict=True))
-            self.stream.write("  ".join([*padded, last]).rstrip() + "\n")
+        self._write("  ".join([*map(set_cell_size, row, widths), row[-1]]).rstrip() for row in grid)
 
     def json(self, content: dict[str, Any]) -> None:
-        self.stream.write(json.dumps(content, indent=2) + "\n")
+        self._write([json.dumps(content, indent=2)])
 
     def wrote(self, *paths: object) -> None:
         self.lines(*(say("Wrote {path}", path=path) for path in paths if path))

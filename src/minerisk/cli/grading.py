@@ -49,7 +49,6 @@ def grade(
     errors.lines(*graded.notes)
     if not output:
         print_graded(Console(lang), graded)
-        sys.stdout.flush()
     print_tally(errors, graded)
     errors.wrote(output, report)
 

@@ -81,5 +81,4 @@ def show(context: typer.Context, summary: Any, printer: Callable[[Any, Any], Non
         out.json(summary.plain(given["lang"]))
     else:
         printer(out, summary)
-    out.stream.flush()
     Console(given["lang"], sys.stderr).wrote(given.get("output"), given.get("report"))

@@ -3,6 +3,9 @@
 import os
 import secrets
 import shutil
+import signal
+import sys
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -49,7 +52,7 @@ def _check_replaceable(target: Path, inputs: Iterable[object] = ()) -> None:
 @contextmanager
 def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A binary file that takes the place of ``path`` only once it is complete and on disk."""
-    with _explained(path):
+    with clean_exit_on_signals(), _explained(path):
         target = Path(path).resolve()
         if target.exists():
             _check_replaceable(target)
@@ -64,6 +67,24 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def clean_exit_on_signals() -> Iterator[None]:
+    """Turn a request to end the process into SystemExit, so that temporary files are removed.
+
+    A signal that the program already handles or ignores is left alone.
+    """
+    requests = [s for s in signal.Signals if s.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
+    is_main = threading.current_thread() is threading.main_thread()
+    taken = [s for s in requests if is_main and signal.getsignal(s) == signal.SIG_DFL]
+    for request in taken:
+        signal.signal(request, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        for request in taken:
+            signal.signal(request, signal.SIG_DFL)
 
 
 def _beside(target: Path) -> Path:

@@ -8,6 +8,7 @@ from threading import Thread
 import uvicorn
 
 from minerisk.messages import InputError, catalogue
+from minerisk.utils.files import clean_exit_on_signals
 from minerisk.web.app import create_app
 from minerisk.web.security import is_loopback
 from minerisk.web.settings import MIN_TOKEN_LENGTH, Settings
@@ -36,7 +37,7 @@ def run_server(
         ws="none",
     )
     server = uvicorn.Server(config)
-    with _listen(host, port) as listener:
+    with clean_exit_on_signals(), _listen(host, port) as listener:
         if settings.windowed:
             Thread(target=_stop_when_left, args=(server, workspace), daemon=True).start()
         ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
