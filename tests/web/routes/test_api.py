@@ -95,3 +95,10 @@ def test_a_value_under_another_spelling_is_not_dropped(client):
     reply = client.post("/api/grade", json={"rows": [SITE, other]})
     assert reply.status_code == 422
     assert "'CH4' and lack 'Gas concentration'" in reply.json()["detail"]
+
+
+def test_a_key_that_is_given_twice_is_refused_with_both_values(client):
+    body = json.dumps({"rows": [SITE]}).replace('"Dust"', '"Gas concentration": 1.9, "Dust"')
+    reply = client.post("/api/grade", content=body, headers={"Content-Type": "application/json"})
+    assert reply.status_code == 422
+    assert "'Gas concentration' is given twice, as 1.9 and as 0.2" in reply.json()["detail"]

@@ -1,5 +1,6 @@
 """Grading for other programs."""
 
+import json
 from typing import Annotated, TypeAlias
 
 import pandas as pd
@@ -8,6 +9,7 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel, Field
 
 from minerisk.messages import LANGUAGES, InputError
+from minerisk.tables.parsing.normalisation import shortened
 from minerisk.tables.reader import open_table
 from minerisk.tables.size_limits import check_shape
 from minerisk.web.responses import SITE_TURN, Desk
@@ -38,6 +40,10 @@ class Refusal(BaseModel):
     detail: str
 
 
+async def _body(request: Request) -> bytes:
+    return await request.body()
+
+
 @router.post(
     "/grade",
     dependencies=[_TOKEN, SITE_TURN],
@@ -47,12 +53,14 @@ class Refusal(BaseModel):
 def grade(
     request: Request,
     sites: Sites,
+    body: Annotated[bytes, Depends(_body)],
     desk: Desk,
     lang: Annotated[str | None, Query(description=f"One of {', '.join(LANGUAGES)}.")] = None,
 ) -> Response:
     """Grade sites with the model that the server was started with."""
     if desk.served is None:
         raise InputError("This server has no model for the API. Start it with --model.")
+    json.loads(body, object_pairs_hook=_refuse_repeated_keys)
     check_shape("rows", len(sites.rows), len(set().union(*sites.rows)), _MAX_CELLS)
     if not all(sites.rows):
         raise InputError("A row names no column.")
@@ -65,6 +73,23 @@ def grade(
     # A reason may be longer than a cell that was sent, so the reply is not validated again.
     reply = GradedSites.model_construct(rows=rows).model_dump_json()
     return Response(reply, media_type="application/json")
+
+
+def _refuse_repeated_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    """JSON parsers keep only the last value of a key, which may be the harmless one."""
+    seen: dict[str, object] = {}
+    for key, value in pairs:
+        if key in seen:
+            # repr also escapes broken Unicode, which a reply cannot hold.
+            name, first, second = (shortened(repr(each)) for each in (key, seen[key], value))
+            raise InputError(
+                "The key {name} is given twice, as {first} and as {second}. Keep one of them.",
+                name=name,
+                first=first,
+                second=second,
+            )
+        seen[key] = value
+    return seen
 
 
 def _refuse_other_spellings(rows: list[dict[str, Cell]], needed: set[str]) -> None:
