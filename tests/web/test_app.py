@@ -12,6 +12,7 @@ from minerisk.web.workspace import NotKept, Shelf
 from minerisk.workflow.simulated import simulate_gas
 
 GAS = {"preset": "gas", "grades": list("01234"), "confirmed": True, "seed": "3"}
+SITE = {"Dust": "4", "Temperature": "23", "Wind speed": "2", "Gas concentration": "0.6"}
 
 
 def upload(client, address, name, data):
@@ -119,12 +120,11 @@ def test_the_language_is_the_readers_then_the_servers_then_the_browsers(connect)
 
 
 def test_a_band_shows_the_grade_that_each_value_would_get(gas_model):
-    site = {field.factor.name: field.typical for field in what_if.fields(gas_model, "en")}
-    answer = what_if.answer(gas_model, site, "en")
+    answer = what_if.answer(gas_model, SITE, "en")
     assert len(answer.stretches["Gas concentration"]) > 2
     for name, stretches in answer.stretches.items():
         for stretch in stretches:
-            ends = [site | {name: stretch.values[end]} for end in (0, -1)]
+            ends = [SITE | {name: stretch.values[end]} for end in (0, -1)]
             assert set(gas_model.grade(pd.DataFrame(ends))["action_grade"]) == {stretch.grade}
 
 
@@ -141,8 +141,7 @@ def test_a_shelf_drops_the_least_recently_used_past_either_bound(size, kept):
 
 
 def test_a_presets_form_is_worded_in_chinese_and_grades_alike(gas_model):
-    site = {field.factor.name: field.typical for field in what_if.fields(gas_model, "en")}
-    english, chinese = (what_if.answer(gas_model, site, lang) for lang in ("en", "zh"))
+    english, chinese = (what_if.answer(gas_model, SITE, lang) for lang in ("en", "zh"))
     assert [field.heading for field in chinese.fields][2:] == ["风速 (m/s)", "瓦斯 (%)"]
     assert chinese.stretches["瓦斯"] == english.stretches["Gas concentration"]
 

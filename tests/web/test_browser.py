@@ -132,6 +132,8 @@ def test_training_can_be_cancelled_and_keeps_what_was_entered(page):
     page.goto("/")
     page.get_by_role("button", name="Goaf demo").click()
     page.wait_for_url("**/tables/*")
+    page.locator("#confirmed").check()
+    expect(page.locator("#train")).to_have_attribute("aria-busy", "false")
     page.get_by_text("More options").click()
     page.locator("#method").select_option("de-svm")
     page.locator("#seed").fill("42")
@@ -143,6 +145,51 @@ def test_training_can_be_cancelled_and_keeps_what_was_entered(page):
     expect(page.locator("#start")).to_be_enabled()
     expect(page.locator("#seed")).to_have_value("42")
     expect(page.locator("#method")).to_have_value("de-svm")
+
+
+def test_only_the_user_confirms_an_order(page):
+    page.goto("/")
+    page.get_by_role("button", name="Goaf demo").click()
+    confirmed, order = page.locator("#confirmed"), page.locator(".order b")
+
+    def settle():
+        expect(page.locator("#train")).to_have_attribute("aria-busy", "false")
+
+    expect(confirmed).not_to_be_checked()
+    confirmed.check()
+    settle()
+    page.get_by_label("Move 1 towards most dangerous").click()
+    settle()
+    page.reload()
+    expect(order).to_have_text(list("213"))
+    expect(confirmed).not_to_be_checked()
+
+    page.locator("#target").select_option("Risk rank")
+    settle()
+    for preset in ("", "goaf"):
+        confirmed.check()
+        settle()
+        page.locator("#preset").select_option(preset)
+        settle()
+        expect(confirmed).not_to_be_checked()
+
+
+def test_typical_values_are_marked_and_never_stand_in_for_methane(page):
+    page.goto("/models/served/site")
+    page.get_by_label("Dust (mg").fill("3")
+    page.locator("#typical").click()
+    marks = page.locator(".filled:visible")
+    for _ in range(2):
+        expect(page.locator("#assumed")).to_be_visible()
+        expect(page.get_by_label("Gas concentration (%)")).to_have_value("")
+        expect(page.locator("#action-grade")).to_have_text("4")
+        expect(page.locator("#answer")).to_contain_text(re.compile("sensor fault", re.I))
+        expect(marks).to_have_count(2)
+        page.reload()
+    page.get_by_role("slider", name="Temperature").press("Home")
+    page.get_by_label("Wind speed (m/s)").fill("2")
+    expect(marks).to_have_count(0)
+    expect(page.locator("#assumed")).to_be_hidden()
 
 
 def test_one_sites_grade_follows_its_inputs(page):

@@ -19,6 +19,9 @@ _STEPS = 41
 _MOST_OPTIONS = 12
 _MOST_SWEEPS = 30
 
+Span = tuple[float, float, float]
+"""The lowest, median and highest value of the past sites."""
+
 
 @dataclass(frozen=True)
 class Field:
@@ -28,9 +31,10 @@ class Field:
     label: str
     options: dict[str, str]
     """From each option's value, which is the same in every language, to its label."""
-    span: tuple[float, float, float] | None
-    """The lowest, median and highest value of the past sites."""
+    span: Span | None
     typical: str
+    """Empty for a factor with a legal limit, since only a reading can show that it is kept."""
+    has_limit: bool
 
     @property
     def heading(self) -> str:
@@ -71,13 +75,14 @@ def fields(model: Model, lang: str) -> list[Field]:
         for seen, ticked in zip(encoding.categories, encoding.tick_boxes, strict=True)
     ]
     spans, described = model.ranges, model.preset.factors if model.preset else []
+    limited = {limit.column for limit in model.grader.limits}
     return [
-        _field(factor, spans.get(factor.name), usual, lang if factor in described else "en")
-        for factor, usual in zip(model.factors, commonest, strict=True)
+        _field(f, spans.get(f.name), usual, f.name in limited, lang if f in described else "en")
+        for f, usual in zip(model.factors, commonest, strict=True)
     ]
 
 
-def _field(factor: Factor, span: tuple[float, float, float] | None, usual: str, lang: str) -> Field:
+def _field(factor: Factor, span: Span | None, usual: str, has_limit: bool, lang: str) -> Field:
     synonyms: dict[float, list[str]] = {}
     for word, code in factor.codes.items():
         synonyms.setdefault(code, []).append(word)
@@ -87,7 +92,9 @@ def _field(factor: Factor, span: tuple[float, float, float] | None, usual: str, 
         typical = synonyms[min(synonyms, key=lambda code: abs(code - span[1]))][0]
     else:
         typical = f"{span[1]:.6g}" if span else usual
-    return Field(factor, factor_name(factor, lang), options, span, typical)
+    return Field(
+        factor, factor_name(factor, lang), options, span, "" if has_limit else typical, has_limit
+    )
 
 
 def answer(model: Model, values: Mapping[str, str], lang: str) -> Answer:

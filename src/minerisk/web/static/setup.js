@@ -20,11 +20,13 @@ function chosen() {
   };
 }
 
-let redrawing;
-const redraw = oneAtATime(async (isStale) => {
-  const sent = chosen();
-  const html = await (await send(form.action, sent)).text();
-  if (isStale()) return;
+let saving;
+let isOutdated = false;
+/** Give the app the choices, and draw them again if one of them changes what is shown. */
+const save = oneAtATime(async (isStale) => {
+  const html = await (await send(form.action, chosen())).text();
+  if (isStale() || !isOutdated) return;
+  isOutdated = false;
   const focused = document.activeElement.id;
   const open = [...choices.querySelectorAll("details[open]")].map((details) => details.id);
   const typed = [...choices.querySelectorAll("[data-training]")];
@@ -39,7 +41,8 @@ form.addEventListener("change", ({ target }) => {
   if (target.matches("[data-training]")) return;
   // An order that was confirmed for one column says nothing of another.
   if (target.matches("#target, #preset, #reading *")) choices.querySelector("#order")?.remove();
-  redrawing = attempt(panel, redraw);
+  isOutdated = true;
+  saving = attempt(panel, save);
 });
 
 form.addEventListener("click", ({ target }) => {
@@ -51,7 +54,7 @@ form.addEventListener("click", ({ target }) => {
   [...item.parentNode.children].forEach((each, place) => (each.style.cssText = edges[place]));
   form.elements.confirmed.checked = false;
   target.focus();
-  if (panel.ariaBusy === "true") redraw().catch(() => null); // The reply on its way is now stale.
+  saving = attempt(panel, save); // Or a reload would bring the earlier order back, confirmed.
 });
 
 function showRunning(running) {
@@ -80,7 +83,7 @@ async function follow() {
 
 start.addEventListener("click", async () => {
   start.disabled = true;
-  await redrawing;
+  await saving;
   for (const field of form.querySelectorAll("details :invalid")) field.closest("details").open = true;
   if (form.reportValidity()) {
     // Without a confirmed order the app refuses, and says so where the order is set.

@@ -5,6 +5,8 @@ const form = document.querySelector("#site");
 const panel = document.querySelector(".answer");
 const fields = [...form.querySelectorAll("[data-factor]")];
 const sliderOf = (field) => field.parentNode.querySelector("[type=range]");
+const markOf = (field) => field.parentNode.querySelector(".filled");
+const isTypical = (field) => !markOf(field).hidden;
 
 function show(html) {
   const parts = new DOMParser().parseFromString(html, "text/html");
@@ -16,7 +18,8 @@ function show(html) {
 const grade = oneAtATime(() =>
   attempt(panel, async () => {
     const values = Object.fromEntries(fields.map((field) => [field.dataset.factor, field.value]));
-    sessionStorage.setItem(form.action, JSON.stringify(values));
+    const kept = fields.map((field) => [field.dataset.factor, [field.value, isTypical(field)]]);
+    sessionStorage.setItem(form.action, JSON.stringify(kept));
     const isEmpty = fields.every((field) => !field.value);
     document.querySelector("#invitation").hidden = !isEmpty;
     let html = "";
@@ -24,6 +27,7 @@ const grade = oneAtATime(() =>
       if (!isEmpty) html = await (await send(form.action, values)).text();
     } finally {
       show(html); // A grade must not outlive the values that it was given for.
+      document.querySelector("#assumed").hidden = !html || !kept.some(([, [, typical]]) => typical);
     }
   }),
 );
@@ -36,9 +40,12 @@ function moveSlider(field) {
   if (isNumber) slider.value = Number(field.value);
 }
 
-function fill(valueOf) {
+/** `entryOf` gives a field's value, and whether that is a typical one and no measurement. */
+function fill(entryOf) {
   for (const field of fields) {
-    field.value = valueOf(field);
+    const [value, typical] = entryOf(field);
+    field.value = value;
+    markOf(field).hidden = !(typical && value);
     moveSlider(field);
   }
   grade();
@@ -54,6 +61,7 @@ function rounded({ value, min, max }) {
 form.addEventListener("submit", (event) => event.preventDefault());
 form.addEventListener("input", ({ target }) => {
   const field = target.closest(".factor").querySelector("[data-factor]");
+  markOf(field).hidden = true;
   if (target.type === "range") {
     field.value = rounded(target);
     target.classList.remove("unset");
@@ -61,9 +69,9 @@ form.addEventListener("input", ({ target }) => {
   grade();
 });
 form.querySelector("#typical").addEventListener("click", () =>
-  fill((field) => field.value || field.dataset.typical),
+  fill((field) => (field.value ? [field.value, isTypical(field)] : [field.dataset.typical, true])),
 );
-form.querySelector("#clear").addEventListener("click", () => fill(() => ""));
+form.querySelector("#clear").addEventListener("click", () => fill(() => [""]));
 
-const earlier = new Map(Object.entries(JSON.parse(sessionStorage.getItem(form.action)) ?? {}));
-fill((field) => earlier.get(field.dataset.factor) ?? "");
+const earlier = new Map(JSON.parse(sessionStorage.getItem(form.action)));
+fill((field) => earlier.get(field.dataset.factor) ?? [""]);
