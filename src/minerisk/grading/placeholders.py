@@ -4,43 +4,56 @@ import numpy as np
 
 from minerisk.utils.array_types import Bools, Floats
 
-_NINES = [10.0**digits - 1 for digits in range(2, 10)]
-_DECIMAL_NINES = [99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99, 99999.9, 999.25]
-_REPEATED = [888.0, 8888.0, 88888.0, 7777.0, 32767.0, 32768.0, 65535.0, 2.0**31 - 1, 2.0**31]
-_POSITIVE = [*_NINES, *_DECIMAL_NINES, *_REPEATED]
-_CODES = np.array([*_POSITIVE, *np.negative(_POSITIVE), -1, -9, -88, -100, -1000, -10000])
+_NINES = [float("9" * whole + "." + "9" * part) for whole in range(2, 11) for part in range(5)]
+_OTHERS = [888, 8888, 88888, 7777, 6999, 7999, 999.25, 32767, 32768, 65535, 2**31 - 1, 2**31]
+_LARGE = np.array([*_NINES, *_OTHERS])
+_EXTREME = np.array([*_LARGE, *-_LARGE, -9, -9.9, -9.99, -9.999, -88])
+"""Codes wherever they lie far beyond the other values."""
+_CODES = np.array([*_EXTREME, -1, -100, -1000, -10000])
+"""The last four are codes only among values that are never negative."""
 _OVERFLOW = 1e30
 """Instruments mark an overflow with a number near the end of the floats, such as 9.9e37."""
 
 
-def is_code(values: Floats, reference: Floats) -> Bools:
-    """Which values are codes for "not measured", such as -999 or 9999.
-
-    A code counts only if it lies far from the ``reference`` values, which are the column's own or
-    the past sites'. So 999 stays a depth among depths of 600 to 1,100.
-    """
-    coded = _looks_like_code(values)
-    if not coded.any():
-        return coded
-    others = reference[~_looks_like_code(reference) & ~np.isnan(reference)]
-    if not len(others):
-        return coded & (np.abs(values) > 100)
-    low, high = others.min(), others.max()
-    # A heavy tail thins out, so the gap that makes a value far grows with the gaps in that tail.
-    inner_low, inner_high = np.quantile(others, [0.1, 0.9])
-    above = high + max(high - low, 0.1 * abs(high)) * _tail_weight(high, inner_high, low)
-    below = low - max(high - low, 0.1 * abs(low)) * _tail_weight(low, inner_low, high)
-    # No amount, length or strength is negative, however wide its range.
-    negative = (low >= 0) & (values < -max(low, 0.5)) & ((values < -1) | (low > 0))
-    wrong_sign = negative | ((low > 0) & (values < 0) & (high > 10 * low))
-    far: Bools = coded & ((values > above) | (values < below) | wrong_sign)
-    return far
-
-
-def _looks_like_code(values: Floats) -> Bools:
+def looks_like_code(values: Floats) -> Bools:
     return np.isin(values, _CODES) | (np.abs(values) >= _OVERFLOW)
 
 
-def _tail_weight(end: float, inner: float, other_end: float) -> float:
-    """1 for a column that ends abruptly, up to 3 for one whose last tenth spans most of it."""
-    return 1 + 2 * abs(end - inner) / abs(end - other_end) if end != other_end else 1.0
+def is_code(
+    values: Floats, reference: Floats, *, written: Floats | None = None, signed: bool = False
+) -> Bools:
+    """Which values are codes for "not measured", such as -999 or 9999.
+
+    A code must lie far from the ``reference`` values, which are the column's own or the past
+    sites'. So 999 stays a depth among depths of 600 to 1,100. ``written`` holds the values as
+    they were typed, if they have been converted to the reference's unit since. ``signed`` says
+    that a negative value is natural, as a temperature's is.
+    """
+    written = values if written is None else written
+    found = looks_like_code(written)
+    if not found.any():
+        return found
+    codes, converted = written[found], values[found]
+    others = reference[~looks_like_code(reference) & ~np.isnan(reference)]
+    if not len(others):
+        found[found] = (codes <= -999) | (codes >= 9999)
+        return found
+    # The longer a code, the less likely it is to be measured by chance, so the nearer it may lie.
+    times = np.select([np.abs(codes) < 100, np.abs(codes) < 1000], [3, 2], 1.5) * _tail(others)
+    seen, counts = np.unique(reference[looks_like_code(reference)], return_counts=True)
+    times[np.isin(converted, seen[(counts >= 3) & (np.abs(seen) > 100)])] = 1.2
+    end = np.where(converted > 0, others.max(), -others.min())
+    far = np.abs(converted) > times * np.maximum(end, np.median(np.abs(others)))
+    far &= np.isin(codes, _EXTREME) | (np.abs(codes) >= _OVERFLOW)
+    if others.min() >= 0 and not signed:
+        # On a short scale of whole numbers, such as 0 and 1, -1 is one more step.
+        is_scale = others.min() <= 1 and others.max() <= 10 and not (others % 1).any()
+        far |= codes < (-1 if is_scale else 0)
+    found[found] = far
+    return found
+
+
+def _tail(values: Floats) -> float:
+    """1 for values that end abruptly, up to 2 for a heavy tail, whose next value may be far out."""
+    inner, end = np.quantile(np.abs(values), [0.9, 1])
+    return float(np.sqrt(end / inner)) if end < 4 * inner else 2.0

@@ -238,7 +238,7 @@ class Table:
         return self._labels[column]
 
     def refuse_ambiguous(self, column: str) -> None:
-        if len(rows := self.numbers(column).ambiguous):
+        if len(rows := self.numbers(column).rows("ambiguous")):
             raise InputError(
                 "{table}: {cause}", table=self.name, cause=ambiguity(self.quote(column, rows))
             )

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from minerisk.messages import InputError
-from minerisk.tables.parsing.units import split_unit
+from minerisk.tables.parsing.units import powers_of_ten, split_unit
 from minerisk.tables.reader import open_table
 from minerisk.tables.schema.factors import Factor, factors_of
 from minerisk.tables.schema.matching import match_factors
@@ -15,9 +15,9 @@ METHOD = Factor(name="Method", kind="number", codes={"shallow": 1, "deep-hole": 
 ROCK = Factor(name="Rock", kind="category", categories=["Shale", "NA", "2"])
 
 
-def matched(factor, cells, header=None):
+def matched(factor, cells, header=None, past=None):
     frame = pd.DataFrame({header or factor.name: pd.Series(cells, dtype=object)})
-    return match_factors(open_table(frame), [factor])
+    return match_factors(open_table(frame), [factor], past)
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,7 @@ def test_odd_cells():
         "<0.1",
         "~1",
         "fault",
-        -1,
+        -2,
         None,
         "9000 ppm",
         "20 %LEL",
@@ -127,12 +127,81 @@ def test_odd_cells():
         (2, "below", "<0.1"),
         (3, "approximate", "~1"),
         (4, "unreadable", "fault"),
-        (5, "impossible", "-1"),
+        (5, "impossible", "-2"),
         (8, "unreadable", "20 %LEL"),
         (9, "unreadable", "TRUE"),
         (10, "unreadable", "1,234"),
         (11, "impossible", ">200"),
     ]
+
+
+def test_placeholders_are_found_before_conversion_and_the_check_for_impossible_values():
+    found = matched(METHANE, [3000, 4000, -999, 99999, "-9999", ">99999", -5], "CH4 (ppm)")
+    assert [cell.kind for cell in found.odd] == ["placeholder"] * 3 + ["above", "impossible"]
+    np.testing.assert_allclose(found.values["CH4"], [0.3, 0.4, *[np.nan] * 3, 9.9999, np.nan])
+    assert any("not measured" in str(n) and "A4 '-999'" in str(n) for n in found.notes)
+
+
+def test_in_grading_the_past_sites_tell_a_placeholder():
+    depth = Factor(name="Depth", kind="number", unit="m")
+
+    def kinds(header, cells, past):
+        table = open_table(pd.DataFrame({header: cells}))
+        return [cell.kind for cell in match_factors(table, [depth], {"Depth": np.array(past)}).odd]
+
+    assert kinds("Depth", [999], [20.0, 90]) == ["placeholder"]
+    assert kinds("Depth", [999, 20, 30], [600.0, 1100]) == []
+    assert kinds("Depth (cm)", [9999], [20.0, 90]) == []
+    assert kinds("Depth", [-999], [20.0, -999, 90]) == ["placeholder"]
+
+
+def test_a_factors_own_codes_and_a_frost_are_no_placeholders():
+    assert [(c.row, c.kind) for c in matched(METHOD, [1, -1, -999]).odd] == [(2, "placeholder")]
+    assert not matched(Factor(name="T", kind="number", unit="°C"), [4.5, 12, 20, -1]).odd
+
+
+@pytest.mark.parametrize(
+    ("text", "middle", "low", "high"),
+    [
+        ("0.5±1.5", 0.5, 0, 2),
+        ("0.3+/-2", 0.3, 0, 2.3),
+        ("0,5 +- 0,25 %", 0.5, 0.25, 0.75),
+        ("5000 ppm ± 2500", 0.5, 0.25, 0.75),
+        *((text, 1.5, 1, 2) for text in ("1-2", "1~2", "1～2", "1 – 2", "1%-2%", "1 to 2", "1至2")),
+        ("1e-1-3e-1", 0.2, 0.1, 0.3),
+        ("5000-15000ppm", 1, 0.5, 1.5),
+    ],
+)
+def test_a_range_carries_its_ends(text, middle, low, high):
+    found = matched(METHANE, [0.2, text])
+    [cell] = found.odd
+    assert cell[:4] == (1, "CH4", "range", text)
+    assert (found.values["CH4"][1], cell.low, cell.high) == pytest.approx((middle, low, high))
+
+
+def test_a_range_is_converted_from_the_headers_unit():
+    [cell] = matched(Factor(name="T", kind="number", unit="°C"), ["-40~-4"], "T (°F)").odd
+    assert (cell.low, cell.high) == pytest.approx((-40, -20))
+
+
+@pytest.mark.parametrize(
+    "text", ["2-1", "2024-01", "1-2-3", "1±x", "1±2x", "1%-2m", "1,234-2", "1-"]
+)
+def test_what_is_no_plain_range_is_unreadable(text):
+    assert [cell.kind for cell in matched(METHANE, [text]).odd] == ["unreadable"]
+
+
+def test_assumed_units_are_named():
+    assert matched(METHANE, [0.5, "1%"]).assumed_units == ["CH4"]
+    assert matched(METHANE, ["0.5%"]).assumed_units == []
+    found = matched(METHANE, [0.016], "CH4 (fraction)")
+    assert (found.assumed_units, found.values["CH4"][0]) == ([], pytest.approx(1.6))
+
+
+def test_units_a_power_of_ten_apart():
+    assert powers_of_ten("%") == {"fraction": 100, "‰": 0.1, "ppm": 1e-4, "ppb": 1e-7}
+    assert powers_of_ten("m") == {"km": 1000, "cm": 0.01, "mm": 0.001, "μm": 1e-6}
+    assert powers_of_ten("°C") == powers_of_ten("rpm") == {}
 
 
 def test_codes():
@@ -170,9 +239,10 @@ JSON_VALUES = st.one_of(
 @settings(derandomize=True, deadline=None, max_examples=150)
 @given(st.lists(JSON_VALUES, min_size=1, max_size=5), st.sampled_from([METHANE, METHOD]))
 def test_any_row_reads_alone_as_in_a_batch(cells, factor):
-    batch = matched(factor, cells)
+    past = {"CH4": np.array([0.1, 0.4, 1.2])}
+    batch = matched(factor, cells, past=past)
     for row, cell in enumerate(cells):
-        alone = matched(factor, [cell])
+        alone = matched(factor, [cell], past=past)
         np.testing.assert_array_equal(alone.values.iloc[0], batch.values.iloc[row])
         assert [odd[1:] for odd in alone.odd] == [odd[1:] for odd in batch.odd if odd.row == row]
     labels = matched(ROCK, cells)

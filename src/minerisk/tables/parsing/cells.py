@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Mapping
 from datetime import date, datetime, time
 from decimal import Decimal
 from numbers import Real
@@ -13,7 +14,16 @@ from minerisk.tables.parsing.normalisation import INVISIBLE, label_key, means_un
 from minerisk.tables.parsing.units import known_unit
 
 Sense = Literal[
-    "exact", "empty", "unknown", "unreadable", "above", "below", "approximate", "footnoted"
+    "exact",
+    "empty",
+    "unknown",
+    "unreadable",
+    "ambiguous",
+    "above",
+    "below",
+    "approximate",
+    "footnoted",
+    "range",
 ]
 Marks = Literal["", "point", "comma", "point groups", "comma groups", "either .", "either ,"]
 """What a number shows of its writer's habit: 1.5, 1,5, 1.234,5, 1,234.5, 1.234 and 1,234."""
@@ -39,10 +49,12 @@ _NUMBER = re.compile(
 )
 _AFTER = re.compile(
     r"""(?P<unit>.*?)\ *(?:(?P<above>\+|及?以上)|(?P<below>及?以下)
-        |(?P<approximate>左右|\?|(?:±|\+/-)\ *[0-9.,]+)
+        |(?P<approximate>左右|\?|(?:±|\+/?-)\ *[0-9.,].*)
         |(?P<footnoted>[abc]|[*†‡ᵃᵇᶜᵈ①-⑨]+|\([a-f]\)|\[[0-9a-f]{1,2}\]))""",
     re.VERBOSE,
 )
+_TOLERANCE = re.compile(r"(.+?)(?:±|\+/?-)(.+)")
+_RANGE = re.compile(r"(.*?[0-9].*?)(?:(?<![eE^])-|~|to|至|到|\.{2,3}|…)(.+)")
 _QUALIFIERS: tuple[Sense, ...] = ("above", "below", "approximate", "footnoted")
 _DIGITS: dict[Marks, re.Pattern[str]] = {
     "": re.compile(r"\d+"),
@@ -83,6 +95,8 @@ class Reading(NamedTuple):
     value: float = math.nan
     unit: str | None = None
     marks: Marks = ""
+    ends: tuple[float, float] | None = None
+    """The low and high end of a range, whose ``value`` is its middle."""
 
 
 def cell_value(cell: object) -> str | float:
@@ -140,6 +154,39 @@ def read_number(cell: str | float, decimal: str = ".") -> Reading:
         return Reading("unreadable")
     unit, sense = after
     return Reading(_qualifier(found) or sense, value, unit, marks)
+
+
+def read_cell(cell: str | float, decimals: Mapping[Marks, str]) -> Reading:
+    """Read a cell of a numeric column: one number, or a range such as 1-2 or 5±0.2.
+
+    ``decimals`` gives the decimal mark in numbers like 1.234 and like 1,234. Those that it leaves
+    out are ambiguous.
+    """
+    reading = _read_settled(cell, decimals)
+    if reading.sense == "exact" or not isinstance(cell, str) or len(cell) > _LONGEST_NUMBER:
+        return reading
+    text = cell.translate(_NARROW).strip()
+    tolerance = _TOLERANCE.fullmatch(text)
+    found = tolerance or (reading.sense == "unreadable" and _RANGE.fullmatch(text))
+    if not found or is_date(text):
+        return reading
+    first, second = (_read_settled(part, decimals) for part in found.groups())
+    low, high, middle = first.value, second.value, first.value / 2 + second.value / 2
+    if tolerance:
+        low, high, middle = first.value - second.value, first.value + second.value, first.value
+    units, senses = {first.unit, second.unit} - {None}, {first.sense, second.sense}
+    if "ambiguous" in senses:
+        return Reading("ambiguous")
+    if senses - {"exact", "approximate"} or len(units) > 1 or not 0 <= high - low < math.inf:
+        return Reading("unreadable")
+    return Reading("range", middle, first.unit or second.unit, ends=(low, high))
+
+
+def _read_settled(cell: str | float, decimals: Mapping[Marks, str]) -> Reading:
+    reading = read_number(cell)
+    if reading.marks in decimals:
+        return read_number(cell, decimals[reading.marks])
+    return Reading("ambiguous") if reading.marks.startswith("either") else reading
 
 
 def _value(found: re.Match[str], decimal: str) -> tuple[float, Marks]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from minerisk.tables.parsing.cells import (
     cell_value,
     is_date,
     is_error,
+    read_cell,
     read_number,
 )
 from minerisk.tables.parsing.normalisation import label_key, label_text, means_unknown
@@ -42,7 +43,11 @@ class Numbers:
     values: Floats
     senses: dict[Sense, Ints] = field(default_factory=dict)
     units: dict[str, Ints] = field(default_factory=dict)
-    ambiguous: Ints = field(default_factory=lambda: np.empty(0, dtype=np.intp))
+    ends: Floats = field(default_factory=lambda: np.empty((0, 2)))
+    """The low and high end of each range, in the order of ``rows("range")``."""
+
+    def rows(self, sense: Sense) -> Ints:
+        return self.senses.get(sense, np.empty(0, dtype=np.intp))
 
     def in_unit(self, written: str | None, wanted: str | None) -> tuple[Floats, Ints]:
         """The values in the wanted unit, and the positions whose own unit does not convert.
@@ -62,6 +67,15 @@ class Numbers:
         lost = np.flatnonzero(np.isinf(values))
         values[lost] = np.nan
         return values, lost
+
+    def ends_in_unit(self, written: str | None, wanted: str | None) -> Floats:
+        """``ends``, converted as ``in_unit`` converts the values."""
+        rows, ends = self.rows("range"), self.ends.copy()
+        for end in ends.T if len(rows) else ():
+            values = self.values.copy()
+            values[rows] = end
+            end[:] = replace(self, values=values).in_unit(written, wanted)[0][rows]
+        return ends
 
     def usual_unit(self) -> str | None:
         """The unit that the cells themselves give the column, unless only strays name one."""
@@ -148,28 +162,19 @@ def _are_classes(cells: pd.Series, seen: Glance, words: list[str]) -> bool:
 
 
 def read_numbers(cells: pd.Series, decimals: Mapping[Marks, str]) -> Numbers:
-    """Read every cell as a number.
-
-    ``decimals`` gives the decimal mark in cells like 1.234 and in cells like 1,234. Those that it
-    leaves out are ambiguous.
-    """
+    """Read every cell as ``read_cell`` does."""
     numbers = Numbers(_plain_numbers(cells, decimals))
     rows = np.flatnonzero(~np.isfinite(numbers.values))
     if not len(rows):
         return numbers
     codes, values = distinct(cells if len(rows) == len(cells) else cells.iloc[rows])
-    readings = [read_number(value) for value in values]
-    unsettled = np.zeros(len(readings), dtype=bool)
-    for place, reading in enumerate(readings):
-        if reading.marks in decimals:
-            readings[place] = read_number(values[place], decimals[reading.marks])
-        elif reading.marks.startswith("either"):
-            readings[place] = reading._replace(value=np.nan, sense="empty")
-            unsettled[place] = True
+    readings = [read_cell(value, decimals) for value in values]
     numbers.values[rows] = np.array([reading.value for reading in readings])[codes]
-    numbers.ambiguous = rows[unsettled[codes]]
     for sense in sorted({reading.sense for reading in readings} - {"exact", "empty"}):
         numbers.senses[sense] = rows[np.array([r.sense == sense for r in readings])[codes]]
+    if "range" in numbers.senses:
+        ends = np.array([reading.ends or (np.nan, np.nan) for reading in readings])
+        numbers.ends = ends[codes[np.isin(rows, numbers.senses["range"])]]
     for unit in sorted({reading.unit for reading in readings if reading.unit}):
         numbers.units[unit] = rows[np.array([r.unit == unit for r in readings])[codes]]
     if "%" in numbers.units and cells.dtype == object:
@@ -186,7 +191,7 @@ def _doubt_fractions(numbers: Numbers, cells: pd.Series) -> None:
     rows = np.flatnonzero(is_bare & (np.abs(numbers.values) < 1))
     if len(rows):
         numbers.values[rows] = np.nan
-        numbers.senses["unreadable"] = np.union1d(rows, numbers.senses.get("unreadable", rows))
+        numbers.senses["unreadable"] = np.union1d(rows, numbers.rows("unreadable"))
 
 
 def _plain_numbers(cells: pd.Series, decimals: Mapping[Marks, str]) -> Floats:

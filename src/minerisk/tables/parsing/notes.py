@@ -23,6 +23,13 @@ def sense_note(sense: Sense, cells: Message) -> Message:
             return say("Approximate values were read as the number given. {cells}", cells=cells)
         case "footnoted":
             return say("Footnote marks after numbers were passed over. {cells}", cells=cells)
+        case "range":
+            return say(
+                "Ranges were read as their middle, and are graded at their worse end. {cells}",
+                cells=cells,
+            )
+        case "ambiguous":
+            return ambiguity(cells)
         case _:
             return say("Cells that are not numbers were read as empty. {cells}", cells=cells)
 
@@ -45,9 +52,13 @@ def number_notes(numbers: Numbers, unit: str | None, quote: Quote) -> list[Messa
                 cells=quote(refused),
             )
         )
-    if len(numbers.ambiguous):
-        notes.append(ambiguity(quote(numbers.ambiguous)))
     return notes
+
+
+def code_note(cells: Message) -> Message:
+    return say(
+        "Numbers that look like codes for 'not measured' were read as empty. {cells}", cells=cells
+    )
 
 
 def ambiguity(cells: Message) -> Message:

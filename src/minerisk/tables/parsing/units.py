@@ -58,7 +58,7 @@ _SIZES: dict[str, dict[str, Fraction | int | str]] = {
         "‰": "0.1",
         "ppm ppmv": "1e-4",
         "ppb": "1e-7",
-        "fraction": 100,
+        "fraction 0-1 v/v 小数": 100,
     },
     # The explosive limit differs between gases and between standards, so %LEL converts to nothing.
     "share of the explosive limit": {"%LEL LEL LEL%": 1},
@@ -174,6 +174,24 @@ def split_unit(header: str) -> tuple[str, str | None]:
 
 def same_unit(first: str, second: str) -> bool:
     return _key(known_unit(first) or first) == _key(known_unit(second) or second)
+
+
+def is_signed(unit: str | None) -> bool:
+    """Whether values in this unit are often below zero."""
+    return unit in ("°C", "°F")
+
+
+def powers_of_ten(unit: str) -> dict[str, float]:
+    """The other units that differ from ``unit`` by a power of ten, and the size of each in it.
+
+    For "%" they are {"‰": 0.1, "ppm": 0.0001, "ppb": 1e-07, "fraction": 100}.
+    """
+    if (own := _UNITS.get(_key(unit))) is None:
+        return {}
+    sizes = {u.name: u.size / own.size for u in _UNITS.values() if u.quantity == own.quantity}
+    return {
+        name: float(size) for name, size in sizes.items() if re.fullmatch("(1/)?10+", str(size))
+    }
 
 
 def convertible(source: str, target: str) -> bool:

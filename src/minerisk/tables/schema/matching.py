@@ -1,13 +1,15 @@
 """Finding a model's or preset's factors in a table, and reading them in its units."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
 
+from minerisk.grading.placeholders import is_code, looks_like_code
 from minerisk.messages import InputError, Message, say
 from minerisk.tables.parsing.cells import Sense, cell_text
 from minerisk.tables.parsing.column_types import Labels, Numbers, distinct, read_labels
@@ -18,15 +20,20 @@ from minerisk.tables.parsing.normalisation import (
     nearest,
     spellings_of,
 )
-from minerisk.tables.parsing.notes import label_notes, number_notes
-from minerisk.tables.parsing.units import convertible, same_unit, split_unit
+from minerisk.tables.parsing.notes import code_note, label_notes, number_notes
+from minerisk.tables.parsing.units import convertible, is_signed, same_unit, split_unit
 from minerisk.tables.schema.factors import Factor
 from minerisk.tables.table import Table
 from minerisk.utils.array_types import Floats, Ints
 
-OddKind = Literal["unreadable", "impossible", "above", "below", "approximate"]
+OddKind = Literal[
+    "approximate", "range", "below", "above", "unreadable", "impossible", "placeholder"
+]
+"""A cell that is of several kinds is reported as the last of them."""
 _ODD_SENSES: dict[Sense, OddKind] = {
     "unreadable": "unreadable",
+    "ambiguous": "unreadable",
+    "range": "range",
     "above": "above",
     "below": "below",
     "approximate": "approximate",
@@ -40,16 +47,22 @@ class OddCell(NamedTuple):
     factor: str
     kind: OddKind
     text: str
+    low: float = math.nan
+    high: float = math.nan
+    """The ends of a range, in the factor's unit and within its possible values."""
 
 
 @dataclass(eq=False)
 class Matched:
     values: pd.DataFrame
-    """A column per factor, in its unit. Unreadable and impossible cells are NaN."""
+    """A column per factor, in its unit. A range is its middle. Unreadable and impossible cells
+    and placeholders are NaN."""
     headers: dict[str, str]
     """The table's header for each factor."""
     odd: list[OddCell]
     """In order of row, with at most one entry for a cell."""
+    assumed_units: list[str]
+    """The factors with numbers that name no unit, and were taken to be in the factor's."""
     _readers: "list[_FactorReader]" = field(repr=False)
 
     @cached_property
@@ -58,17 +71,25 @@ class Matched:
         return [note for reader in self._readers for note in reader.notes()]
 
 
-def match_factors(table: Table, factors: Sequence[Factor]) -> Matched:
-    """Read each factor's column by the factor's kind, whatever the other rows look like."""
+def match_factors(
+    table: Table, factors: Sequence[Factor], past: Mapping[str, Floats] | None = None
+) -> Matched:
+    """Read each factor's column by the factor's kind.
+
+    ``past`` holds the past sites' values of each factor, in its unit. Placeholders such as -999
+    are told from these, so that a row is read the same alone or among others. Without ``past``,
+    as in training, they are told from the column's own values.
+    """
     headers = match_headers(table, factors)
-    readers = [_FactorReader(table, factor, headers[factor.name]) for factor in factors]
+    readers = [_FactorReader(table, f, headers[f.name], (past or {}).get(f.name)) for f in factors]
     values = pd.DataFrame(
         {reader.factor.name: reader.values for reader in readers},
         index=pd.RangeIndex(len(table)),
         copy=False,
     )
     odd = sorted((cell for reader in readers for cell in reader.odd_cells()), key=lambda c: c.row)
-    return Matched(values, headers, odd, readers)
+    assumed = [reader.factor.name for reader in readers if reader.unit_is_assumed()]
+    return Matched(values, headers, odd, assumed, readers)
 
 
 def match_headers(table: Table, factors: Sequence[Factor]) -> dict[str, str]:
@@ -122,9 +143,11 @@ def _header_for(table: Table, factor: Factor, stage: str, taken: set[str]) -> st
 class _FactorReader:
     """One column, read as one factor."""
 
-    def __init__(self, table: Table, factor: Factor, header: str) -> None:
-        self.table, self.factor, self.header = table, factor, header
+    def __init__(self, table: Table, factor: Factor, header: str, past: Floats | None) -> None:
+        self.table, self.factor, self.header, self.past = table, factor, header, past
         self.unit = table.header_unit(header)
+        self.lowest = -math.inf if factor.lowest is None else factor.lowest
+        self.highest = math.inf if factor.highest is None else factor.highest
         self.odd: dict[OddKind, list[Ints]] = {}
         self.labels: Labels | None = None
         self.values = self._numbers() if factor.kind == "number" else self._categories()
@@ -144,6 +167,7 @@ class _FactorReader:
         self._mark("unreadable", refused)
         if self.factor.codes:
             self._decode(values)
+        self._mark("placeholder", self._remove_placeholders(values, numbers))
         self._mark("impossible", self._remove_impossible(values))
         return values
 
@@ -163,7 +187,6 @@ class _FactorReader:
             self.odd.setdefault(kind, []).append(rows)
 
     def _mark_senses(self, numbers: Numbers) -> None:
-        self._mark("unreadable", numbers.ambiguous)
         for sense, rows in numbers.senses.items():
             if sense in _ODD_SENSES:
                 self._mark(_ODD_SENSES[sense], rows)
@@ -187,31 +210,53 @@ class _FactorReader:
             for rows in groups:
                 self._mark(kind, rows[~is_word[rows]])
 
-    def _remove_impossible(self, values: Floats) -> Ints:
-        factor = self.factor
-        impossible = np.zeros(len(values), dtype=bool)
+    def _remove_placeholders(self, values: Floats, numbers: Numbers) -> Ints:
+        factor, reference = self.factor, self.past
+        if not (suspect := looks_like_code(numbers.values)).any():
+            return np.flatnonzero(suspect)
         if factor.codes:
-            impossible |= ~np.isnan(values) & ~np.isin(values, list(factor.codes.values()))
-        if factor.lowest is not None:
-            impossible |= values < factor.lowest
-        if factor.highest is not None:
-            impossible |= values > factor.highest
+            reference = np.array(list(factor.codes.values()))
+        elif reference is None:
+            reference = np.where(suspect, numbers.values, values)
+        signed = is_signed(factor.unit or self.unit) or (factor.lowest or 0) < 0
+        found = is_code(values, reference, written=numbers.values, signed=signed)
+        found |= suspect & ((values < self.lowest) | (values > self.highest))
+        found &= ~np.isin(values, list(factor.codes.values()))
+        for rows in numbers.senses.values():
+            found[rows] = False  # ">999" is a reading.
+        values[found] = np.nan
+        return np.flatnonzero(found)
+
+    def _remove_impossible(self, values: Floats) -> Ints:
+        impossible = (values < self.lowest) | (values > self.highest)
+        if self.factor.codes:
+            impossible |= ~np.isnan(values) & ~np.isin(values, list(self.factor.codes.values()))
         values[impossible] = np.nan
         return np.flatnonzero(impossible)
 
     def odd_cells(self) -> list[OddCell]:
         kinds: dict[int, OddKind] = {}
-        # Later kinds are graver, and take the place of earlier ones.
-        for kind in ("approximate", "below", "above", "unreadable", "impossible"):
+        for kind in get_args(OddKind):
             for rows in self.odd.get(kind, ()):
                 kinds.update(dict.fromkeys(rows.tolist(), kind))
         if not kinds:
             return []
         cells = self.table.cells[self.header].array.take(list(kinds)).tolist()
+        texts = [cell_text(cell).strip() for cell in cells]
+        factor, numbers = self.factor, self.table.numbers(self.header)
+        ends = numbers.ends_in_unit(self.unit, factor.unit or self.unit)
+        ends = ends.clip(self.lowest, self.highest)
+        ranges = dict(zip(numbers.rows("range").tolist(), ends.tolist(), strict=True))
         return [
-            OddCell(row, self.factor.name, kind, cell_text(cell).strip())
-            for (row, kind), cell in zip(kinds.items(), cells, strict=True)
+            OddCell(row, factor.name, kind, text, *(ranges[row] if kind == "range" else ()))
+            for (row, kind), text in zip(kinds.items(), texts, strict=True)
         ]
+
+    def unit_is_assumed(self) -> bool:
+        if self.unit or not self.factor.unit or self.labels:
+            return False
+        numbers = self.table.numbers(self.header)
+        return bool(sum(map(len, numbers.units.values())) < np.isfinite(numbers.values).sum())
 
     def notes(self) -> list[Message]:
         quote = partial(self.table.quote, self.header)
@@ -222,6 +267,7 @@ class _FactorReader:
         else:
             notes = number_notes(self.table.numbers(self.header), self.factor.unit, quote)
             notes += self._unit_notes()
+        notes += [code_note(quote(rows)) for rows in self.odd.get("placeholder", ())]
         for rows in self.odd.get("impossible", ()):
             notes.append(say("Impossible values were read as empty. {cells}", cells=quote(rows)))
         return [note for note in notes if note not in self.table.notes]
@@ -242,7 +288,7 @@ class _FactorReader:
                 column=column,
                 unit=unit,
             )
-        elif needed and not self.table.unit(column):
+        elif self.unit_is_assumed():
             note = say(
                 "Column '{column}' names no unit, and was read as {unit}.",
                 column=column,
