@@ -8,7 +8,7 @@ import pytest
 
 from minerisk.tables.export.writer import table_bytes
 from minerisk.web import what_if
-from minerisk.web.workspace import NotKept, Shelf
+from minerisk.web.workspace import LRUStore, NotFound
 from minerisk.workflow.simulated import simulate_gas
 
 GAS = {"preset": "gas", "grades": list("01234"), "confirmed": True, "seed": "3"}
@@ -129,15 +129,15 @@ def test_a_band_shows_the_grade_that_each_value_would_get(gas_model):
 
 
 @pytest.mark.parametrize(("size", "kept"), [(1, "eda"), (50, "ed")])
-def test_a_shelf_drops_the_least_recently_used_past_either_bound(size, kept):
-    shelf = Shelf(most_items=3, most_bytes=100)
-    first, second, _ = (shelf.put(name, 1) for name in "abc")
-    shelf.get(first)
-    shelf.put("d", size)
-    shelf.put("e", size)
-    assert "".join(item for _, item in shelf.newest_first()) == kept
-    with pytest.raises(NotKept):
-        shelf.get(second)
+def test_the_store_drops_the_least_recently_used_past_either_bound(size, kept):
+    store = LRUStore(most_items=3, most_bytes=100)
+    first, second, _ = (store.put(name, 1) for name in "abc")
+    store.get(first)
+    store.put("d", size)
+    store.put("e", size)
+    assert "".join(item for _, item in store.newest_first()) == kept
+    with pytest.raises(NotFound):
+        store.get(second)
 
 
 def test_a_presets_form_is_worded_in_chinese_and_grades_alike(gas_model):

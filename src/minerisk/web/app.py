@@ -1,4 +1,4 @@
-"""The application: its routes, its guard, and how errors are told."""
+"""The application: its routes, its security checks, and how errors are told."""
 
 import asyncio
 import mimetypes
@@ -11,11 +11,11 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 
 from minerisk.messages import InputError, say
-from minerisk.web.responses import Desk, page, refusal
+from minerisk.web.responses import WorkspaceDep, error_response, page
 from minerisk.web.routes import api, grading, training
-from minerisk.web.security import SESSION_COOKIE, Guard, matches
+from minerisk.web.security import SESSION_COOKIE, SecurityMiddleware, matches
 from minerisk.web.settings import Settings
-from minerisk.web.workspace import NotKept, Workspace
+from minerisk.web.workspace import NotFound, Workspace
 
 _AT_ONCE = 2
 router = APIRouter()
@@ -26,9 +26,9 @@ def create_app(settings: Settings, workspace: Workspace) -> FastAPI:
     app = FastAPI(title="minerisk", version=version("minerisk"), docs_url=None, redoc_url=None)
     app.state.settings, app.state.workspace = settings, workspace
     app.state.session = secrets.token_urlsafe()
-    app.state.file_turns = asyncio.Semaphore(_AT_ONCE)
-    app.state.site_turns = asyncio.Semaphore(_AT_ONCE)
-    app.add_middleware(Guard)
+    app.state.file_slots = asyncio.Semaphore(_AT_ONCE)
+    app.state.site_slots = asyncio.Semaphore(_AT_ONCE)
+    app.add_middleware(SecurityMiddleware)
     app.include_router(api.router)
     for pages in (router, training.router, grading.router):
         app.include_router(pages, include_in_schema=False)
@@ -43,32 +43,32 @@ def create_app(settings: Settings, workspace: Workspace) -> FastAPI:
 
 def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, InputError):
-        return refusal(request, 404 if isinstance(error, NotKept) else 422, error.message)
+        return error_response(request, 404 if isinstance(error, NotFound) else 422, error.message)
     if isinstance(error, RequestValidationError) and isinstance(error.body, bytes):
-        return refusal(request, 422, say("Send the header Content-Type: application/json."))
+        return error_response(request, 422, say("Send the header Content-Type: application/json."))
     if isinstance(error, RequestValidationError):
         fault = error.errors()[0]
         place = ascii(".".join(map(str, fault["loc"][:4])))
         message = say(
             "The request is not valid at {place}: {cause}.", place=place, cause=fault["msg"]
         )
-        return refusal(request, 422, message)
+        return error_response(request, 422, message)
     if getattr(error, "status_code", None) == 404:
-        return refusal(request, 404, say("There is no such page."))
+        return error_response(request, 404, say("There is no such page."))
     message = say("minerisk failed through a fault of its own: {name}.", name=type(error).__name__)
-    return refusal(request, 500, message)
+    return error_response(request, 500, message)
 
 
 @router.get("/")
-def home(request: Request, desk: Desk) -> Response:
-    run = desk.trainer.run if desk.trainer.busy else None
-    return page(request, "home", models=desk.open_models(), run=run)
+def home(request: Request, workspace: WorkspaceDep) -> Response:
+    run = workspace.trainer.run if workspace.trainer.busy else None
+    return page(request, "home", models=workspace.open_models(), run=run)
 
 
 @router.post("/sign-in")
 def sign_in(request: Request, token: Annotated[str, Body(embed=True, max_length=1000)]) -> Response:
     if not matches(token, request.app.state.settings.token or ""):
-        return refusal(request, 401, say("That is not this server's token."))
+        return error_response(request, 401, say("That is not this server's token."))
     response = Response(status_code=204)
     response.set_cookie(SESSION_COOKIE, request.app.state.session, httponly=True, samesite="strict")
     return response
@@ -80,7 +80,7 @@ def presence() -> None:
 
 
 @router.post("/quit", status_code=204)
-def quit_app(request: Request, desk: Desk) -> None:
+def quit_app(request: Request, workspace: WorkspaceDep) -> None:
     if not request.app.state.settings.windowed:
         raise InputError("Stop this server from its terminal, with Ctrl-C.")
-    desk.quit.set()
+    workspace.quit.set()

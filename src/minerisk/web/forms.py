@@ -17,7 +17,7 @@ from minerisk.workflow.results.summaries import TableSummary
 _PREVIEW_ROWS = 5
 
 
-class Reading(BaseModel):
+class ReadForm(BaseModel):
     sheet: str = ""
     encoding: str = ""
     decimal: str = ""
@@ -26,7 +26,7 @@ class Reading(BaseModel):
         return ReadOptions(self.sheet or None, self.encoding or None, self.decimal or None)
 
 
-class Choices(Reading):
+class TrainingForm(ReadForm):
     """Fields hold what was typed, so that a mistake can be shown again beside its message."""
 
     # A preset may also be a path, which a browser must not be able to name.
@@ -86,7 +86,7 @@ class Setup:
     """By step: "file", "grades" or "columns"."""
 
 
-def set_up(upload: Upload, choices: Choices) -> Setup:
+def set_up(upload: Upload, choices: TrainingForm) -> Setup:
     setup, step = Setup(), "file"
     try:
         table = open_table(upload, choices.read_options())

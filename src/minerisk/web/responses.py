@@ -29,19 +29,19 @@ async def _workspace(request: Request) -> Workspace:
     return workspace
 
 
-async def _files_turn(request: Request) -> AsyncIterator[None]:
-    async with request.app.state.file_turns:
+async def _file_slot(request: Request) -> AsyncIterator[None]:
+    async with request.app.state.file_slots:
         yield
 
 
-async def _sites_turn(request: Request) -> AsyncIterator[None]:
-    async with request.app.state.site_turns:
+async def _site_slot(request: Request) -> AsyncIterator[None]:
+    async with request.app.state.site_slots:
         yield
 
 
-FILE_SLOT = Depends(_files_turn)
+FILE_SLOT = Depends(_file_slot)
 """Makes a route wait its turn, so that only so many whole tables are in memory at once."""
-SITE_TURN = Depends(_sites_turn)
+SITE_SLOT = Depends(_site_slot)
 """The same for quick work, which must not wait behind a long file."""
 
 
@@ -49,7 +49,7 @@ async def _upload(request: Request, name: Annotated[str, Query(max_length=255)])
     return Upload(file_name(name), await request.body())
 
 
-Desk = Annotated[Workspace, Depends(_workspace)]
+WorkspaceDep = Annotated[Workspace, Depends(_workspace)]
 Uploaded = Annotated[Upload, Depends(_upload)]
 
 
@@ -63,10 +63,10 @@ def page(request: Request, template: str, **context: object) -> HTMLResponse:
     return HTMLResponse(html(request, template, **context))
 
 
-def refusal(request: Request, status: int, message: Message) -> Response:
+def error_response(request: Request, status: int, message: Message) -> Response:
     """A page for a browser that asked for one, and otherwise JSON."""
     if request.method == "GET" and "text/html" in request.headers.get("accept", ""):
-        template = "sign_in" if status == 401 else "refusal"
+        template = "sign_in" if status == 401 else "error"
         return HTMLResponse(html(request, template, message=message), status)
     return JSONResponse({"detail": message.render(language(request))}, status)
 

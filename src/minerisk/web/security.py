@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.types import Message as Event
 
 from minerisk.messages import Message, say
-from minerisk.web.responses import language, refusal
+from minerisk.web.responses import error_response, language
 from minerisk.web.settings import MAX_JSON_BYTES, MAX_UPLOAD_BYTES
 
 SESSION_COOKIE = "minerisk-session"
@@ -40,7 +40,7 @@ def matches(given: str, secret: str) -> bool:
     return hmac.compare_digest(given.encode(), secret.encode())
 
 
-class Guard:
+class SecurityMiddleware:
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
         self._large_bodies = asyncio.Semaphore(_LARGE_BODIES_AT_ONCE)
@@ -56,15 +56,15 @@ class Guard:
             await send(event)
 
         request = Request(scope)
-        if objection := _objection(request):
-            await refusal(request, *objection)(scope, receive, send_with_headers)
+        if rejection := _rejection(request):
+            await error_response(request, *rejection)(scope, receive, send_with_headers)
             return
         request.app.state.workspace.visited.set()
         async with self._large_bodies if _may_be_large(request) else nullcontext():
             await self.app(scope, _capped(request, receive), send_with_headers)
 
 
-def _objection(request: Request) -> tuple[int, Message] | None:
+def _rejection(request: Request) -> tuple[int, Message] | None:
     host, token = request.headers.get("host", "").lower(), request.app.state.settings.token
     # Another site can point its own name at this computer. A token defeats that by itself.
     if token is None and not is_loopback(re.sub(r":\d+$", "", host).strip("[]")):
@@ -72,14 +72,14 @@ def _objection(request: Request) -> tuple[int, Message] | None:
     origin = request.headers.get("origin")
     if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
         return 403, say("This server does not answer other sites' pages.")
-    if token is not None and not _may_enter(request, token):
+    if token is not None and not _is_authorised(request, token):
         return 401, say("This server needs its token.")
     if _stated_length(request) > _cap(request):
         return 413, _too_large(request)
     return None
 
 
-def _may_enter(request: Request, token: str) -> bool:
+def _is_authorised(request: Request, token: str) -> bool:
     return (
         request.scope["path"] == "/sign-in"
         or request.scope["path"].startswith("/static/")

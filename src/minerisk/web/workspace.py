@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 from minerisk.messages import InputError
 from minerisk.tables.reader import open_table
 from minerisk.tables.table import ReadOptions, Upload
-from minerisk.web.forms import Choices
+from minerisk.web.forms import TrainingForm
 from minerisk.web.training_process import Trainer
 from minerisk.workflow.model import Graded, Model
 
@@ -18,11 +18,11 @@ SERVED = "served"
 """The key of the model that the server was started with, which is never dropped."""
 
 
-class NotKept(InputError):
+class NotFound(InputError):
     """A page asked for something that the app does not hold."""
 
 
-class Shelf(Generic[_Item]):
+class LRUStore(Generic[_Item]):
     """Items under keys that cannot be guessed. Past either bound, the least recently used go."""
 
     def __init__(self, most_items: int = 20, most_bytes: int = 200_000_000) -> None:
@@ -41,7 +41,7 @@ class Shelf(Generic[_Item]):
     def get(self, key: str) -> _Item:
         with self._lock:
             if key not in self._items:
-                raise NotKept(
+                raise NotFound(
                     "The app no longer holds this: it was restarted, or made room for newer "
                     "files. Open the file again."
                 )
@@ -60,7 +60,7 @@ class Shelf(Generic[_Item]):
 @dataclass
 class PastSites:
     upload: Upload
-    choices: Choices = field(default_factory=Choices)
+    choices: TrainingForm = field(default_factory=TrainingForm)
 
 
 @dataclass
@@ -72,7 +72,7 @@ class OpenModel:
 
 
 @dataclass(frozen=True, eq=False)
-class NewSites:
+class UploadedSites:
     upload: Upload
     reading: ReadOptions
     model_key: str
@@ -81,12 +81,12 @@ class NewSites:
 class Workspace:
     def __init__(self, served: OpenModel | None = None) -> None:
         self.served = served
-        self.past_sites: Shelf[PastSites] = Shelf()
-        self.new_sites: Shelf[NewSites] = Shelf()
-        self.models: Shelf[OpenModel] = Shelf(most_items=50)
+        self.past_sites: LRUStore[PastSites] = LRUStore()
+        self.new_sites: LRUStore[UploadedSites] = LRUStore()
+        self.models: LRUStore[OpenModel] = LRUStore(most_items=50)
         self.trainer = Trainer(self._keep_trained)
         self.visited, self.quit = Event(), Event()
-        self._last_graded: tuple[NewSites, str, Graded] | None = None
+        self._last_graded: tuple[UploadedSites, str, Graded] | None = None
 
     def model(self, key: str) -> OpenModel:
         return self.served if key == SERVED and self.served else self.models.get(key)
@@ -94,7 +94,7 @@ class Workspace:
     def open_models(self) -> list[tuple[str, OpenModel]]:
         return ([(SERVED, self.served)] if self.served else []) + self.models.newest_first()
 
-    def graded(self, sites: NewSites, lang: str) -> Graded:
+    def graded(self, sites: UploadedSites, lang: str) -> Graded:
         """Only the last result is kept, since it is far larger than the file that it came from."""
         last = self._last_graded
         if last is None or last[:2] != (sites, lang):

@@ -12,17 +12,17 @@ from minerisk.messages import LANGUAGES, InputError
 from minerisk.tables.parsing.normalisation import shortened
 from minerisk.tables.reader import open_table
 from minerisk.tables.size_limits import check_shape
-from minerisk.web.responses import SITE_TURN, Desk
+from minerisk.web.responses import SITE_SLOT, WorkspaceDep
 from minerisk.web.settings import MAX_API_ROWS, Text
 
 Cell: TypeAlias = float | int | Text | bool | None
 _MAX_CELLS = 1_000_000
-# This only describes the token in OpenAPI. The guard checks it, for every route.
+# This only describes the token in OpenAPI. SecurityMiddleware checks it, for every route.
 _TOKEN = Depends(HTTPBearer(auto_error=False, description="Only if started with --token."))
 router = APIRouter(prefix="/api")
 
 
-class Sites(BaseModel):
+class GradeRequest(BaseModel):
     rows: list[dict[Text, Cell]] = Field(
         min_length=1,
         max_length=MAX_API_ROWS,
@@ -30,13 +30,13 @@ class Sites(BaseModel):
     )
 
 
-class GradedSites(BaseModel):
+class GradeResponse(BaseModel):
     rows: list[dict[str, Cell]] = Field(
         description="Each site as sent, with likely_grade, action_grade, p_<grade>, flags, reasons."
     )
 
 
-class Refusal(BaseModel):
+class ErrorResponse(BaseModel):
     detail: str
 
 
@@ -46,19 +46,19 @@ async def _body(request: Request) -> bytes:
 
 @router.post(
     "/grade",
-    dependencies=[_TOKEN, SITE_TURN],
-    response_model=GradedSites,
-    responses={status: {"model": Refusal} for status in (401, 403, 413, 422)},
+    dependencies=[_TOKEN, SITE_SLOT],
+    response_model=GradeResponse,
+    responses={status: {"model": ErrorResponse} for status in (401, 403, 413, 422)},
 )
 def grade(
     request: Request,
-    sites: Sites,
+    sites: GradeRequest,
     body: Annotated[bytes, Depends(_body)],
-    desk: Desk,
+    workspace: WorkspaceDep,
     lang: Annotated[str | None, Query(description=f"One of {', '.join(LANGUAGES)}.")] = None,
 ) -> Response:
     """Grade sites with the model that the server was started with."""
-    if desk.served is None:
+    if workspace.served is None:
         raise InputError("This server has no model for the API. Start it with --model.")
     json.loads(body, object_pairs_hook=_refuse_repeated_keys)
     check_shape("rows", len(sites.rows), len(set().union(*sites.rows)), _MAX_CELLS)
@@ -66,12 +66,14 @@ def grade(
         raise InputError("A row names no column.")
     table = open_table(pd.DataFrame(sites.rows, dtype=object))
     table.name = "rows"
-    graded = desk.served.model.assess(table, lang=lang or request.app.state.settings.lang or "en")
+    graded = workspace.served.model.assess(
+        table, lang=lang or request.app.state.settings.lang or "en"
+    )
     _refuse_other_spellings(sites.rows, {table.given_headers.get(h, h) for h in graded.inputs})
     columns = graded.frame.columns.tolist()
     rows = [dict(zip(columns, row, strict=True)) for row in graded.frame.to_numpy().tolist()]
     # A reason may be longer than a cell that was sent, so the reply is not validated again.
-    reply = GradedSites.model_construct(rows=rows).model_dump_json()
+    reply = GradeResponse.model_construct(rows=rows).model_dump_json()
     return Response(reply, media_type="application/json")
 
 
