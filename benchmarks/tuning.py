@@ -40,9 +40,9 @@ class RecordedEvolution(DifferentialEvolution):
     def run(self, objective, space, random_state=None):
         self.tried = []
 
-        def recorded(points, bars):
+        def recorded(points, cutoffs):
             self.tried += [space.decode(point) for point in points]
-            return objective(points, bars)
+            return objective(points, cutoffs)
 
         return super().run(recorded, space, random_state)
 

@@ -12,7 +12,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from minerisk.solvers.multiclass import winners
+from minerisk.solvers.multiclass import decode
 
 
 def scikit_learn(X, y, splits):
@@ -69,7 +69,7 @@ def _refit_accuracy(kernel, test_kernel, y, truth, C):
         solution = np.linalg.solve(system, np.append(np.where(y[rows] == first, 1.0, -1.0), 0))
         margins.append(test_kernel[:, rows] @ solution[:-1] + solution[-1])
     margins = np.column_stack(margins) * (-1 if len(classes) == 2 else 1)
-    return np.mean(classes[winners("ovo", len(classes), margins)] == truth)
+    return np.mean(classes[decode("ovo", len(classes), margins)] == truth)
 
 
 def numpy_refits(X, y, splits):

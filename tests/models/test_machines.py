@@ -17,7 +17,7 @@ from minerisk.models.svm.svm import SVMClassifier
 from minerisk.solvers.kernels import KERNELS
 from minerisk.solvers.svm import working_set
 
-MACHINES = [SVMClassifier, LSSVMClassifier]
+CLASSIFIERS = [SVMClassifier, LSSVMClassifier]
 
 
 def simulated(rows=150, classes=4):
@@ -72,21 +72,21 @@ def test_defaults_are_svcs(kernel):
         (LSSVMClassifier(C=5.0, kernel="linear"), RidgeClassifier(alpha=1 / 5)),
     ],
 )
-def test_schemes_match_scikit_learns_wrappers(machine, reference):
+def test_schemes_match_scikit_learns_wrappers(estimator, reference):
     X, y = simulated()
     expected = OneVsOneClassifier(reference).fit(X, y).predict(X)
     np.testing.assert_array_equal(
-        machine.set_params(multiclass="ovo").fit(X, y).predict(X), expected
+        estimator.set_params(multiclass="ovo").fit(X, y).predict(X), expected
     )
     expected = OneVsRestClassifier(reference).fit(X, y).decision_function(X)
-    scores = machine.set_params(multiclass="ova").fit(X, y).decision_function(X)
+    scores = estimator.set_params(multiclass="ova").fit(X, y).decision_function(X)
     np.testing.assert_allclose(scores, expected, atol=0.005)
 
     expected = np.full(len(y), 3)
     for grade in (2, 1, 0):
         expected[reference.fit(X[y >= grade], y[y >= grade] == grade).predict(X)] = grade
     np.testing.assert_array_equal(
-        machine.set_params(multiclass="tree").fit(X, y).predict(X), expected
+        estimator.set_params(multiclass="tree").fit(X, y).predict(X), expected
     )
 
     left = np.tile([0, 3], (len(y), 1))
@@ -95,37 +95,37 @@ def test_schemes_match_scikit_learns_wrappers(machine, reference):
         first_wins = reference.fit(X[pair], y[pair]).predict(X) == first
         left[here] += np.where(first_wins[here, None], [0, -1], [1, 0])
     np.testing.assert_array_equal(
-        machine.set_params(multiclass="dag").fit(X, y).predict(X), left[:, 0]
+        estimator.set_params(multiclass="dag").fit(X, y).predict(X), left[:, 0]
     )
 
 
-@pytest.mark.parametrize("machine", MACHINES)
+@pytest.mark.parametrize("machine", CLASSIFIERS)
 @pytest.mark.parametrize("kernel", ["rbf", "poly", "sigmoid", "exponential", "laplacian"])
-def test_units_do_not_matter(machine, kernel):
+def test_units_do_not_matter(estimator, kernel):
     X, y = simulated()
     X -= 0.5
-    expected = machine(kernel=kernel).fit(X, y).predict(X)
+    expected = estimator(kernel=kernel).fit(X, y).predict(X)
     tiny = X * 1e-12
-    np.testing.assert_array_equal(machine(kernel=kernel).fit(tiny, y).predict(tiny), expected)
+    np.testing.assert_array_equal(estimator(kernel=kernel).fit(tiny, y).predict(tiny), expected)
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize("machine", MACHINES)
+@pytest.mark.parametrize("machine", CLASSIFIERS)
 @pytest.mark.parametrize("kernel", KERNELS)
-def test_every_corner_ends_with_finite_margins(machine, kernel):
+def test_every_corner_ends_with_finite_margins(estimator, kernel):
     X, y = simulated(60, classes=2)
     for C, gamma, scale in np.ndindex(2, 2, 2):
         table = X * (1, 1e5)[scale]
-        fitted = machine((2**-5, 2**15)[C], kernel, (2**-10, 2**7)[gamma]).fit(table, y)
+        fitted = estimator((2**-5, 2**15)[C], kernel, (2**-10, 2**7)[gamma]).fit(table, y)
         assert np.isfinite(fitted.decision_function(table)).all()
 
 
-@pytest.mark.parametrize("machine", MACHINES)
-def test_an_unscaled_polynomial_reports_that_it_did_not_converge(machine):
+@pytest.mark.parametrize("machine", CLASSIFIERS)
+def test_an_unscaled_polynomial_reports_that_it_did_not_converge(estimator):
     rng = np.random.default_rng(0)
     X, y = rng.normal(100_000, 1000, (100, 2)), rng.integers(2, size=100)
     with pytest.warns(ConvergenceWarning, match="Scale the inputs"):
-        assert not machine(C=1000.0, kernel="poly", gamma=1.0).fit(X, y).converged_
+        assert not estimator(C=1000.0, kernel="poly", gamma=1.0).fit(X, y).converged_
 
 
 @pytest.mark.parametrize(("C", "gamma"), [(0.05, 1.0), (10.0, 50.0), (3000.0, 2.0)])
@@ -142,21 +142,21 @@ def test_the_cached_svm_matches_the_whole_one(monkeypatch, C, gamma):
 @pytest.mark.parametrize("multiclass", ["ovo", "ova", "tree"])
 def test_the_low_rank_lssvm_is_close_to_the_exact_one(monkeypatch, multiclass):
     X, y = simulated(1200)
-    machine = LSSVMClassifier(10.0, gamma=2.0, multiclass=multiclass)
-    expected = machine.fit(X, y).pairwise_decision(X)
+    estimator = LSSVMClassifier(10.0, gamma=2.0, multiclass=multiclass)
+    expected = estimator.fit(X, y).pairwise_decision(X)
     monkeypatch.setattr(lssvm, "EXACT_ROWS", 100)
-    assert len(machine.fit(X, y).support_vectors_) == 500
-    np.testing.assert_allclose(machine.pairwise_decision(X), expected, atol=0.01)
+    assert len(estimator.fit(X, y).support_vectors_) == 500
+    np.testing.assert_allclose(estimator.pairwise_decision(X), expected, atol=0.01)
 
 
-@pytest.mark.parametrize("machine", MACHINES)
-def test_a_large_table_needs_no_full_kernel(monkeypatch, machine):
+@pytest.mark.parametrize("machine", CLASSIFIERS)
+def test_a_large_table_needs_no_full_kernel(monkeypatch, estimator):
     X, y = simulated(8000, classes=2)
-    machine().fit(X[:50], y[:50])
+    estimator().fit(X[:50], y[:50])
     monkeypatch.setattr(working_set, "CACHE_BYTES", 2**23)
     tracemalloc.start()
     try:
-        accuracy = machine().fit(X, y).score(X, y)
+        accuracy = estimator().fit(X, y).score(X, y)
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
@@ -164,7 +164,7 @@ def test_a_large_table_needs_no_full_kernel(monkeypatch, machine):
     assert peak < len(X) ** 2  # A quarter of the kernel in single precision.
 
 
-@pytest.mark.parametrize("machine", MACHINES)
+@pytest.mark.parametrize("machine", CLASSIFIERS)
 @pytest.mark.parametrize(
     ("params", "message"),
     [
@@ -176,6 +176,6 @@ def test_a_large_table_needs_no_full_kernel(monkeypatch, machine):
         ({"coef0": np.nan}, "coef0 must be"),
     ],
 )
-def test_bad_parameters_are_refused(machine, params, message):
+def test_bad_parameters_are_refused(estimator, params, message):
     with pytest.raises(InputError, match=message):
-        machine(**params).fit(*simulated())
+        estimator(**params).fit(*simulated())

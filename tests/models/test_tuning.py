@@ -27,7 +27,7 @@ from minerisk.solvers.kernels import KERNELS
 from minerisk.solvers.multiclass import SCHEMES
 from minerisk.splitting import Folds, make_splits
 
-MACHINES = [SVMClassifier, LSSVMClassifier]
+CLASSIFIERS = [SVMClassifier, LSSVMClassifier]
 SEARCHES = [DifferentialEvolution(6, 3), GeneticAlgorithm(6, 3), GridSearch(3)]
 X, Y = make_classification(90, 5, n_informative=3, n_classes=3, random_state=1)
 X = minmax_scale(X)
@@ -41,29 +41,29 @@ def assert_score_is_that_of_refits(tuned, splits):
     assert tuned.best_score_ == pytest.approx(refits.mean(), abs=rows / len(Y) + 1e-9)
 
 
-@pytest.mark.parametrize("machine", MACHINES)
+@pytest.mark.parametrize("machine", CLASSIFIERS)
 @pytest.mark.parametrize("search", SEARCHES, ids=repr)
 @pytest.mark.parametrize("kernel", [*KERNELS, "0.7*rbf+0.3*linear"])
-def test_every_kernel_is_tuned_by_every_search(machine, search, kernel):
-    tuned = TunedClassifier(machine(kernel=kernel), search, cv=SPLITS, random_state=0).fit(X, Y)
+def test_every_kernel_is_tuned_by_every_search(estimator, search, kernel):
+    tuned = TunedClassifier(estimator(kernel=kernel), search, cv=SPLITS, random_state=0).fit(X, Y)
     assert tuned.best_params_.keys() == default_space(kernel).keys()
     assert tuned.best_score_ > 0.45
-    if (machine, kernel) != (SVMClassifier, "sigmoid"):  # Which has many local optima.
+    if (estimator, kernel) != (SVMClassifier, "sigmoid"):  # Which has many local optima.
         assert_score_is_that_of_refits(tuned, SPLITS)
 
 
-@pytest.mark.parametrize("machine", MACHINES)
+@pytest.mark.parametrize("machine", CLASSIFIERS)
 @pytest.mark.parametrize("multiclass", SCHEMES)
 @pytest.mark.parametrize("time_ordered", [False, True])
 def test_shared_folds_give_the_search_of_plain_refits(
-    monkeypatch, machine, multiclass, time_ordered
+    monkeypatch, estimator, multiclass, time_ordered
 ):
     y = Y.copy()
     y[40], y[:15] = -1, 2  # A grade of one row, and an early fold that knows one grade.
     space, folds = {"C": (1, 1000), "gamma": (0.1, 30)}, Folds(time_ordered=time_ordered)
-    tuned = TunedClassifier(machine(multiclass=multiclass), SEARCHES[0], space, folds, None, 0)
+    tuned = TunedClassifier(estimator(multiclass=multiclass), SEARCHES[0], space, folds, None, 0)
     params, history = tuned.fit(X, y).best_params_, tuned.history_
-    monkeypatch.setattr(classifier, "SHARED_ROWS", {})
+    monkeypatch.setattr(classifier, "PRECOMPUTED_ROWS", {})
     assert tuned.fit(X, y).best_params_ == params
     np.testing.assert_allclose(tuned.history_, history)
 
@@ -71,17 +71,17 @@ def test_shared_folds_give_the_search_of_plain_refits(
 def test_the_whole_search_is_that_over_svc():
     space = {"C": (1, 1000), "gamma": (0.1, 30)}
     ours, theirs = (
-        TunedClassifier(machine, DifferentialEvolution(8, 6), space, random_state=0).fit(X, Y > 0)
-        for machine in (SVMClassifier(), SVC())
+        TunedClassifier(estimator, DifferentialEvolution(8, 6), space, random_state=0).fit(X, Y > 0)
+        for estimator in (SVMClassifier(), SVC())
     )
     assert ours.best_params_ == theirs.best_params_
     np.testing.assert_allclose(ours.history_, theirs.history_)
 
 
-@pytest.mark.parametrize("machine", MACHINES)
+@pytest.mark.parametrize("machine", CLASSIFIERS)
 @pytest.mark.parametrize("search", [DifferentialEvolution(), GeneticAlgorithm(), GridSearch()])
-def test_threads_change_nothing(machine, search):
-    one, many = (TunedClassifier(machine(), search, None, 5, n, 0).fit(X, Y) for n in (None, 3))
+def test_threads_change_nothing(estimator, search):
+    one, many = (TunedClassifier(estimator(), search, None, 5, n, 0).fit(X, Y) for n in (None, 3))
     assert one.best_params_ == many.best_params_
     np.testing.assert_array_equal(one.history_, many.history_)
     assert one.history_[one.converged_generation_] == one.best_score_
@@ -89,7 +89,7 @@ def test_threads_change_nothing(machine, search):
 
 
 def test_a_full_archive_forgets_old_solutions(monkeypatch):
-    monkeypatch.setattr(kernel_objective, "ARCHIVE_BYTES", 40_000)
+    monkeypatch.setattr(kernel_objective, "WARM_START_BYTES", 40_000)
     tuned = TunedClassifier(SVMClassifier(), DifferentialEvolution(), cv=SPLITS, random_state=0)
     assert_score_is_that_of_refits(tuned.fit(X, Y), SPLITS)
 
@@ -112,10 +112,10 @@ def test_a_best_value_on_the_edge_is_named():
     assert (tuned.best_params_, tuned.edge_params_) == ({"C": 1.0, "gamma": 3.0}, ["C"])
 
 
-@pytest.mark.parametrize("machine", MACHINES)
-def test_a_candidate_that_does_not_converge_is_not_chosen(machine):
+@pytest.mark.parametrize("machine", CLASSIFIERS)
+def test_a_candidate_that_does_not_converge_is_not_chosen(estimator):
     space = {"gamma": [1e-10, 1.0]}
-    tuned = TunedClassifier(machine(1000.0, "poly"), GridSearch(), space, SPLITS)
+    tuned = TunedClassifier(estimator(1000.0, "poly"), GridSearch(), space, SPLITS)
     tuned.fit(1e5 + 1e3 * X[:, :2], Y)
     assert tuned.best_params_ == {"gamma": 1e-10}
     assert tuned.converged_

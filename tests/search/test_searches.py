@@ -23,8 +23,8 @@ def rastrigin(x, y):
 
 def ackley(x, y):
     x, y = x - 1, y + 2
-    waves = (math.cos(2 * math.pi * x) + math.cos(2 * math.pi * y)) / 2
-    return 20 + math.e - 20 * math.exp(-0.2 * math.sqrt((x * x + y * y) / 2)) - math.exp(waves)
+    batches = (math.cos(2 * math.pi * x) + math.cos(2 * math.pi * y)) / 2
+    return 20 + math.e - 20 * math.exp(-0.2 * math.sqrt((x * x + y * y) / 2)) - math.exp(batches)
 
 
 def booth(x, y):
@@ -78,11 +78,11 @@ def test_a_best_value_on_the_edge_is_named(search):
 
 @pytest.mark.parametrize("search", SEARCHES)
 def test_scores_below_the_bar_do_not_change_the_result(search):
-    def full(points, bars):
+    def full(points, cutoffs):
         return np.sin(9 * points).sum(axis=1).round(1)
 
-    def dropping(points, bars):
-        return np.where(full(points, bars) < bars, -np.inf, full(points, bars))
+    def dropping(points, cutoffs):
+        return np.where(full(points, cutoffs) < cutoffs, -np.inf, full(points, cutoffs))
 
     whole, dropped = (search.run(objective, Space(SQUARE), 3) for objective in (full, dropping))
     assert whole.params == dropped.params

@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics.pairwise import pairwise_kernels
 
 from minerisk.messages import InputError
-from minerisk.solvers.kernels import KERNELS, SPLINE_KNOTS, KernelTable, Shape, kernel_matrix
+from minerisk.solvers.kernels import KERNELS, SPLINE_KNOTS, KernelParams, KernelTable, kernel_matrix
 
 RNG = np.random.default_rng(0)
 A, B = RNG.uniform(-1.5, 2.5, (7, 3)), RNG.uniform(-1.5, 2.5, (5, 3))
@@ -63,7 +63,7 @@ def test_weighted_sum():
 def test_a_table_serves_many_parameters_in_single_precision(name):
     table = KernelTable(name, A, B, np.float32)
     for gamma in (0.01, 1.5, 0.2):
-        values = table(Shape(gamma))
+        values = table(KernelParams(gamma))
         assert values.dtype == np.float32
         np.testing.assert_allclose(values, kernel_matrix(name, A, B, gamma), rtol=1e-5, atol=1e-6)
 
@@ -71,7 +71,9 @@ def test_a_table_serves_many_parameters_in_single_precision(name):
 @pytest.mark.parametrize("name", KERNELS)
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_huge_values_stay_finite(name, dtype):
-    assert np.isfinite(KernelTable(name, A * 1e25, B * 1e25, dtype)(Shape(128.0, 4, 1.0))).all()
+    assert np.isfinite(
+        KernelTable(name, A * 1e25, B * 1e25, dtype)(KernelParams(128.0, 4, 1.0))
+    ).all()
 
 
 @pytest.mark.parametrize("name", ["gauss", "", "rbf+", "0*rbf", "-1*rbf", "rbf*2", "1e999*rbf"])

@@ -1,8 +1,9 @@
 import threading
+from concurrent.futures import CancelledError
 
 import pytest
 
-from minerisk.utils.parallel import Crew, checkpoint
+from minerisk.utils.parallel import CancellablePool, raise_if_cancelled
 
 
 def test_jobs_run_side_by_side_and_come_back_in_order():
@@ -12,8 +13,8 @@ def test_jobs_run_side_by_side_and_come_back_in_order():
         both.wait()
         return index**2
 
-    with Crew(2) as crew:
-        assert crew.map(job, 6) == [0, 1, 4, 9, 16, 25]
+    with CancellablePool(2) as pool:
+        assert pool.run_batch(job, 6) == [0, 1, 4, 9, 16, 25]
 
 
 def test_ctrl_c_stops_the_other_threads():
@@ -25,14 +26,14 @@ def test_ctrl_c_stops_the_other_threads():
             raise KeyboardInterrupt
         try:
             for _ in range(60_000):
-                checkpoint()
+                raise_if_cancelled()
                 stopped.wait(0.001)
         finally:
             stopped.set()
 
     caller = threading.current_thread()
-    with pytest.raises(KeyboardInterrupt), Crew(2) as crew:
-        crew.map(job, 2)
+    with pytest.raises(KeyboardInterrupt), CancellablePool(2) as pool:
+        pool.run_batch(job, 2)
     assert stopped.wait(30)
 
 
@@ -43,5 +44,23 @@ def test_an_error_in_another_thread_reaches_the_caller():
         both.wait()
         return 1 / (threading.current_thread() is caller)
 
-    with pytest.raises(ZeroDivisionError), Crew(2) as crew:
-        crew.map(job, 2)
+    with pytest.raises(ZeroDivisionError), CancellablePool(2) as pool:
+        pool.run_batch(job, 2)
+
+
+def test_a_pool_inside_a_cancelled_job_stops_too():
+    started, release = threading.Event(), threading.Event()
+
+    def job():
+        started.set()
+        release.wait(60)
+        with CancellablePool(2) as nested:
+            return nested.run_batch(str, 4)
+
+    with pytest.raises(KeyboardInterrupt), CancellablePool(1) as pool:
+        running, waiting = pool.submit(job), pool.submit(job)
+        started.wait(60)
+        raise KeyboardInterrupt
+    release.set()
+    assert isinstance(running.exception(60), CancelledError)
+    assert waiting.cancelled()

@@ -1,14 +1,14 @@
 """Running independent fits on this computer's cores, or on a cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, wait
+from concurrent.futures import Executor
 from contextlib import contextmanager
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from minerisk.messages import InputError, Progress, say
-from minerisk.utils.threads import threads
+from minerisk.utils.parallel import pool_on_all_cores, wait_for
 
 T = TypeVar("T")
 CONNECT_SECONDS = 10
@@ -24,16 +24,11 @@ def run_fits(
             message = say("Fitting and testing: {done} of {total}", done=done, total=len(jobs))
             progress(message, done / len(jobs))
 
-    with _cluster(scheduler) if scheduler else threads() as executor:
+    with _cluster(scheduler) if scheduler else pool_on_all_cores() as executor:
         report(0)
         futures = [executor.submit(_run, job, bool(scheduler)) for job in jobs]
-        running = set(futures)
-        while running:
-            # On Windows, Ctrl-C does not interrupt a wait that has no timeout.
-            done, running = wait(running, timeout=0.2, return_when=FIRST_COMPLETED)
-            for future in done:
-                future.result()
-            report(len(jobs) - len(running))
+        for running in wait_for(futures):
+            report(len(jobs) - running)
         return [future.result() for future in futures]
 
 

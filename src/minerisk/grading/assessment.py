@@ -13,7 +13,7 @@ from minerisk.grading.explanation.reasons import reasons, similar_cases
 from minerisk.grading.fitted import FittedGrader
 from minerisk.messages import Message
 from minerisk.utils.array_types import Floats
-from minerisk.utils.threads import threads
+from minerisk.utils.parallel import pool_on_all_cores
 
 CHUNK_ROWS = 10_000
 
@@ -70,7 +70,7 @@ def assess(
 
     if len(sites) <= CHUNK_ROWS:
         return graded(0)
-    with threads() as pool:
+    with pool_on_all_cores() as pool:
         return pd.concat(pool.map(graded, range(0, len(sites), CHUNK_ROWS)), ignore_index=True)
 
 

@@ -14,12 +14,12 @@ from minerisk.utils.array_types import Floats
 Objective = Callable[[Floats, Floats], Floats]
 """Scores a batch of points in the unit cube; higher is better.
 
-Its second argument is a bar for each point. A score below the bar does not affect the search, so
-the objective may stop early on such a point and give minus infinity.
+Its second argument is a cutoff for each point. A score below it does not affect the search, so the
+objective may stop early on such a point and give minus infinity.
 """
 
 
-class Outcome(NamedTuple):
+class SearchResult(NamedTuple):
     """The result of a search."""
 
     params: dict[str, Any]
@@ -30,8 +30,8 @@ class Outcome(NamedTuple):
     """The parameters whose best value lies at an end of their range."""
 
 
-def unbarred(points: Floats) -> Floats:
-    """Bars that ask for every score in full."""
+def no_cutoffs(points: Floats) -> Floats:
+    """Cutoffs that ask for every score in full."""
     return np.full(len(points), -np.inf)
 
 
@@ -53,12 +53,12 @@ class Search(BaseEstimator):
                     value=value,
                 )
 
-    def run(self, objective: Objective, space: Space, random_state: Any = None) -> Outcome:
+    def run(self, objective: Objective, space: Space, random_state: Any = None) -> SearchResult:
         """Maximise an objective. Of equally good points, the most central one is taken."""
         batches: list[tuple[Floats, Floats]] = []
 
-        def recorded(points: Floats, bars: Floats) -> Floats:
-            scores = np.fmax(objective(points, bars), -np.inf)  # NaN counts as the worst score.
+        def recorded(points: Floats, cutoffs: Floats) -> Floats:
+            scores = np.fmax(objective(points, cutoffs), -np.inf)  # NaN counts as the worst score.
             batches.append((points.copy(), scores.copy()))
             return scores
 
@@ -66,24 +66,24 @@ class Search(BaseEstimator):
         points, scores = (np.concatenate(parts) for parts in zip(*batches, strict=True))
         best = np.lexsort((np.square(points - 0.5).sum(axis=1), -scores))[0]
         history = np.maximum.accumulate([batch.max() for _, batch in batches])
-        return Outcome(
+        return SearchResult(
             space.decode(points[best]), float(scores[best]), history, space.edges(points[best])
         )
 
     def maximize(
         self, function: Callable[..., float], space: Mapping[str, Any], random_state: Any = None
-    ) -> Outcome:
+    ) -> SearchResult:
         """Find the keyword arguments within `space` for which a function is largest."""
         axes = Space(space)
 
-        def objective(points: Floats, bars: Floats) -> Floats:
+        def objective(points: Floats, cutoffs: Floats) -> Floats:
             return np.array([function(**axes.decode(point)) for point in points], dtype=float)
 
         return self.run(objective, axes, random_state)
 
     def minimize(
         self, function: Callable[..., float], space: Mapping[str, Any], random_state: Any = None
-    ) -> Outcome:
+    ) -> SearchResult:
         """Find the keyword arguments within `space` for which a function is smallest."""
         found = self.maximize(lambda **params: -function(**params), space, random_state)
         return found._replace(score=-found.score, history=-found.history)

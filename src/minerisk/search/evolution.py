@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from minerisk.search.base import Objective, Search, unbarred
+from minerisk.search.base import Objective, Search, no_cutoffs
 from minerisk.search.space import Space
 from minerisk.utils.array_types import Floats
 
@@ -24,7 +24,7 @@ class DifferentialEvolution(Search):
         self._require(population=4, generations=0)
         shape = (self.population, len(space.choices))
         members = (rng.random(shape).argsort(axis=0) + rng.random(shape)) / self.population
-        scores = objective(members, unbarred(members))
+        scores = objective(members, no_cutoffs(members))
         for _ in range(self.generations):
             trials = _trials(members, rng)
             results = objective(trials, scores)

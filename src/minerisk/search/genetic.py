@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from minerisk.search.base import Objective, Search, unbarred
+from minerisk.search.base import Objective, Search, no_cutoffs
 from minerisk.search.space import Space
 from minerisk.utils.array_types import Bools, Floats
 
@@ -26,11 +26,11 @@ class GeneticAlgorithm(Search):
     def _explore(self, objective: Objective, space: Space, rng: np.random.Generator) -> None:
         self._require(population=2, generations=0)
         genes = rng.random((self.population, BITS * len(space.choices))) < 0.5
-        scores = objective(_decode(genes), unbarred(_decode(genes)))
+        scores = objective(_decode(genes), no_cutoffs(_decode(genes)))
         for _ in range(self.generations):
             children = _breed(genes, scores, rng)
             points = _decode(children)
-            results = objective(points, unbarred(points))
+            results = objective(points, no_cutoffs(points))
             fittest, weakest = scores.argmax(), results.argmin()
             children[weakest], results[weakest] = genes[fittest], scores[fittest]
             genes, scores = children, results

@@ -1,1 +1,1 @@
-"""Kernels, SMO and least squares: arrays in, arrays out."""
+"""The numerical algorithms behind the models. They take arrays and return arrays."""

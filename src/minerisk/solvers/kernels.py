@@ -1,7 +1,7 @@
 """Kernels, and weighted sums of them.
 
-A kernel is a measure between rows that no parameter changes (a distance or a dot product) and a
-shape put on that measure. `KernelTable` keeps the measures, so a search pays for them once.
+Most kernels are a function of a distance or a dot product, which no parameter changes.
+`KernelTable` keeps those measures, so a search computes them once.
 """
 
 import re
@@ -22,7 +22,7 @@ EXACT_ROWS = 3000
 SPLINE_KNOTS = np.array([-1.0, -0.5, 0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0])
 """Placed for scaled factors, which lie mostly between 0 and 2."""
 
-STEEPEST = -60.0
+MIN_EXPONENT = -60.0
 """The lowest exponent. It keeps clear of denormal numbers, which are slow."""
 
 Kernel = Callable[[Floats, Floats], Floats]
@@ -33,7 +33,7 @@ _LARGEST = 1e30  # Sums of such values still fit in single precision.
 _TERM = re.compile(r"\s*(?:((?:\d+\.?\d*|\.\d+)(?:e-?\d+)?)\s*\*)?\s*([a-z]+)\s*")
 
 
-class Shape(NamedTuple):
+class KernelParams(NamedTuple):
     """The parameters of a kernel. Only the polynomial and the sigmoid use more than gamma."""
 
     gamma: float
@@ -45,34 +45,34 @@ def _dot(A: Floats, B: Floats) -> Floats:
     return np.clip(A @ B.T, -_LARGEST, _LARGEST)
 
 
-def _linear(dot: Floats, shape: Shape) -> Floats:
+def _linear(dot: Floats, params: KernelParams) -> Floats:
     """x.z"""
     return dot.copy()
 
 
-def _polynomial(dot: Floats, shape: Shape) -> Floats:
+def _polynomial(dot: Floats, params: KernelParams) -> Floats:
     """(gamma x.z + coef0) ^ degree"""
     with np.errstate(over="ignore"):
-        base = dot * shape.gamma + shape.coef0
+        base = dot * params.gamma + params.coef0
         power: Floats = base.copy()
-        for _ in range(shape.degree - 1):
+        for _ in range(params.degree - 1):
             power *= base
     return power.clip(-_LARGEST, _LARGEST, out=power)
 
 
-def _sigmoid(dot: Floats, shape: Shape) -> Floats:
+def _sigmoid(dot: Floats, params: KernelParams) -> Floats:
     """tanh(gamma x.z + coef0)"""
-    values = dot * shape.gamma
-    values += shape.coef0
+    values = dot * params.gamma
+    values += params.coef0
     np.tanh(values, out=values)
     return values
 
 
-def _decay(distance: Floats, shape: Shape) -> Floats:
+def _exponential(distance: Floats, params: KernelParams) -> Floats:
     """exp(-gamma distance)"""
     with np.errstate(over="ignore"):
-        values = distance * -shape.gamma
-    values.clip(STEEPEST, 0, out=values)
+        values = distance * -params.gamma
+    values.clip(MIN_EXPONENT, 0, out=values)
     np.exp(values, out=values)
     return values
 
@@ -121,19 +121,15 @@ def _fourier(A: Floats, B: Floats, gamma: float) -> Floats:
         return 1 / _product_over_factors(left, right, lifted=True)
 
 
-class _Measured(NamedTuple):
-    measure: Callable[[Floats, Floats], Floats]
-    shaped: Callable[[Floats, Shape], Floats]
-
-
-_MEASURED = {
-    "linear": _Measured(_dot, _linear),
-    "poly": _Measured(_dot, _polynomial),
-    "rbf": _Measured(partial(cdist, metric="sqeuclidean"), _decay),
-    "sigmoid": _Measured(_dot, _sigmoid),
-    "exponential": _Measured(partial(cdist, metric="euclidean"), _decay),
-    "laplacian": _Measured(partial(cdist, metric="cityblock"), _decay),
+_MEASURED: dict[str, tuple[Kernel, Callable[[Floats, KernelParams], Floats]]] = {
+    "linear": (_dot, _linear),
+    "poly": (_dot, _polynomial),
+    "rbf": (partial(cdist, metric="sqeuclidean"), _exponential),
+    "sigmoid": (_dot, _sigmoid),
+    "exponential": (partial(cdist, metric="euclidean"), _exponential),
+    "laplacian": (partial(cdist, metric="cityblock"), _exponential),
 }
+"""Each kernel's measure between rows, and its function of that measure."""
 _PER_FACTOR = {"spline": _spline, "fourier": _fourier}
 KERNELS = (*_MEASURED, *_PER_FACTOR)
 
@@ -159,30 +155,30 @@ class KernelTable:
     def __init__(self, name: str, A: Floats, B: Floats, dtype: DTypeLike = np.float64) -> None:
         self._terms = kernel_terms(name)
         self._A, self._B, self._dtype = A, B, dtype
-        measures = {_MEASURED[kernel].measure for _, kernel in self._terms if kernel in _MEASURED}
+        measures = {_MEASURED[kernel][0] for _, kernel in self._terms if kernel in _MEASURED}
         with np.errstate(over="ignore"):
             self._measured = {m: m(A, B).astype(dtype, copy=False) for m in measures}
 
-    def __call__(self, shape: Shape) -> Floats:
-        total = self._term(*self._terms[0], shape)
+    def __call__(self, params: KernelParams) -> Floats:
+        total = self._term(*self._terms[0], params)
         for weight, kernel in self._terms[1:]:
-            total += self._term(weight, kernel, shape)
+            total += self._term(weight, kernel, params)
         return total
 
     def distances(self) -> Floats | None:
         """D, if the kernel is exp(-gamma D)."""
         (weight, kernel), *others = self._terms
-        if others or weight != 1 or kernel not in _MEASURED or _MEASURED[kernel].shaped != _decay:
-            return None
-        return self._measured[_MEASURED[kernel].measure]
+        measure, function = _MEASURED.get(kernel, (_dot, None))
+        exponential = not others and weight == 1 and function is _exponential
+        return self._measured[measure] if exponential else None
 
-    def _term(self, weight: float, kernel: str, shape: Shape) -> Floats:
+    def _term(self, weight: float, kernel: str, params: KernelParams) -> Floats:
         if kernel in _MEASURED:
-            measure, shaped = _MEASURED[kernel]
-            values = shaped(self._measured[measure], shape)
+            measure, function = _MEASURED[kernel]
+            values = function(self._measured[measure], params)
         else:
-            values = _PER_FACTOR[kernel](self._A, self._B, shape.gamma)
-            values = values.clip(np.exp(STEEPEST), 1).astype(self._dtype, copy=False)
+            values = _PER_FACTOR[kernel](self._A, self._B, params.gamma)
+            values = values.clip(np.exp(MIN_EXPONENT), 1).astype(self._dtype, copy=False)
         if weight != 1:
             values *= weight
         return values
@@ -192,7 +188,7 @@ def kernel_matrix(
     name: str, A: Floats, B: Floats, gamma: float, degree: int = 3, coef0: float = 0.0
 ) -> Floats:
     """The kernel between each row of A and each row of B."""
-    return KernelTable(name, A, B)(Shape(float(gamma), degree, coef0))
+    return KernelTable(name, A, B)(KernelParams(float(gamma), degree, coef0))
 
 
 def scale_gamma(name: str, X: Floats) -> float:

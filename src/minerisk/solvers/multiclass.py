@@ -1,4 +1,7 @@
-"""Multi-class schemes: which two-class problems to solve, and how their margins pick a class."""
+"""Reduce many classes to two-class problems, and decode their margins into a class.
+
+The schemes are one-vs-one, one-vs-all, the decision DAG and a binary tree.
+"""
 
 from itertools import combinations
 
@@ -8,13 +11,13 @@ from minerisk.utils.array_types import Floats, Ints
 
 SCHEMES = ("ovo", "ova", "dag", "tree")
 
-WALKOVER = 1e6
+ONE_CLASS_MARGIN = 1e6
 """The margin of a problem that has training rows on one side only."""
 
-_NUDGE = 1e-9
+_TIE_BREAK = 1e-9
 
 
-def sides(scheme: str, classes: int) -> Floats:
+def code_matrix(scheme: str, classes: int) -> Floats:
     """Problems x classes: +1 or -1 for the side that a class takes, 0 if it takes no part.
 
     ``ovo`` and ``dag`` set each class against each later one, ``ova`` each against all others, and
@@ -32,11 +35,11 @@ def sides(scheme: str, classes: int) -> Floats:
     return np.reshape(pairs, (-1, classes))
 
 
-def winners(scheme: str, classes: int, margins: Floats) -> Ints:
+def decode(scheme: str, classes: int, margins: Floats) -> Ints:
     """The class that each row of margins (rows x problems) picks."""
-    code = sides(scheme, classes)
+    code = code_matrix(scheme, classes)
     if scheme == "dag" and classes > 2:
-        return _last_standing(classes, margins)
+        return _decision_dag(classes, margins)
     if scheme == "ovo" and classes > 2:
         # Wins less losses rank classes as wins do. Margins add under one, so only settle ties.
         summed = margins @ code
@@ -50,14 +53,14 @@ def winners(scheme: str, classes: int, margins: Floats) -> Ints:
 def class_scores(scheme: str, classes: int, margins: Floats) -> Floats:
     """Rows x classes: each class's weakest margin, which varies continuously with the margins.
 
-    It is largest for the winner, except where classes beat each other in a circle. There the
+    It is largest for the winner, except where classes beat each other in a cycle. There the
     winner is lifted just above the rest.
     """
-    scores = _weakest_margins(scheme, sides(scheme, classes), margins)
-    picked = winners(scheme, classes, margins)
+    scores = _weakest_margins(scheme, code_matrix(scheme, classes), margins)
+    picked = decode(scheme, classes, margins)
     rows = np.flatnonzero(scores.argmax(axis=1) != picked)
     top = scores[rows].max(axis=1)
-    scores[rows, picked[rows]] = top + _NUDGE * (1 + np.abs(top))
+    scores[rows, picked[rows]] = top + _TIE_BREAK * (1 + np.abs(top))
     return scores
 
 
@@ -69,8 +72,8 @@ def _weakest_margins(scheme: str, code: Floats, margins: Floats) -> Floats:
     return np.column_stack([(margins[:, side != 0] * side[side != 0]).min(1) for side in code.T])
 
 
-def _last_standing(classes: int, margins: Floats) -> Ints:
-    """The first class left meets the last, and the loser is out (Platt et al., NIPS 1999)."""
+def _decision_dag(classes: int, margins: Floats) -> Ints:
+    """Compare the first and last classes left, and drop the loser (Platt et al., NIPS 1999)."""
     problem = np.zeros((classes, classes), dtype=np.intp)
     problem[np.triu_indices(classes, 1)] = np.arange(margins.shape[1])
     rows = np.arange(len(margins))

@@ -1,4 +1,4 @@
-"""Least squares on a low-rank (Nystrom) kernel, in time linear in the rows and fixed memory.
+"""Kernel ridge regression by the Nystroem approximation, in linear time and fixed memory.
 
 With landmarks Z, the features of a row are k(x, Z) W, where W whitens k(Z, Z). Ridge regression
 on them with a free bias is the LS-SVM whose kernel is k(x, Z) k(Z, Z)^+ k(Z, z).
@@ -11,7 +11,7 @@ import numpy as np
 
 from minerisk.solvers.kernels import Kernel
 from minerisk.utils.array_types import Floats, Ints
-from minerisk.utils.parallel import checkpoint
+from minerisk.utils.parallel import raise_if_cancelled
 
 LANDMARKS = 500
 
@@ -62,7 +62,7 @@ def normal_equations(
     width = features(X[:1]).shape[1] + 1
     gram, moments = np.zeros((width, width)), np.zeros((width, targets.shape[1]))
     for start in range(0, len(X), _CHUNK_ROWS):
-        checkpoint()
+        raise_if_cancelled()
         rows = slice(start, start + _CHUNK_ROWS)
         chunk = np.ones((len(X[rows]), width))
         chunk[:, :-1] = features(X[rows])
@@ -76,7 +76,7 @@ def normal_equations(
     return NormalEquations(gram, moments)
 
 
-class LowRankClasses:
+class NystroemLSSVM:
     """The normal equations of each class, from which those of any two-class problem are summed."""
 
     def __init__(self, kernel: Kernel, X: Floats, labels: Ints) -> None:

@@ -1,4 +1,7 @@
-"""A softmax with a few shared coefficients, which turns scores into probabilities."""
+"""Turn scores into probabilities by softmax (multinomial logistic) regression.
+
+The classes share a few coefficients. Projected Newton steps find their most probable values.
+"""
 
 import numpy as np
 from scipy.special import log_softmax, softmax
@@ -46,11 +49,11 @@ def fit_softmax(terms: Floats, labels: Ints, prior: Floats, spread: Floats) -> F
     for _ in range(50):
         chance = probabilities(terms, point)
         expected = np.einsum("rc,rct->rt", chance, terms)
-        slope = expected.sum(axis=0) - observed + (point - prior) / spread**2
-        curve = (flat.T * chance.ravel()) @ flat - expected.T @ expected + np.diag(spread**-2.0)
-        free = (point > floor) | (slope < 0)
+        gradient = expected.sum(axis=0) - observed + (point - prior) / spread**2
+        hessian = (flat.T * chance.ravel()) @ flat - expected.T @ expected + np.diag(spread**-2.0)
+        free = (point > floor) | (gradient < 0)
         step = np.zeros_like(point)
-        step[free] = np.linalg.solve(curve[np.ix_(free, free)], slope[free])
+        step[free] = np.linalg.solve(hessian[np.ix_(free, free)], gradient[free])
         while True:
             trial = np.maximum(point - step, floor)
             gain = current - loss(trial)

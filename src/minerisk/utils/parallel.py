@@ -1,56 +1,70 @@
-"""Threads that share a batch of jobs, and all stop soon after Ctrl-C or an error in one."""
+"""A thread pool whose jobs all stop soon after Ctrl-C or an error."""
 
 import threading
-from collections.abc import Callable
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Self, TypeVar
+from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+MOST_THREADS = 8
 
 _Result = TypeVar("_Result")
-_stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
-_POLL_SECONDS = 0.1  # On Windows, Ctrl-C does not interrupt a wait that has no timeout.
+_cancelled: ContextVar[threading.Event | None] = ContextVar("cancelled", default=None)
+_POLL_SECONDS = 0.2  # On Windows, Ctrl-C does not interrupt a wait that has no timeout.
 
 
-def checkpoint() -> None:
-    """Raise if this thread's crew has stopped. Long computations call this between slices."""
-    stop = _stop.get()
-    if stop is not None and stop.is_set():
+def raise_if_cancelled() -> None:
+    """Raise if this thread's pool has been left. Long computations call this now and then."""
+    if (cancelled := _cancelled.get()) and cancelled.is_set():
         raise CancelledError
 
 
-class Crew:
-    """The calling thread, which alone hears Ctrl-C, and `size - 1` more."""
+def wait_for(futures: Iterable[Future[Any]]) -> Iterator[int]:
+    """Yield how many are unfinished, several times a second. Raise the first error at once."""
+    running = set(futures)
+    while running:
+        raise_if_cancelled()
+        done, running = wait(running, _POLL_SECONDS, FIRST_COMPLETED)
+        for future in done:
+            future.result()
+        yield len(running)
+
+
+class CancellablePool(ThreadPoolExecutor):
+    """Leaving its `with` block drops waiting jobs, and stops others at `raise_if_cancelled`."""
 
     def __init__(self, size: int) -> None:
-        self._others = size - 1
-        self._stop = threading.Event()
-        self._pool = ThreadPoolExecutor(max(1, size - 1), initializer=self._enlist)
-
-    def _enlist(self) -> None:
-        _stop.set(self._stop)
-
-    def __enter__(self) -> Self:
-        return self
+        self._size, self._cancelled = size, threading.Event()
+        super().__init__(size, initializer=_cancelled.set, initargs=(self._cancelled,))
 
     def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
-        self._stop.set()
+        self._cancelled.set()
         # After Ctrl-C, do not wait for a thread inside another library's long call.
-        self._pool.shutdown(wait=kind is None)
+        self.shutdown(wait=kind is None, cancel_futures=True)
 
-    def map(self, job: Callable[[int], _Result], count: int) -> list[_Result]:
-        """The results of job(0) to job(count - 1), in that order whoever ran them."""
+    def run_batch(self, job: Callable[[int], _Result], count: int) -> list[_Result]:
+        """job(0) to job(count - 1), in order. For short jobs: the caller is one of the threads."""
         results: dict[int, _Result] = {}
         queue = iter(range(count))
 
         def work() -> None:
             for index in queue:
-                checkpoint()
+                raise_if_cancelled()
                 results[index] = job(index)
 
-        running = {self._pool.submit(work) for _ in range(min(self._others, count - 1))}
+        others = [self.submit(work) for _ in range(min(self._size, count) - 1)]
         work()
-        while running:
-            done, running = wait(running, _POLL_SECONDS)
-            for future in done:
-                future.result()
+        list(wait_for(others))
         return [results[index] for index in range(count)]
+
+
+@contextmanager
+def pool_on_all_cores() -> Iterator[CancellablePool]:
+    """Each job gets one core, BLAS included, so the number of cores changes no result."""
+    from joblib import cpu_count  # It knows a container's share of the cores, but loads slowly.
+
+    with threadpool_limits(1), CancellablePool(min(cpu_count(), MOST_THREADS)) as pool:
+        yield pool

@@ -16,10 +16,10 @@ from minerisk.models.baselines import BackPropagation, Forest, NaiveBayes
 from minerisk.models.multi_kernel.ensemble import WeightedEnsemble
 from minerisk.models.preprocessing.pca import CorrelationPCA
 from minerisk.models.preprocessing.scalers import MeanScaler, RangeScaler
-from minerisk.models.svm.base import check_machine
+from minerisk.models.svm.base import check_kernel_and_scheme
 from minerisk.models.svm.lssvm import LSSVMClassifier
 from minerisk.models.svm.svm import SVMClassifier
-from minerisk.models.tuning.classifier import SHARED_ROWS, TunedClassifier
+from minerisk.models.tuning.classifier import PRECOMPUTED_ROWS, TunedClassifier
 from minerisk.models.tuning.refit_objective import converged
 from minerisk.search.evolution import DifferentialEvolution
 from minerisk.search.genetic import GeneticAlgorithm
@@ -57,7 +57,7 @@ class Method:
             )
         if not (isinstance(self.seed, int | np.integer) and 0 <= self.seed < 2**31):
             raise InputError("The seed must be a whole number from 0 to 2147483647.")
-        check_machine(self.kernel or "rbf", self.multiclass or "ovo")
+        check_kernel_and_scheme(self.kernel or "rbf", self.multiclass or "ovo")
 
     @property
     def is_machine(self) -> bool:
@@ -93,9 +93,9 @@ class Method:
         """A rough time for one fit on one core of a recent computer."""
         thousands = rows / 1000
         if self.name.endswith("de-svm"):
-            return thousands**2 * (1 if rows <= SHARED_ROWS[SVMClassifier] else 15)
+            return thousands**2 * (1 if rows <= PRECOMPUTED_ROWS[SVMClassifier] else 15)
         if self.is_tuned:
-            return 9 * thousands**3 if rows <= SHARED_ROWS[LSSVMClassifier] else 45 * thousands
+            return 9 * thousands**3 if rows <= PRECOMPUTED_ROWS[LSSVMClassifier] else 45 * thousands
         return {"random-forest": 3.0, "pca-bp": 2.0}.get(self.name, 0.03) * thousands
 
 

@@ -1,4 +1,4 @@
-"""What both papers' machines share: a kernel expansion for each two-class problem, and a vote."""
+"""What the SVM and LS-SVM share: a kernel expansion for each two-class problem, and a vote."""
 
 import math
 import warnings
@@ -12,13 +12,19 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from minerisk.messages import InputError, say
-from minerisk.solvers.kernels import Shape, kernel_matrix, kernel_terms, row_chunks, scale_gamma
-from minerisk.solvers.lssvm.solver import Expansion
-from minerisk.solvers.multiclass import SCHEMES, class_scores, sides, winners
+from minerisk.solvers.kernels import (
+    KernelParams,
+    KernelTable,
+    kernel_terms,
+    row_chunks,
+    scale_gamma,
+)
+from minerisk.solvers.lssvm.solver import DualSolution
+from minerisk.solvers.multiclass import SCHEMES, class_scores, code_matrix, decode
 from minerisk.utils.array_types import Floats, Ints
 
 
-def check_machine(kernel: str, multiclass: str) -> None:
+def check_kernel_and_scheme(kernel: str, multiclass: str) -> None:
     """Refuse an unknown kernel or multi-class scheme, listing those that are accepted."""
     kernel_terms(str(kernel))
     if multiclass not in SCHEMES:
@@ -36,16 +42,16 @@ def check_positive(name: str, value: Any) -> float:
     return float(value)
 
 
-def kernel_shape(gamma: Any, degree: Any, coef0: Any) -> Shape:
+def check_kernel_params(gamma: Any, degree: Any, coef0: Any) -> KernelParams:
     """The kernel's parameters, checked."""
     if not (isinstance(degree, int | Integral) and 1 <= int(degree) <= 20):
         raise InputError("degree must be a whole number from 1 to 20, not {value}.", value=degree)
     if not (isinstance(coef0, float | Real) and math.isfinite(coef0)):
         raise InputError("coef0 must be a number, not {value}.", value=coef0)
-    return Shape(check_positive("gamma", gamma), int(degree), float(coef0))
+    return KernelParams(check_positive("gamma", gamma), int(degree), float(coef0))
 
 
-class Machine(ClassifierMixin, BaseEstimator):
+class BaseKernelClassifier(ClassifierMixin, BaseEstimator):
     """The base of `SVMClassifier` and `LSSVMClassifier`.
 
     Parameters
@@ -82,12 +88,13 @@ class Machine(ClassifierMixin, BaseEstimator):
         self.degree = degree
         self.coef0 = coef0
 
-    def _solve(self, X: Floats, labels: Ints, code: Floats) -> Expansion:
+    def _solve(self, X: Floats, labels: Ints, code: Floats) -> DualSolution:
         """Solve the problems of a code matrix, for rows that are sorted by class."""
         raise NotImplementedError
 
     def _kernel(self, A: Floats, B: Floats) -> Floats:
-        return kernel_matrix(self.kernel, A, B, *kernel_shape(self.gamma_, self.degree, self.coef0))
+        params = check_kernel_params(self.gamma_, self.degree, self.coef0)
+        return KernelTable(self.kernel, A, B)(params)
 
     def resolve_gamma(self, X: Floats) -> float:
         """The gamma that a fit on X would use."""
@@ -96,14 +103,14 @@ class Machine(ClassifierMixin, BaseEstimator):
         return check_positive("gamma", self.gamma)
 
     def fit(self, X: Any, y: Any) -> Self:
-        check_machine(self.kernel, self.multiclass)
+        check_kernel_and_scheme(self.kernel, self.multiclass)
         check_positive("C", self.C)
         X, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
         self.gamma_ = self.resolve_gamma(X)
         order = np.argsort(labels, kind="stable")
-        X, code = X[order], sides(self.multiclass, len(self.classes_))
+        X, code = X[order], code_matrix(self.multiclass, len(self.classes_))
         weights, self.intercept_, self.converged_ = self._solve(X, labels[order], code)
         used = weights.any(axis=1)
         self.support_vectors_, self.dual_coef_ = X[used], weights[used]
@@ -138,4 +145,4 @@ class Machine(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> Any:
         """The class that the scheme picks. A tied vote goes to the larger sum of margins."""
         margins = self.pairwise_decision(X)
-        return self.classes_[winners(self.multiclass, len(self.classes_), margins)]
+        return self.classes_[decode(self.multiclass, len(self.classes_), margins)]

@@ -1,23 +1,23 @@
-"""The goaf paper's machine."""
+"""The goaf paper's classifier."""
 
 import numpy as np
 
-from minerisk.models.svm.base import Machine
+from minerisk.models.svm.base import BaseKernelClassifier
 from minerisk.solvers.kernels import EXACT_ROWS
-from minerisk.solvers.lssvm.solver import Expansion
+from minerisk.solvers.lssvm.solver import DualSolution
 from minerisk.utils.array_types import Floats, Ints
 
 TOLERANCE = 1e-3
 """Of the stopping rule, as in LIBSVM and scikit-learn."""
 
 
-class SVMClassifier(Machine):
-    """A soft-margin support vector machine. `Machine` lists the parameters and attributes.
+class SVMClassifier(BaseKernelClassifier):
+    """A soft-margin support vector machine. Its base class lists the parameters and attributes.
 
     A two-class problem of more than 3,000 rows is solved with a kernel cache of fixed size.
     """
 
-    def _solve(self, X: Floats, labels: Ints, code: Floats) -> Expansion:
+    def _solve(self, X: Floats, labels: Ints, code: Floats) -> DualSolution:
         weights, biases, converged = np.zeros((len(X), len(code))), np.zeros(len(code)), True
         for problem, side in enumerate(code):
             rows = np.flatnonzero(side[labels])
@@ -25,12 +25,12 @@ class SVMClassifier(Machine):
                 X[rows], side[labels[rows]]
             )
             converged &= solved
-        return Expansion(weights, biases, converged)
+        return DualSolution(weights, biases, converged)
 
     def _solve_one(self, X: Floats, signs: Floats) -> tuple[Floats, float, bool]:
         # Imported here, so that grading with a saved model does not load the compiler.
-        from minerisk.solvers.svm.cross_validation import solve_whole
-        from minerisk.solvers.svm.working_set import solve_large
+        from minerisk.solvers.svm.cross_validation import solve_precomputed
+        from minerisk.solvers.svm.working_set import solve_working_sets
 
-        solver = solve_whole if len(X) <= EXACT_ROWS else solve_large
+        solver = solve_precomputed if len(X) <= EXACT_ROWS else solve_working_sets
         return solver(self._kernel, X, signs, float(self.C), TOLERANCE)

@@ -20,13 +20,13 @@ from minerisk.search.space import Space
 from minerisk.solvers.kernels import EXACT_ROWS, kernel_terms
 from minerisk.splitting import make_splits
 from minerisk.utils.array_types import Floats, Split
-from minerisk.utils.parallel import Crew
+from minerisk.utils.parallel import CancellablePool
 
-SHARED_ROWS: dict[type, int] = {SVMClassifier: 5000, LSSVMClassifier: EXACT_ROWS}
+PRECOMPUTED_ROWS: dict[type, int] = {SVMClassifier: 5000, LSSVMClassifier: EXACT_ROWS}
 """The most rows at which a search holds all distances. Past that, each fold is fitted afresh."""
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
-_SHAREABLE = {"C", "gamma", "degree", "coef0"}
+_KERNEL_PARAMS = {"C", "gamma", "degree", "coef0"}
 
 
 def default_space(kernel: str = "rbf") -> dict[str, Any]:
@@ -44,7 +44,7 @@ def default_space(kernel: str = "rbf") -> dict[str, Any]:
 
 
 def _space_of(estimator: Any) -> dict[str, Any]:
-    """The default space of a kernel machine, alone or at the end of a pipeline."""
+    """The default space of a kernel classifier, alone or at the end of a pipeline."""
     if hasattr(estimator, "steps"):
         step, last = estimator.steps[-1]
         return {f"{step}__{name}": values for name, values in _space_of(last).items()}
@@ -123,8 +123,8 @@ class TunedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self.history_: Floats = np.zeros(0)
         self.edge_params_: list[str] = []
         if splits:
-            with Crew(effective_n_jobs(self.n_jobs or 1)) as crew:
-                objective = self._objective(X, y, splits, axes, space, crew)
+            with CancellablePool(effective_n_jobs(self.n_jobs or 1)) as pool:
+                objective = self._objective(X, y, splits, axes, space, pool)
                 found = self.search.run(objective, space, self.random_state)
             self.best_params_, self.best_score_, self.history_, self.edge_params_ = found
         self.converged_generation_ = int(self.history_.argmax()) if splits else 0
@@ -140,21 +140,21 @@ class TunedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         splits: Sequence[Split],
         axes: Mapping[str, Any],
         space: Space,
-        crew: Crew,
+        pool: CancellablePool,
     ) -> Objective:
         kind = type(self.estimator)
         if (
-            len(y) > SHARED_ROWS.get(kind, 0)
-            or not axes.keys() <= _SHAREABLE
+            len(y) > PRECOMPUTED_ROWS.get(kind, 0)
+            or not axes.keys() <= _KERNEL_PARAMS
             or any(isinstance(value, str) for value in axes.get("gamma", ()))
             or any(len(np.unique(train)) < len(train) for train, _ in splits)
         ):
-            return RefitObjective(self.estimator, X, y, splits, space, crew)
+            return RefitObjective(self.estimator, X, y, splits, space, pool)
         # Imported here, so that grading with a saved model does not load the compiler.
         from minerisk.models.tuning.kernel_objective import LSSVMObjective, SVMObjective
 
-        shared = SVMObjective if kind is SVMClassifier else LSSVMObjective
-        return shared(self.estimator, check_array(X, dtype=np.float64), y, splits, space, crew)
+        objective = SVMObjective if kind is SVMClassifier else LSSVMObjective
+        return objective(self.estimator, check_array(X, dtype=np.float64), y, splits, space, pool)
 
     def _ask(self, method: str, X: Any) -> Any:
         check_is_fitted(self, "best_estimator_")

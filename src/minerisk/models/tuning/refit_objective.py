@@ -1,6 +1,7 @@
 """Mean fold accuracy as a search's objective, for any estimator."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,46 +10,48 @@ from sklearn.model_selection import cross_validate
 
 from minerisk.search.space import Space
 from minerisk.utils.array_types import Floats, Split
-from minerisk.utils.parallel import Crew, checkpoint
+from minerisk.utils.parallel import CancellablePool, raise_if_cancelled
 
 DECIMALS = 12
 """Scores are rounded, so that equal accuracies compare equal whatever the order of their sums."""
 
 SLACK = 1e-9
-"""A candidate is dropped only when it is further than this below its bar."""
+"""A candidate is dropped only when it is further than this below its cutoff."""
 
 UNCONVERGED_SCORE = 0.0
 """A candidate whose solver gives up must not be chosen on the strength of a half-finished fit."""
 
 
+@dataclass
 class RefitObjective:
-    """Fit a copy of the estimator on each fold, until the candidate cannot reach its bar."""
+    """Fit a copy of the estimator on each fold, until the candidate cannot reach its cutoff."""
 
-    def __init__(
-        self, estimator: Any, X: Any, y: Any, splits: Sequence[Split], space: Space, crew: Crew
-    ) -> None:
-        self._estimator, self._X, self._y, self._splits = estimator, X, y, splits
-        self._space, self._crew = space, crew
+    estimator: Any
+    X: Any
+    y: Any
+    splits: Sequence[Split]
+    space: Space
+    pool: CancellablePool
 
-    def __call__(self, points: Floats, bars: Floats) -> Floats:
-        scores = self._crew.map(lambda i: self._score(points[i], bars[i]), len(points))
+    def __call__(self, points: Floats, cutoffs: Floats) -> Floats:
+        scores = self.pool.run_batch(lambda i: self._score(points[i], cutoffs[i]), len(points))
         return np.round(scores, DECIMALS)
 
-    def _score(self, point: Floats, bar: float) -> float:
-        candidate = clone(self._estimator).set_params(**self._space.decode(point))
+    def _score(self, point: Floats, cutoff: float) -> float:
+        candidate = clone(self.estimator).set_params(**self.space.decode(point))
         best_case = 1.0
-        for train, test in self._splits:
-            checkpoint()
-            if best_case < bar - SLACK:
+        for train, test in self.splits:
+            raise_if_cancelled()
+            if best_case < cutoff - SLACK:
                 return -np.inf
-            seen = np.unique(self._y[train])
+            seen = np.unique(self.y[train])
             if len(seen) == 1:  # Many estimators refuse one class, and there is one answer.
-                accuracy = np.mean(self._y[test] == seen[0])
+                accuracy = np.mean(self.y[test] == seen[0])
             else:
                 fold = cross_validate(
                     candidate,
-                    self._X,
-                    self._y,
+                    self.X,
+                    self.y,
                     cv=[(train, test)],
                     scoring="accuracy",
                     error_score="raise",
@@ -58,7 +61,7 @@ class RefitObjective:
                 if not converged(fold["estimator"][0]):
                     return UNCONVERGED_SCORE
                 accuracy = fold["test_score"][0]
-            best_case -= (1 - accuracy) / len(self._splits)
+            best_case -= (1 - accuracy) / len(self.splits)
         return best_case
 
 

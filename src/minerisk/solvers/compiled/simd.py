@@ -1,4 +1,4 @@
-"""Eight doubles at a time, for compiled code.
+"""SIMD operations on blocks of eight doubles, and the decorators that compile the solvers.
 
 The solvers' loops are a few dozen numbers long, which is too short for a compiler's own
 vectoriser. These operations are plain LLVM vectors, so they compile to whatever the processor has
@@ -20,13 +20,13 @@ from numba.extending import intrinsic, models, overload, register_jitable, regis
 from minerisk import solvers
 from minerisk.utils.array_types import Floats
 
-LANES = 8
+VECTOR_WIDTH = 8
 TAG_MASK = 2**16 - 1
-"""Positions up to this fit in a tag."""
+"""A tag is a position, kept in the lowest bits of a double for argmax. This is the largest."""
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
-_INTEGERS = ir.VectorType(ir.IntType(64), LANES)
+_DOUBLES = ir.VectorType(ir.DoubleType(), VECTOR_WIDTH)
+_INTEGERS = ir.VectorType(ir.IntType(64), VECTOR_WIDTH)
 _operation: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
 
@@ -44,7 +44,7 @@ def compiled(function: _Function) -> _Function:
     return cast(_Function, njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
-def inner(function: _Function) -> _Function:
+def inlined(function: _Function) -> _Function:
     """Compile as part of a `compiled` caller. The function can neither make nor return an array.
 
     That spares it the counting of references, and inlining spares it the passing of many arrays.
@@ -54,36 +54,37 @@ def inner(function: _Function) -> _Function:
     return cast(_Function, register(function))
 
 
-@inner
+@inlined
 def padded(count: int) -> int:
-    """The count, rounded up to whole blocks of lanes."""
-    return (count + LANES - 1) // LANES * LANES
+    """The count, rounded up to whole blocks."""
+    return (count + VECTOR_WIDTH - 1) // VECTOR_WIDTH * VECTOR_WIDTH
 
 
 def aligned_empty(rows: int, columns: int) -> Floats:
     """A matrix that starts on a cache line, so that no block of it straddles two."""
-    memory = np.empty(rows * columns + LANES)
-    start = -(np.int64(memory.ctypes.data) // 8) % LANES
+    memory = np.empty(rows * columns + VECTOR_WIDTH)
+    start = -(np.int64(memory.ctypes.data) // 8) % VECTOR_WIDTH
     return memory[start : start + rows * columns].reshape(rows, columns)
 
 
 register_jitable(aligned_empty)
 
 
-_Lanes = type("_Lanes", (types.Type,), {"__module__": __name__})
-_lanes = _Lanes("lanes")
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _DOUBLES))
+_VectorType = type("_VectorType", (types.Type,), {"__module__": __name__})
+_vector = _VectorType("vector")
+register_model(_VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _DOUBLES))
 
 
-def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), LANES)(order))
+def _shuffle(builder: Any, vector: Any, order: list[int] | int) -> Any:
+    mask = ir.VectorType(ir.IntType(32), VECTOR_WIDTH)(order)
+    return builder.shuffle_vector(vector, vector, mask)
 
 
 def _broadcast(builder: Any, value: Any) -> Any:
     if isinstance(value.type, ir.VectorType):
         return value
-    empty = ir.VectorType(value.type, LANES)(ir.Undefined)
-    return _shuffle(builder, builder.insert_element(empty, value, ir.IntType(32)(0)), [0] * LANES)
+    empty = ir.VectorType(value.type, VECTOR_WIDTH)(ir.Undefined)
+    return _shuffle(builder, builder.insert_element(empty, value, ir.IntType(32)(0)), 0)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -93,7 +94,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     if kind.ndim == 2:
         row, column = (builder.extract_value(offset, axis) for axis in range(2))
         offset = builder.add(builder.mul(row, builder.extract_value(array.shape, 1)), column)
-    vector = ir.VectorType(context.get_data_type(kind.dtype), LANES)
+    vector = ir.VectorType(context.get_data_type(kind.dtype), VECTOR_WIDTH)
     return builder.bitcast(builder.gep(array.data, [offset]), vector.as_pointer())
 
 
@@ -105,7 +106,7 @@ def load(typing: Any, array: Any, position: Any) -> Any:
         block = builder.load(_address(context, builder, signature, arguments), align=4)
         return block if block.type == _DOUBLES else builder.fpext(block, _DOUBLES)
 
-    return (_lanes(array, position), generate) if array.layout == "C" else None
+    return (_vector(array, position), generate) if array.layout == "C" else None
 
 
 @_operation
@@ -117,7 +118,7 @@ def repeat(typing: Any, array: Any, position: Any) -> Any:
         entry = builder.bitcast(address, ir.DoubleType().as_pointer())
         return _broadcast(builder, builder.load(entry))
 
-    return (_lanes(array, position), generate) if array.layout == "C" else None
+    return (_vector(array, position), generate) if array.layout == "C" else None
 
 
 @_operation
@@ -127,16 +128,16 @@ def store(typing: Any, array: Any, position: Any, block: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         block = arguments[2]
         if array.dtype == types.float32:
-            block = builder.fptrunc(block, ir.VectorType(ir.FloatType(), LANES))
+            block = builder.fptrunc(block, ir.VectorType(ir.FloatType(), VECTOR_WIDTH))
         builder.store(block, _address(context, builder, signature, arguments), align=4)
 
-    return (types.void(array, position, _lanes), generate) if array.layout == "C" else None
+    return (types.void(array, position, _vector), generate) if array.layout == "C" else None
 
 
 @_operation
 def fill(typing: Any, value: Any) -> Any:
     """A block with one value in every lane."""
-    return _lanes(types.float64), lambda _, builder, __, values: _broadcast(builder, values[0])
+    return _vector(types.float64), lambda _, builder, __, values: _broadcast(builder, values[0])
 
 
 def _lanewise(instruction: Callable[..., Any], *operands: Any) -> Any:
@@ -145,7 +146,7 @@ def _lanewise(instruction: Callable[..., Any], *operands: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return instruction(builder, *(_broadcast(builder, value) for value in arguments))
 
-    return _lanes(*(_lanes if kind == _lanes else types.float64 for kind in operands)), generate
+    return _vector(*(_vector if kind == _vector else types.float64 for kind in operands)), generate
 
 
 def _arithmetic(python: Callable[..., Any], name: str) -> None:
@@ -153,7 +154,7 @@ def _arithmetic(python: Callable[..., Any], name: str) -> None:
     def apply(typing: Any, a: Any, b: Any) -> Any:
         return _lanewise(lambda ir, x, y: getattr(ir, name)(x, y, flags=["contract"]), a, b)
 
-    overload(python)(lambda a, b: (lambda a, b: apply(a, b)) if _lanes in (a, b) else None)
+    overload(python)(lambda a, b: (lambda a, b: apply(a, b)) if _vector in (a, b) else None)
 
 
 _arithmetic(operator.add, "fadd")
@@ -187,21 +188,21 @@ def power_of_two(typing: Any, block: Any) -> Any:
     """2^k, for lanes whose lowest twelve bits hold the whole number k."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        biased = builder.add(builder.bitcast(arguments[0], _INTEGERS), _INTEGERS([1023] * LANES))
-        return builder.bitcast(builder.shl(biased, _INTEGERS([52] * LANES)), _DOUBLES)
+        biased = builder.add(builder.bitcast(arguments[0], _INTEGERS), _INTEGERS(1023))
+        return builder.bitcast(builder.shl(biased, _INTEGERS(52)), _DOUBLES)
 
-    return _lanes(_lanes), generate
+    return _vector(_vector), generate
 
 
 def _reduction(instruction: Callable[..., Any]) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         block = arguments[0]
         for half in (4, 2, 1):
-            swapped = _shuffle(builder, block, [lane ^ half for lane in range(LANES)])
+            swapped = _shuffle(builder, block, [lane ^ half for lane in range(VECTOR_WIDTH)])
             block = instruction(builder, block, swapped)
         return builder.extract_element(block, ir.IntType(32)(0))
 
-    return types.float64(_lanes), generate
+    return types.float64(_vector), generate
 
 
 @_operation
@@ -221,12 +222,12 @@ def tagged(typing: Any, block: Any, start: Any) -> Any:
     """The block with each lane's position in its lowest bits: a maximum then says where it was."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        positions = builder.or_(_broadcast(builder, arguments[1]), _INTEGERS(list(range(LANES))))
-        bits = builder.bitcast(arguments[0], _INTEGERS)
-        bits = builder.and_(bits, _INTEGERS([~TAG_MASK] * LANES))
+        lanes = _INTEGERS(list(range(VECTOR_WIDTH)))
+        positions = builder.or_(_broadcast(builder, arguments[1]), lanes)
+        bits = builder.and_(builder.bitcast(arguments[0], _INTEGERS), _INTEGERS(~TAG_MASK))
         return builder.bitcast(builder.or_(bits, positions), _DOUBLES)
 
-    return _lanes(_lanes, types.int64), generate
+    return _vector(_vector, types.int64), generate
 
 
 @_operation

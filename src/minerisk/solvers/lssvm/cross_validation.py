@@ -1,4 +1,4 @@
-"""Cross-validate an LS-SVM without refitting it.
+"""Closed-form cross-validation of an LS-SVM: every fold from one Cholesky factorisation.
 
 Let A = K + I / C over all rows of a problem, and W'W = 1 / A. Leaving out rows v is the same as
 letting their targets go free, as the bias is, on condition that their multipliers are zero:
@@ -13,14 +13,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minerisk.solvers.compiled.fold_problems import Plan, Votes, count_clear_votes, empty_votes
-from minerisk.solvers.compiled.lazy_kernel import Deferred, fill_row
+from minerisk.solvers.compiled.fold_problems import (
+    FoldPredictions,
+    FoldProblems,
+    decode_unanimous,
+    empty_predictions,
+)
+from minerisk.solvers.compiled.lazy_kernel import LazyKernel, fill_row
 from minerisk.solvers.compiled.simd import (
-    LANES,
+    VECTOR_WIDTH,
     aligned_empty,
     compiled,
     fill,
-    inner,
+    inlined,
     load,
     padded,
     total,
@@ -34,18 +39,18 @@ from minerisk.solvers.lssvm.tiled_cholesky import (
     times,
     transposed_times,
 )
-from minerisk.solvers.multiclass import WALKOVER
+from minerisk.solvers.multiclass import ONE_CLASS_MARGIN
 from minerisk.utils.array_types import Floats, Ints
-from minerisk.utils.parallel import checkpoint
+from minerisk.utils.parallel import raise_if_cancelled
 
-_SLICE = 3 * 10**9
+_WORK_PER_CALL = 3 * 10**9
 """The cubes of the problems' sizes that one compiled call may add up to."""
 
 _SMALLEST_RIDGE = 1e-11
 """Where 1 / C is a smaller share of the kernel than this, the closed form loses its accuracy."""
 
 
-class _Factored(NamedTuple):
+class _Workspace(NamedTuple):
     """One problem over all of its rows, and working space for its folds."""
 
     W: Floats
@@ -63,70 +68,72 @@ class _Factored(NamedTuple):
     """How many rows the problem has, and how many of them are factored."""
 
 
-@inner
-def _factor(kernel: Floats, C: float, signs: Floats, whole: _Factored, known: int) -> bool:
+@inlined
+def _factor(kernel: Floats, C: float, signs: Floats, whole: _Workspace, known: int) -> bool:
     """Find W, W 1 and W y. The first `known` blocks of W are those of the problem before."""
     W, rows, x = whole.W, whole.rows, whole.vectors[0]
     count, size = len(rows), padded(len(rows))
-    for j in range(known, size // LANES):
-        width = min(LANES, count - j * LANES)
+    for j in range(known, size // VECTOR_WIDTH):
+        width = min(VECTOR_WIDTH, count - j * VECTOR_WIDTH)
         for i in range(j + 1):
             clear_tile(W, (j, i * TILE))
-        for i in range(j * LANES + width):
+        for i in range(j * VECTOR_WIDTH + width):
             source = np.uint64(rows[i])
             for lane in range(width):
-                column = np.uint64(rows[np.uint64(j * LANES + lane)])
-                W[j, np.uint64(i * LANES + lane)] = kernel[source, column]
-        for lane in range(LANES):
-            W[j, j * TILE + lane * LANES + lane] += 1 / C
-    if not invert_factor(W, size // LANES, known, whole.spare):
+                column = np.uint64(rows[np.uint64(j * VECTOR_WIDTH + lane)])
+                W[j, np.uint64(i * VECTOR_WIDTH + lane)] = kernel[source, column]
+        for lane in range(VECTOR_WIDTH):
+            W[j, j * TILE + lane * VECTOR_WIDTH + lane] += 1 / C
+    if not invert_factor(W, size // VECTOR_WIDTH, known, whole.spare):
         return False
     for i in range(size):
         x[i] = 1.0 if i < count else 0.0
-    times(W, size, size // LANES, True, x, whole.ones)
+    times(W, size, size // VECTOR_WIDTH, True, x, whole.ones)
     for i in range(count):
         x[i] = signs[rows[i]]
-    times(W, size, size // LANES, True, x, whole.targets)
+    times(W, size, size // VECTOR_WIDTH, True, x, whole.targets)
     return True
 
 
-@inner
-def _leave_out(whole: _Factored, held: Ints, alpha: Floats) -> float:
+@inlined
+def _leave_out(whole: _Workspace, held: Ints, alpha: Floats) -> float:
     """Write the multipliers with the rows at `held` left out, and return the bias (NaN if lost)."""
     W, V, gram = whole.W, whole.V, whole.gram
     theta, x, size = whole.vectors[0], whole.vectors[1], padded(len(whole.rows))
-    blocks, lower, dense = len(held) // LANES + 1, True, False
+    blocks, lower, dense = len(held) // VECTOR_WIDTH + 1, True, False
     for j in range(blocks):
-        for i in range(size // LANES):
+        for i in range(size // VECTOR_WIDTH):
             clear_tile(V, (j, i * TILE))
     for k in range(len(held)):
-        panel, lane = held[k] // LANES, held[k] % LANES
+        panel, lane = held[k] // VECTOR_WIDTH, held[k] % VECTOR_WIDTH
         for i in range(held[k], size):
-            V[k // LANES, np.uint64(i * LANES + k % LANES)] = W[panel, np.uint64(i * LANES + lane)]
+            at = i * VECTOR_WIDTH
+            V[k // VECTOR_WIDTH, np.uint64(at + k % VECTOR_WIDTH)] = W[panel, np.uint64(at + lane)]
     for i in range(size):
-        V[blocks - 1, i * LANES + len(held) % LANES] = whole.ones[i]
+        V[blocks - 1, i * VECTOR_WIDTH + len(held) % VECTOR_WIDTH] = whole.ones[i]
 
     for j in range(blocks):
         for i in range(j + 1):
-            first = held[j * LANES] if j < blocks - 1 else held[i * LANES] if i < j else 0
+            panel = j if j < blocks - 1 else i
+            first = held[panel * VECTOR_WIDTH] if panel < blocks - 1 else 0
             clear_tile(gram, (j, i * TILE))
-            at = first * LANES
+            at = first * VECTOR_WIDTH
             subtract_product(gram, (j, i * TILE), V, (i, at), V, (j, at), size - first)
         for at in range((j + 1) * TILE):
             gram[j, at] = -gram[j, at]
-    for k in range(len(held) + 1, blocks * LANES):
-        gram[blocks - 1, k * LANES + k % LANES] = 1.0
+    for k in range(len(held) + 1, blocks * VECTOR_WIDTH):
+        gram[blocks - 1, k * VECTOR_WIDTH + k % VECTOR_WIDTH] = 1.0
     if not invert_factor(gram, blocks, 0, whole.spare):
         return np.nan
 
     transposed_times(V, size, blocks, dense, whole.targets, theta)
-    times(gram, blocks * LANES, blocks, lower, theta, x)
-    transposed_times(gram, blocks * LANES, blocks, lower, x, theta)
+    times(gram, blocks * VECTOR_WIDTH, blocks, lower, theta, x)
+    transposed_times(gram, blocks * VECTOR_WIDTH, blocks, lower, x, theta)
     times(V, size, blocks, dense, theta, x)
     for i in range(size):
         x[i] = whole.targets[i] - x[i]
     bias: float = theta[len(held)]
-    transposed_times(W, size, size // LANES, lower, x, theta)
+    transposed_times(W, size, size // VECTOR_WIDTH, lower, x, theta)
     for i in range(len(whole.rows)):
         alpha[whole.rows[i]] = theta[i]
     for k in range(len(held)):
@@ -134,14 +141,16 @@ def _leave_out(whole: _Factored, held: Ints, alpha: Floats) -> float:
     return bias
 
 
-@inner
-def _list_rows(plan: Plan, problem: int, signs: Floats, rows: Ints, before: int) -> tuple[int, int]:
+@inlined
+def _list_rows(
+    cv: FoldProblems, problem: int, signs: Floats, rows: Ints, before: int
+) -> tuple[int, int]:
     """List a problem's rows over those of the last. Returns their number, and how many stay."""
     count = shared = 0
-    for row in range(plan.signs.shape[2]):
+    for row in range(cv.signs.shape[2]):
         signs[row] = 0.0
-        for fold in range(len(plan.signs)):
-            signs[row] = plan.signs[fold, problem, row] or signs[row]
+        for fold in range(len(cv.signs)):
+            signs[row] = cv.signs[fold, problem, row] or signs[row]
         if signs[row]:
             shared += shared == count and count < before and rows[count] == row
             rows[count] = row
@@ -149,12 +158,12 @@ def _list_rows(plan: Plan, problem: int, signs: Floats, rows: Ints, before: int)
     return count, shared
 
 
-@inner
+@inlined
 def _fold_margins(
-    kernel: Floats, plan: Plan, whole: _Factored, fold: int, problem: int, margins: Floats
+    kernel: Floats, cv: FoldProblems, whole: _Workspace, fold: int, problem: int, margins: Floats
 ) -> bool:
     """Fill the margins of one fold and problem, unless accuracy is lost."""
-    signs, alpha, width = plan.signs[fold, problem], whole.vectors[2], kernel.shape[1]
+    signs, alpha, width = cv.signs[fold, problem], whole.vectors[2], kernel.shape[1]
     left_out, balance = 0, 0.0
     for i in range(len(whole.rows)):
         whole.held[left_out] = i
@@ -163,12 +172,12 @@ def _fold_margins(
     for row in range(width):
         alpha[row] = 0.0
     if abs(balance) == len(whole.rows) - left_out:
-        bias = np.sign(balance) * WALKOVER
+        bias = np.sign(balance) * ONE_CLASS_MARGIN
     else:
         bias = _leave_out(whole, whole.held[:left_out], alpha)
-    for test in range(plan.ends[fold], plan.ends[fold + 1]):
-        summed, row = fill(0.0), plan.tests[test]
-        for at in range(0, width, LANES):
+    for test in range(cv.ends[fold], cv.ends[fold + 1]):
+        summed, row = fill(0.0), cv.tests[test]
+        for at in range(0, width, VECTOR_WIDTH):
             summed = summed + load(kernel, (row, at)) * load(alpha, at)
         margins[test, problem] = total(summed) + bias
     return not np.isnan(bias)
@@ -176,19 +185,19 @@ def _fold_margins(
 
 @compiled
 def _take_steps(
-    kernel: Deferred,
-    plan: Plan,
+    kernel: LazyKernel,
+    cv: FoldProblems,
     C: float,
-    space: _Factored,
+    space: _Workspace,
     steps: tuple[int, int],
     stages: int,
-    votes: Votes,
+    predictions: FoldPredictions,
 ) -> bool:
     """Take a range of steps, unless a system is indefinite or nearly singular.
 
     A problem's steps are `stages` equal parts of its factorisation, and then its folds.
     """
-    folds, problems, _ = plan.signs.shape
+    folds, problems, _ = cv.signs.shape
     W, rows, ones, targets, held, V, gram, spare, vectors, sizes = space
     signs = vectors[3]
     if steps[0] == 0:
@@ -202,65 +211,65 @@ def _take_steps(
     for step in range(steps[0], steps[1]):
         problem, stage = step // (stages + folds), step % (stages + folds)
         if stage == 0:
-            sizes[0], sizes[1] = _list_rows(plan, problem, signs, rows, sizes[0])
+            sizes[0], sizes[1] = _list_rows(cv, problem, signs, rows, sizes[0])
         count = int(sizes[0] * min(1.0, (stage + 1) / stages) ** (1 / 3))
-        whole = _Factored(W, rows[:count], ones, targets, held, V, gram, spare, vectors, sizes)
+        whole = _Workspace(W, rows[:count], ones, targets, held, V, gram, spare, vectors, sizes)
         if stage >= stages:
             fold = stage - stages
-            if not _fold_margins(kernel.values, plan, whole, fold, problem, votes.margins):
+            if not _fold_margins(kernel.values, cv, whole, fold, problem, predictions.margins):
                 return False
             if problem == problems - 1:
-                count_clear_votes(plan, votes, fold)
+                decode_unanimous(cv, predictions, fold)
         elif count >= sizes[1]:
-            if not _factor(kernel.values, C, signs, whole, sizes[1] // LANES):
+            if not _factor(kernel.values, C, signs, whole, sizes[1] // VECTOR_WIDTH):
                 return False
             sizes[1] = count
     return True
 
 
-class ClosedForm:
-    """The working space in which one thread cross-validates one plan."""
+class ClosedFormCV:
+    """Cross-validates an LS-SVM on fixed folds. It holds working space, so is for one thread."""
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        width, size = plan.signs.shape[2], padded(plan.most_rows)
-        held_blocks = plan.most_left_out // LANES + 1
-        vectors, (rows, held) = aligned_empty(6, width + LANES), np.empty((2, width), np.int64)
-        self._space = _Factored(
-            W=aligned_empty(size // LANES, size * LANES),
-            rows=rows,
+    def __init__(self, cv: FoldProblems) -> None:
+        self._cv = cv
+        width, size = cv.signs.shape[2], padded(cv.most_rows)
+        held_blocks = cv.most_left_out // VECTOR_WIDTH + 1
+        vectors = aligned_empty(6, width + VECTOR_WIDTH)
+        self._space = _Workspace(
+            W=aligned_empty(size // VECTOR_WIDTH, size * VECTOR_WIDTH),
+            rows=np.empty(width, np.int64),
             ones=vectors[4],
             targets=vectors[5],
-            held=held,
-            V=aligned_empty(held_blocks, size * LANES),
+            held=np.empty(width, np.int64),
+            V=aligned_empty(held_blocks, size * VECTOR_WIDTH),
             gram=aligned_empty(held_blocks, held_blocks * TILE),
             spare=aligned_empty(2, TILE),
             vectors=vectors,
             sizes=np.zeros(2, np.int64),
         )
-        self._stages = size**3 // _SLICE + 1
-        steps = len(plan.code) * (self._stages + len(plan.signs))
-        stride = max(1, _SLICE // (size**3 + 1) * (1 + len(plan.signs)))
+        self._stages = size**3 // _WORK_PER_CALL + 1
+        steps = len(cv.code_matrix) * (self._stages + len(cv.signs))
+        stride = max(1, _WORK_PER_CALL // (size**3 + 1) * (1 + len(cv.signs)))
         self._slices = [(first, min(first + stride, steps)) for first in range(0, steps, stride)]
 
-    def votes(self, kernel: Deferred, C: float) -> Votes | None:
-        """The votes on every test row, from a kernel of rows x padded rows.
+    def predict(self, kernel: LazyKernel, C: float) -> FoldPredictions | None:
+        """Predict every test row, from a kernel of rows x padded rows.
 
         An indefinite or nearly singular system is refitted fold by fold. None if that fails too.
         """
-        votes = empty_votes(self._plan)
+        predictions = empty_predictions(self._cv)
         for steps in self._slices:
-            checkpoint()
-            if not _take_steps(kernel, self._plan, C, self._space, steps, self._stages, votes):
-                return _refit(kernel.values, self._plan, C)
-        return votes
+            raise_if_cancelled()
+            if not _take_steps(kernel, self._cv, C, self._space, steps, self._stages, predictions):
+                return _refit(kernel.values, self._cv, C)
+        return predictions
 
 
-def _refit(kernel: Floats, plan: Plan, C: float) -> Votes | None:
+def _refit(kernel: Floats, cv: FoldProblems, C: float) -> FoldPredictions | None:
     margins = []
-    for signs, tests in zip(plan.signs, np.split(plan.tests, plan.ends[1:-1]), strict=True):
+    for signs, tests in zip(cv.signs, np.split(cv.tests, cv.ends[1:-1]), strict=True):
         weights, biases, converged = solve_least_squares(kernel, signs, C)
         if not converged:
             return None
         margins.append(kernel[tests] @ weights + biases)
-    return Votes(np.concatenate(margins), np.full(len(plan.tests), -1))
+    return FoldPredictions(np.concatenate(margins), np.full(len(cv.tests), -1))

@@ -1,4 +1,4 @@
-"""The least-squares SVM with a bias: one linear system (Suykens and Vandewalle, 1999).
+"""Fit a least-squares SVM (Suykens and Vandewalle, 1999) by LU factorisation of its system:
 
 [ K + I / C   1 ] [ alpha ]   [ y ]
 [ 1'          0 ] [ bias  ] = [ 0 ]
@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minerisk.solvers.multiclass import WALKOVER
+from minerisk.solvers.multiclass import ONE_CLASS_MARGIN
 from minerisk.utils.array_types import Floats
-from minerisk.utils.parallel import checkpoint
+from minerisk.utils.parallel import raise_if_cancelled
 
 _ACCURATE = 1e-3
 
 
-class Expansion(NamedTuple):
-    """Two-class machines on shared rows, whose margins are kernel @ weights + biases."""
+class DualSolution(NamedTuple):
+    """Two-class models on shared rows, whose margins are kernel @ weights + biases."""
 
     weights: Floats
     """Rows x problems."""
@@ -24,7 +24,7 @@ class Expansion(NamedTuple):
     converged: bool
 
 
-def solve_least_squares(kernel: Floats, signs: Floats, C: float) -> Expansion:
+def solve_least_squares(kernel: Floats, signs: Floats, C: float) -> DualSolution:
     """Solve each problem in `signs` (problems x rows, 0 for a row that takes no part).
 
     It has not converged if a system is so ill-conditioned that its solution does not satisfy it.
@@ -32,10 +32,10 @@ def solve_least_squares(kernel: Floats, signs: Floats, C: float) -> Expansion:
     weights, biases = np.zeros(signs.shape[::-1]), np.zeros(len(signs))
     converged = True
     for problem, sign in enumerate(signs):
-        checkpoint()
+        raise_if_cancelled()
         rows = np.flatnonzero(sign)
         if abs(sign.sum()) == len(rows):
-            biases[problem] = np.sign(sign.sum()) * WALKOVER
+            biases[problem] = np.sign(sign.sum()) * ONE_CLASS_MARGIN
             continue
         system = np.ones((len(rows) + 1, len(rows) + 1))
         system[:-1, :-1] = kernel[rows][:, rows]
@@ -48,4 +48,4 @@ def solve_least_squares(kernel: Floats, signs: Floats, C: float) -> Expansion:
             solution = np.linalg.lstsq(system, targets)[0]
         weights[rows, problem], biases[problem] = solution[:-1], solution[-1]
         converged &= bool(np.abs(system @ solution - targets).max() < _ACCURATE)
-    return Expansion(weights, biases, converged)
+    return DualSolution(weights, biases, converged)

@@ -1,4 +1,4 @@
-"""The inverse curvature of the SVM's objective over a changing set of free multipliers.
+"""A factor of the inverse Hessian over the free multipliers, for the active-set method.
 
 The rows of a matrix W are directions that move only members of the set, keep their sum, and are
 orthonormal under the kernel: W K W' = I. So W'W r is the Newton step for a residual r. Like an
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minerisk.solvers.compiled.simd import LANES, fill, inner, load, store, total
+from minerisk.solvers.compiled.simd import VECTOR_WIDTH, fill, inlined, load, store, total
 from minerisk.solvers.svm.problem import Dual, require_row
 from minerisk.utils.array_types import Floats, Ints
 
@@ -33,40 +33,40 @@ class FreeSet(NamedTuple):
     image: Floats
 
 
-@inner
+@inlined
 def project(free: FreeSet, count: int) -> float:
     """Set image = W'W source, and return |W source|^2."""
     basis, source, image = free.basis, free.source, free.image
-    for at in range(0, count + 1, LANES):
+    for at in range(0, count + 1, VECTOR_WIDTH):
         store(image, at, fill(0.0))
     squares = 0.0
     whole = max(count - 1, 0) // 4 * 4
     for i in range(0, whole, 4):
         length = free.lengths[i + 3]
         a = b = c = d = fill(0.0)
-        for at in range(0, length, LANES):
+        for at in range(0, length, VECTOR_WIDTH):
             block = load(source, at)
             a, b = a + load(basis, (i, at)) * block, b + load(basis, (i + 1, at)) * block
             c, d = c + load(basis, (i + 2, at)) * block, d + load(basis, (i + 3, at)) * block
         wa, wb, wc, wd = total(a), total(b), total(c), total(d)
         squares += wa * wa + wb * wb + wc * wc + wd * wd
-        for at in range(0, length, LANES):
+        for at in range(0, length, VECTOR_WIDTH):
             part = load(basis, (i, at)) * wa + load(basis, (i + 1, at)) * wb
             part = part + load(basis, (i + 2, at)) * wc + load(basis, (i + 3, at)) * wd
             store(image, at, load(image, at) + part)
     for i in range(whole, count - 1):
         a = fill(0.0)
-        for at in range(0, count, LANES):
+        for at in range(0, count, VECTOR_WIDTH):
             a = a + load(basis, (i, at)) * load(source, at)
         wa = total(a)
         squares += wa * wa
-        for at in range(0, count, LANES):
+        for at in range(0, count, VECTOR_WIDTH):
             store(image, at, load(image, at) + load(basis, (i, at)) * wa)
     return squares
 
 
-@inner
-def join(dual: Dual, free: FreeSet, count: int, row: int) -> None:
+@inlined
+def add_member(dual: Dual, free: FreeSet, count: int, row: int) -> None:
     """Add a row to the `count` members, by Gram-Schmidt on "raise it, lower the first member"."""
     kernel, members, basis = dual.kernel.values, free.members, free.basis
     require_row(dual, row)
@@ -85,19 +85,19 @@ def join(dual: Dual, free: FreeSet, count: int, row: int) -> None:
     # A flat or downward direction gets a tiny curvature, so that the step runs to a bound.
     kept = max(abs(curvature), 1e-300) + free.ridge[count]
     free.ridge[count] = kept - curvature
-    if count % LANES == 0:
+    if count % VECTOR_WIDTH == 0:
         for i in range(count - 1):
             store(basis, (i, count), fill(0.0))
     scale = 1.0 / np.sqrt(kept)
-    for at in range(0, count + 1, LANES):
+    for at in range(0, count + 1, VECTOR_WIDTH):
         store(basis, (count - 1, at), load(free.image, at) * -scale)
     basis[count - 1, 0] -= scale
     basis[count - 1, count] = scale
     free.lengths[count - 1] = count + 1
 
 
-@inner
-def leave(free: FreeSet, count: int, place: int, step: Floats) -> None:
+@inlined
+def remove_member(free: FreeSet, count: int, place: int, step: Floats) -> None:
     """Remove the member at `place`, whom the last one replaces, and correct the Newton step.
 
     A Householder reflection gathers all of that member's movement in the last direction, which is
@@ -109,7 +109,7 @@ def leave(free: FreeSet, count: int, place: int, step: Floats) -> None:
     for i in range(end):
         column[i] = basis[i, place]
         squares += column[i] * column[i]
-    for at in range(0, count, LANES):
+    for at in range(0, count, VECTOR_WIDTH):
         even = odd = fill(0.0)
         for i in range(0, last, 2):
             even = even + load(basis, (i, at)) * column[i]
@@ -120,7 +120,7 @@ def leave(free: FreeSet, count: int, place: int, step: Floats) -> None:
 
     norm = np.sqrt(squares) if column[last] > 0 else -np.sqrt(squares)
     blocked, scale = step[place] / squares, 1.0 / (squares + norm * column[last])
-    for at in range(0, count, LANES):
+    for at in range(0, count, VECTOR_WIDTH):
         store(step, at, load(step, at) - load(moving, at) * blocked)
         mirror = (load(moving, at) + load(basis, (last, at)) * norm) * scale
         for i in range(last):

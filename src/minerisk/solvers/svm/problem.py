@@ -15,12 +15,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minerisk.solvers.compiled.lazy_kernel import Deferred, fill_row
+from minerisk.solvers.compiled.lazy_kernel import LazyKernel, fill_row
 from minerisk.solvers.compiled.simd import (
-    LANES,
+    VECTOR_WIDTH,
     compiled,
     fill,
-    inner,
+    inlined,
     larger,
     largest,
     load,
@@ -30,14 +30,14 @@ from minerisk.solvers.compiled.simd import (
 )
 from minerisk.utils.array_types import Floats, Ints
 
-NONE = -1e300
+LOWEST = -1e300
 """Below every residual. Unlike infinity, it stays a number when it is tagged."""
 
 
 class Dual(NamedTuple):
     """A problem and the present state of its solution. Vectors are padded to whole blocks."""
 
-    kernel: Deferred
+    kernel: LazyKernel
     missing: Floats
     """Not zero for each row of the kernel that has yet to be filled."""
     diagonal: Floats
@@ -49,7 +49,7 @@ class Dual(NamedTuple):
     """Where each block that holds a row of the problem starts."""
 
 
-@inner
+@inlined
 def require_row(dual: Dual, row: int) -> None:
     """Call this before reading a row of the kernel."""
     if dual.missing[row]:
@@ -57,15 +57,15 @@ def require_row(dual: Dual, row: int) -> None:
         dual.missing[row] = 0.0
 
 
-@inner
+@inlined
 def extremes(dual: Dual) -> tuple[float, float]:
     """The highest residual that can rise and the lowest that can fall, tagged with their rows."""
-    rising, falling = fill(NONE), fill(NONE)
+    rising, falling = fill(LOWEST), fill(LOWEST)
     for block in range(len(dual.blocks)):
         at = dual.blocks[block]
         beta, residual = load(dual.beta, at), tagged(load(dual.residual, at), at)
-        rising = larger(rising, where_less(beta, load(dual.upper, at), residual, NONE))
-        falling = larger(falling, where_less(load(dual.lower, at), beta, residual * -1.0, NONE))
+        rising = larger(rising, where_less(beta, load(dual.upper, at), residual, LOWEST))
+        falling = larger(falling, where_less(load(dual.lower, at), beta, residual * -1.0, LOWEST))
     return largest(rising), -largest(falling)
 
 
@@ -89,7 +89,7 @@ def subtract_rows(
             store(out, at, load(out, at) - load(kernel, (a, at)) * wa)
 
 
-@inner
+@inlined
 def restore_sum(dual: Dual, rows: Ints, count: int, excess: float) -> None:
     """Take an excess off the sum of the multipliers, from the first rows that have room."""
     for i in range(count):
@@ -101,12 +101,12 @@ def restore_sum(dual: Dual, rows: Ints, count: int, excess: float) -> None:
             break
 
 
-@inner
+@inlined
 def free_rows(dual: Dual, rows: Ints) -> int:
     """List the rows whose multiplier is at neither bound, and return their number."""
     count = 0
     for block in range(len(dual.blocks)):
-        for lane in range(LANES):
+        for lane in range(VECTOR_WIDTH):
             row = np.uint64(dual.blocks[block] + lane)
             rows[count] = row
             count += (dual.lower[row] < dual.beta[row]) & (dual.beta[row] < dual.upper[row])

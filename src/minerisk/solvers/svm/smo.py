@@ -1,4 +1,4 @@
-"""Sequential minimal optimisation: move the best pair of multipliers, again and again.
+"""Sequential minimal optimisation (SMO): solve the SVM's dual two multipliers at a time.
 
 Pairs are chosen by second-order gain (Fan, Chen and Lin, JMLR 6, 2005). A step costs two passes
 over the rows and works for any kernel, but an ill-conditioned problem needs very many.
@@ -6,7 +6,7 @@ over the rows and works for any kernel, but an ill-conditioned problem needs ver
 
 from minerisk.solvers.compiled.simd import (
     fill,
-    inner,
+    inlined,
     larger,
     largest,
     load,
@@ -15,30 +15,30 @@ from minerisk.solvers.compiled.simd import (
     tagged,
     where_less,
 )
-from minerisk.solvers.svm.problem import NONE, Dual, extremes, require_row
+from minerisk.solvers.svm.problem import LOWEST, Dual, extremes, require_row
 
 _FLAT = 1e-12
 """Stands in for a curvature that is zero or, with an indefinite kernel, negative."""
 
 
-@inner
+@inlined
 def smo(dual: Dual, tolerance: float, steps: int) -> int:
     """Take up to `steps` steps, and return how many were needed."""
-    deferred, _, diagonal, lower, upper, beta, residual, blocks = dual
-    kernel = deferred.values
+    _, _, diagonal, lower, upper, beta, residual, blocks = dual
+    kernel = dual.kernel.values
     for step in range(steps):
         highest, lowest = extremes(dual)
         if not highest - lowest > tolerance:
             return step
         i = tag_of(highest)
         require_row(dual, i)
-        best = fill(NONE)
+        best = fill(LOWEST)
         for block in range(len(blocks)):
             at = blocks[block]
             slope = highest - load(residual, at)
             curve = larger(_FLAT, load(diagonal, at) + diagonal[i] - load(kernel, (i, at)) * 2.0)
             gain = tagged(slope * larger(0.0, slope) / curve, at)
-            best = larger(best, where_less(load(lower, at), load(beta, at), gain, NONE))
+            best = larger(best, where_less(load(lower, at), load(beta, at), gain, LOWEST))
         j = tag_of(largest(best))
         require_row(dual, j)
 

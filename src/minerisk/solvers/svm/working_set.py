@@ -1,7 +1,7 @@
-"""Train an SVM whose kernel matrix is too large to hold.
+"""The working-set (decomposition) method, for an SVM whose kernel matrix is too large to hold.
 
 The rows that most violate the stopping rule form a working set, which is solved with the others
-held still. Kernel rows are computed when a multiplier moves, and the latest are kept in a cache of
+held fixed. Kernel rows are computed when a multiplier moves, and the latest are kept in a cache of
 fixed size.
 """
 
@@ -10,13 +10,13 @@ from collections import OrderedDict
 import numpy as np
 
 from minerisk.solvers.compiled.fold_problems import pad_rows
-from minerisk.solvers.compiled.lazy_kernel import complete
-from minerisk.solvers.compiled.simd import LANES
+from minerisk.solvers.compiled.lazy_kernel import precomputed
+from minerisk.solvers.compiled.simd import VECTOR_WIDTH
 from minerisk.solvers.kernels import Kernel, row_chunks
 from minerisk.solvers.svm.problem import Dual, subtract_rows
-from minerisk.solvers.svm.solver import SLICE, UNCONVERGED, solve, workspace
+from minerisk.solvers.svm.solver import UNCONVERGED, WORK_PER_CALL, solve, workspace
 from minerisk.utils.array_types import Floats, Ints
-from minerisk.utils.parallel import checkpoint
+from minerisk.utils.parallel import raise_if_cancelled
 
 CACHE_BYTES = 200 * 2**20
 WORKING_ROWS = 512
@@ -33,7 +33,7 @@ class KernelCache:
         capacity = min(len(X), max(1, CACHE_BYTES // (4 * len(X))))
         self._values = np.empty((capacity, len(X)), np.float32)
         self._slots: OrderedDict[int, int] = OrderedDict()
-        self._blocks = np.arange(0, len(X), LANES, dtype=np.int64)
+        self._blocks = np.arange(0, len(X), VECTOR_WIDTH, dtype=np.int64)
 
     def subtract(self, out: Floats, rows: Ints, weights: Floats) -> None:
         """out -= weights @ kernel[rows]"""
@@ -53,7 +53,7 @@ class KernelCache:
             full = len(slots) == len(self._values)
             slots[row] = slots.popitem(last=False)[1] if full else len(slots)
         for chunk in row_chunks(len(missing), len(self._X)):
-            checkpoint()
+            raise_if_cancelled()
             places = [slots[row] for row in missing[chunk]]
             self._values[places] = self._kernel(self._X[missing[chunk]], self._X)
         return np.array([slots[row] for row in rows], dtype=np.int64)
@@ -64,11 +64,11 @@ def _working_set(rising: Floats, falling: Floats, kept: Ints) -> Ints:
     each = min((WORKING_ROWS - len(kept)) // 2, len(rising) - 1)
     worst = [np.argpartition(values, each)[:each] for values in (-rising, falling)]
     chosen = np.unique(np.concatenate([kept, *worst]))
-    others = np.setdiff1d(np.arange(min(len(rising), len(chosen) + LANES)), chosen)
-    return np.concatenate([chosen, others[: -len(chosen) % LANES]])
+    others = np.setdiff1d(np.arange(min(len(rising), len(chosen) + VECTOR_WIDTH)), chosen)
+    return np.concatenate([chosen, others[: -len(chosen) % VECTOR_WIDTH]])
 
 
-def solve_large(
+def solve_working_sets(
     kernel: Kernel, X: Floats, signs: Floats, C: float, tolerance: float
 ) -> tuple[Floats, float, bool]:
     """The signed multipliers and the bias of one problem, and whether it converged."""
@@ -77,9 +77,9 @@ def solve_large(
     lower, upper, beta = np.minimum(residual, 0) * C, np.maximum(residual, 0) * C, np.zeros(len(X))
     cache = KernelCache(kernel, X)
     kept: Ints = np.zeros(0, np.int64)
-    _, _, free, walk = workspace(WORKING_ROWS)
+    _, _, free, buffers = workspace(WORKING_ROWS)
     for turns_left in range(_MOST_PASSES * (count // WORKING_ROWS + 1), -1, -1):
-        checkpoint()
+        raise_if_cancelled()
         rising = np.where(beta < upper, residual, -np.inf)
         falling = np.where(beta > lower, residual, np.inf)
         gap = rising.max() - falling.min()
@@ -87,11 +87,12 @@ def solve_large(
             break
         rows = _working_set(rising, falling, kept)
         block = kernel(X[rows], X[rows]).astype(np.float32)
-        blocks = np.arange(0, len(rows), LANES, dtype=np.int64)
+        blocks = np.arange(0, len(rows), VECTOR_WIDTH, dtype=np.int64)
         state = lower[rows], upper[rows], beta[rows], residual[rows]
         diagonal = block.diagonal().astype(float)
-        part = Dual(complete(block), np.zeros(len(rows)), diagonal, *state, blocks)
-        if solve(part, free, walk, max(tolerance / 2, gap / 10), SLICE / 10)[1] == UNCONVERGED:
+        part = Dual(precomputed(block), np.zeros(len(rows)), diagonal, *state, blocks)
+        _, status = solve(part, free, buffers, max(tolerance / 2, gap / 10), WORK_PER_CALL / 10)
+        if status == UNCONVERGED:
             break
         changes = part.beta - beta[rows]
         cache.subtract(residual, rows[changes != 0], changes[changes != 0])
