@@ -132,7 +132,7 @@ def test_a_real_file_is_inspected_trained_on_and_graded(real_data, name):
     path, (target, options, counts, carried) = real_data / "as-saved" / name, REAL[name]
     summary = inspect(path, target, **options)
     assert (summary.rows, list(summary.grade_counts.values())) == (sum(counts), counts)
-    assert [column.name for column in summary.columns if column.role == "carried"] == carried
+    assert [column.name for column in summary.columns if column.why] == carried
     assert not summary.time_ordered
     model = train(path, target, **options)
     assert model.training.features == summary.features

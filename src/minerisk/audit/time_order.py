@@ -1,26 +1,20 @@
 """Whether a table is a sequence, and which way its time runs."""
 
-import warnings
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from pandas.tseries.api import guess_datetime_format
 
 from minerisk.audit.findings import Finding, note, warning
-from minerisk.audit.identifier_columns import is_date
 from minerisk.audit.statistics import (
     SEQUENCE_CORRELATION,
     neighbour_correlation,
     sorted_by_grade,
 )
+from minerisk.audit.times import TimeColumns
 from minerisk.messages import say
 from minerisk.tables.table import Table
-from minerisk.utils.array_types import Floats, Ints
-
-_DAY = 86_400
-_READABLE = 0.9
-_CLOCK_ONLY = r"\d\d?:\d\d[^-/]*"
+from minerisk.utils.array_types import Floats, Ints, Times
 
 
 class Timeline(NamedTuple):
@@ -29,9 +23,11 @@ class Timeline(NamedTuple):
     findings: list[Finding]
 
 
-def timeline(table: Table, X: pd.DataFrame, y: Ints, stated: bool) -> Timeline | None:
+def timeline(
+    table: Table, time: TimeColumns | None, X: pd.DataFrame, y: Ints, stated: bool
+) -> Timeline | None:
     """The order of the rows in time if they are ``stated`` or found to be a sequence."""
-    by_date = _by_date(table, X.index.to_numpy())
+    by_date = _by_date(table, time, X.index.to_numpy())
     graded = bool(y.any())
     if stated:
         if graded and sorted_by_grade(y[by_date.order]):
@@ -55,14 +51,14 @@ def timeline(table: Table, X: pd.DataFrame, y: Ints, stated: bool) -> Timeline |
     return None
 
 
-def _by_date(table: Table, rows: Ints) -> Timeline:
+def _by_date(table: Table, time: TimeColumns | None, rows: Ints) -> Timeline:
     as_saved = np.arange(len(rows))
-    headers = [header for header in table.headers if is_date(table, header)]
-    if not headers:
+    if time is None:
         message = say("No column gives the time, so the first row is taken as the earliest.")
         return Timeline(as_saved, [note("time order", message)])
-    header, readings = _readings(table.values[headers].iloc[rows])
-    orders = [_order(moments) for moments in readings]
+    header = ", ".join(time.headers)
+    readings = [times[rows] for times in time.readings(table)]
+    orders = [_order(_moments(t, time)) for t in readings if np.isnat(t).mean() < 0.5]
     # Of the ways to read 03/04/2024, one that puts the rows in a line is the one that was meant.
     in_line = [order for order in orders if (np.abs(np.diff(order)) == 1).all()]
     orders = in_line or orders
@@ -91,54 +87,11 @@ def _order(moments: Floats) -> Ints:
     return len(moments) - 1 - np.argsort(moments[::-1], kind="stable")
 
 
-def _readings(dates: pd.DataFrame) -> tuple[str, list[Floats]]:
-    """The column that tells the time, and each possible reading of it."""
-    clocks = [header for header in dates if _is_clock(dates[header])]
-    times = _moments("2000-01-01 " + dates[clocks[0]], ["ISO8601", "mixed"]) if clocks else []
-    for header in dates.columns.drop(clocks):
-        column = dates[header]
-        if pd.api.types.is_float_dtype(column):
-            return header, [_filled(column)] if column.notna().any() else []
-        if days := _calendar(column):
-            whole_days = times and not (days[0] % _DAY).any()
-            return header, [day + times[0] % _DAY for day in days] if whole_days else days
+def _moments(times: Times, columns: TimeColumns) -> Floats:
+    """The times as numbers. A row without a time stays beside the row above it."""
+    numbers = np.where(np.isnat(times), np.nan, times.astype(float))
+    moments: Floats = pd.Series(numbers).ffill().bfill().to_numpy()
+    if columns.dated or "elapsed" in columns.parts:
+        return moments
     # A clock alone comes round each midnight, so it tells only which way the rows run.
-    ways = [np.sign(np.sign(np.diff(clock)).sum()) for clock in times]
-    return dates.columns[0], [np.arange(len(dates), dtype=float) * way for way in ways]
-
-
-def _is_clock(column: pd.Series) -> bool:
-    if pd.api.types.is_float_dtype(column):
-        return False
-    return bool(column.iloc[:100].dropna().str.fullmatch(_CLOCK_ONLY).mean() > 0.5)
-
-
-def _calendar(column: pd.Series) -> list[Floats]:
-    text = column.str.replace("[年月]", "-", regex=True).str.replace("[日号]", "", regex=True)
-    if found := _moments(text, ["ISO8601"]):
-        return found
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        forms = {
-            guess_datetime_format(example, dayfirst=day_first)
-            for example in text.dropna().iloc[:3]
-            for day_first in (False, True)
-        }
-    return [moments for form in sorted(forms - {None}) for moments in _moments(text, [form])]
-
-
-def _moments(text: pd.Series, forms: list[str]) -> list[Floats]:
-    """Seconds since 1970 by the first form that fits; no reading if none does."""
-    for form in forms:
-        for part in (text.iloc[:: len(text) // 200 + 1], text):
-            read = pd.to_datetime(part, format=form, errors="coerce", utc=True)
-            if read.count() <= _READABLE * part.count():
-                break
-        else:
-            return [_filled((read - pd.Timestamp(0, tz="UTC")).dt.total_seconds())]
-    return []
-
-
-def _filled(moments: pd.Series) -> Floats:
-    """A row without a time stays beside the row above it."""
-    filled: Floats = moments.ffill().bfill().to_numpy()
-    return filled
+    return np.arange(len(moments), dtype=float) * float(np.sign(np.sign(np.diff(moments)).sum()))

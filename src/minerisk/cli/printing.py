@@ -31,6 +31,8 @@ _ROLES = {
     "input": say("input"),
     "grade": say("grade"),
     "group": say("group"),
+    "site": say("site"),
+    "time": say("time"),
     "carried": say("not an input"),
 }
 

@@ -8,5 +8,6 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+Times = NDArray[np.datetime64]
 Split = tuple[Ints, Ints]
 """The positions of the training rows and of the test rows."""

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from minerisk.audit.identifier_columns import exclusion_reason
+from minerisk.audit.roles import Roles, find_roles
+from minerisk.audit.times import time_parts
 from minerisk.messages import InputError, Message, say
 from minerisk.tables.parsing.normalisation import header_key, listed
 from minerisk.tables.schema.factors import Factor, factors_of
@@ -19,13 +21,15 @@ COMMAS = re.compile("[,，]")
 
 
 @dataclass
-class Roles:
+class ColumnRoles:
     factors: list[Factor]
     group: str | None
     trusted: set[str]
     """The headers that the user or the preset vouches for."""
     carried: dict[str, Message]
     """Why each other column is no input."""
+    found: Roles
+    """The site and the time. Those named in --ignore or --keep still count."""
 
 
 def find_target(table: Table, named: str | None, preset: Preset | None) -> str | None:
@@ -48,7 +52,7 @@ def find_target(table: Table, named: str | None, preset: Preset | None) -> str |
 
 def assign_roles(
     table: Table, options: TableOptions, preset: Preset | None, target: str | None, rows: Ints
-) -> Roles:
+) -> ColumnRoles:
     ignored, kept = _headers(table, options.ignore), _headers(table, options.keep)
     group = None if options.group is None else table.find(options.group)
     if target is not None and target in (*ignored, *kept, group):
@@ -59,12 +63,16 @@ def assign_roles(
     if both := sorted(ignored & kept):
         raise InputError("'{column}' is in both --ignore and --keep.", column=both[0])
     described = _preset_factors(table, preset, target, ignored) if preset else {}
-    roles = Roles([], group, kept | set(described), {})
+    taken = {*described, target or ""}
+    roles = ColumnRoles([], group, kept | set(described), {}, find_roles(table, taken))
+    dates = time_parts(table, taken)
     for header in table.headers:
         if header in ignored:
             roles.carried[header] = say("It is named in --ignore.")
         elif header in roles.trusted or header in (target, group):
             continue
+        elif header in dates:
+            roles.carried[header] = say("It is a date or time.")
         elif why := exclusion_reason(table, header, rows):
             roles.carried[header] = why
         elif preset:
@@ -105,7 +113,7 @@ def _headers(table: Table, names: Sequence[str]) -> set[str]:
 
 
 def column_uses(
-    table: Table, roles: Roles, target: str | None, inputs: dict[str, tuple[Factor, int]]
+    table: Table, roles: ColumnRoles, target: str | None, inputs: dict[str, tuple[Factor, int]]
 ) -> list[ColumnUse]:
     """How each column was read and used. ``inputs`` gives a header's factor and empty cells."""
     uses = []
@@ -116,5 +124,9 @@ def column_uses(
             use.role, use.kind, use.unit = "input", factor.kind, factor.unit
         elif column.name in (target, roles.group):
             use.role, use.why = "grade" if column.name == target else "group", None
+        elif column.name in roles.found.site:
+            use.role = "site"
+        elif roles.found.time and column.name in roles.found.time.headers:
+            use.role = "time"
         uses.append(use)
     return uses

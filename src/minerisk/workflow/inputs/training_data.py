@@ -15,6 +15,7 @@ from minerisk.audit.checks import (
 )
 from minerisk.audit.findings import Finding, note, stop
 from minerisk.audit.identifier_columns import is_simulated
+from minerisk.audit.roles import Roles
 from minerisk.audit.time_order import timeline
 from minerisk.grading.legal_limits import Limit
 from minerisk.messages import InputError, say
@@ -24,8 +25,13 @@ from minerisk.tables.reader import open_table
 from minerisk.tables.schema.factors import Factor
 from minerisk.tables.schema.matching import Matched, match_factors
 from minerisk.tables.table import ReadOptions, Source, Table
-from minerisk.utils.array_types import Ints
-from minerisk.workflow.inputs.column_roles import Roles, assign_roles, column_uses, find_target
+from minerisk.utils.array_types import Ints, Times
+from minerisk.workflow.inputs.column_roles import (
+    ColumnRoles,
+    assign_roles,
+    column_uses,
+    find_target,
+)
 from minerisk.workflow.inputs.options import TableOptions
 from minerisk.workflow.inputs.target import read_target
 from minerisk.workflow.presets.preset import Preset, load_preset
@@ -49,6 +55,10 @@ class TrainingData:
     groups: Ints | None
     """Rows that must share a fold. In a sequence, only those of the ``group`` option."""
     time_ordered: bool
+    roles: Roles
+    """The columns that give the site and the time."""
+    times: Times | None
+    """The time of each row of ``X``; NaT where it is not known."""
     preset: Preset | None
     limits: list[Limit]
     summary: TableSummary
@@ -81,7 +91,7 @@ def load_training_data(
     findings += _audit_inputs(table, matched, roles, X, y)
     _halt(table, findings, strict)
 
-    line = timeline(table, X, y, options.time_ordered)
+    line = timeline(table, roles.found.time, X, y, options.time_ordered)
     if line and (np.diff(line.order) != 1).any():
         X, y = X.iloc[line.order], y[line.order]
     groups = stated_groups(table, roles.group, X.index.to_numpy())
@@ -93,6 +103,7 @@ def load_training_data(
         groups, found = audit_duplicates(table, X, y, groups)
         findings += found
 
+    times = roles.found.times(table)
     empty = matched.values.isna().sum()
     inputs = {matched.headers[f.name]: (f, int(empty[f.name])) for f in roles.factors}
     given = {field.name: getattr(options, field.name) for field in fields(TableOptions)}
@@ -120,6 +131,8 @@ def load_training_data(
         factors=roles.factors,
         groups=groups,
         time_ordered=line is not None,
+        roles=roles.found,
+        times=None if times is None else times[X.index],
         preset=preset,
         limits=outcomes.limits,
         summary=summary,
@@ -137,7 +150,7 @@ def _halt(table: Table, findings: list[Finding], strict: bool) -> None:
 
 
 def _audit_inputs(
-    table: Table, matched: Matched, roles: Roles, X: pd.DataFrame, y: Ints
+    table: Table, matched: Matched, roles: ColumnRoles, X: pd.DataFrame, y: Ints
 ) -> Iterator[Finding]:
     for header, why in roles.carried.items():
         yield note("no input", say("'{column}' is no input. {why}", column=header, why=why))

@@ -27,9 +27,9 @@ class ColumnUse(BaseModel):
     """How the column was read: number, category, text, date or empty."""
     unit: str | None
     empty: int
-    role: Literal["input", "grade", "group", "carried"]
+    role: Literal["input", "grade", "group", "site", "time", "carried"]
     why: Message | None = None
-    """Why a carried column is no input."""
+    """Why a column is no input."""
 
 
 class CorrelationSummary(BaseModel):
