@@ -1,15 +1,16 @@
 """The commands that use a saved model. Each imports its work only when it runs."""
 
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+import minerisk
 from minerisk.cli import options as o
 
 
+@o.shared(o.read_options)
 def grade(
-    context: typer.Context,
     model: o.ModelFile,
     table: o.Table,
     output: Annotated[
@@ -22,11 +23,9 @@ def grade(
     similar: Annotated[
         int, typer.Option(min=0, max=20, metavar="N", help="Add the N most similar past cases.")
     ] = 0,
-    sheet: o.Sheet = None,
-    encoding: o.Encoding = None,
-    decimal: o.Decimal = None,
     report: o.Report = None,
     lang: o.Lang = "en",
+    **options: Any,
 ) -> None:
     """Grade new sites."""
     from minerisk.api import check_outputs, save_with_report
@@ -37,13 +36,13 @@ def grade(
     from minerisk.tables.table import ReadOptions
 
     check_outputs([model, table], output, report, lang)
-    sites = open_table(table, ReadOptions(**o.table_options(context)))
+    sites = open_table(table, ReadOptions(**options))
     if output:
         check_table_output(output, len(sites))
     from minerisk.workflow.persistence.load import load
 
     graded = load(model).assess(sites, reasons, similar, lang)
-    graded.options = o.table_options(context) | {"similar": similar or None}
+    graded.options = options | {"similar": similar or None}
     save_with_report(graded, graded.save, output, report, lang)
     errors = Console(lang, sys.stderr)
     errors.lines(*graded.notes)
@@ -53,20 +52,16 @@ def grade(
     errors.wrote(output, report)
 
 
+@o.shared(o.read_options)
 def check(
-    context: typer.Context,
     model: o.ModelFile,
     table: o.Table,
     target: o.Target = None,
-    sheet: o.Sheet = None,
-    encoding: o.Encoding = None,
-    decimal: o.Decimal = None,
     as_json: o.Json = False,
     lang: o.Lang = "en",
+    **options: Any,
 ) -> None:
     """Score a saved model against later, known outcomes."""
-    from minerisk.cli.printing import print_check
-    from minerisk.workflow import checking
-    from minerisk.workflow.persistence.load import load
+    from minerisk.cli.printing import show
 
-    o.show(context, checking.check(load(model), table, **o.table_options(context)), print_check)
+    show(minerisk.check(minerisk.load(model), table, target=target, **options), as_json, lang)

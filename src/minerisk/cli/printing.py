@@ -1,5 +1,6 @@
 """Each job's result, as it appears in the terminal."""
 
+import sys
 from collections.abc import Sequence
 
 from minerisk.cli.console import Cell, Console
@@ -35,6 +36,22 @@ _ROLES = {
     "time": say("time"),
     "carried": say("not an input"),
 }
+
+
+def show(summary: TableSummary | CheckSummary, as_json: bool, lang: str, *written: object) -> None:
+    """Print a summary, then name the files that were written."""
+    out = Console(lang)
+    if as_json:
+        out.json(summary.plain(lang))
+    elif isinstance(summary, CheckSummary):
+        print_check(out, summary)
+    elif isinstance(summary, TrainSummary):
+        print_training(out, summary)
+    elif isinstance(summary, CompareSummary):
+        print_comparison(out, summary)
+    else:
+        print_inspection(out, summary)
+    Console(lang, sys.stderr).wrote(*written)
 
 
 def print_inspection(out: Console, summary: TableSummary) -> None:

@@ -53,7 +53,13 @@ class CorrelationSummary(BaseModel):
     The position is 0 in a table without grades."""
 
 
-class TableSummary(BaseModel):
+class Summary(BaseModel):
+    def plain(self, lang: str = "en") -> dict[str, Any]:
+        """The summary as JSON values, with its messages as sentences."""
+        return self.model_dump(mode="json", context={"lang": lang})
+
+
+class TableSummary(Summary):
     """How a table of past sites was understood. This is all that ``inspect`` reports."""
 
     rows: int
@@ -74,10 +80,6 @@ class TableSummary(BaseModel):
     findings: list[Finding]
     structure: CorrelationSummary | None
     provenance: Provenance
-
-    def plain(self, lang: str = "en") -> dict[str, Any]:
-        """The summary as JSON values, with its messages as sentences."""
-        return self.model_dump(mode="json", context={"lang": lang})
 
 
 class Tuning(BaseModel):
@@ -129,7 +131,7 @@ class CompareSummary(TableSummary):
     methods: dict[str, MethodResult]
 
 
-class CheckSummary(BaseModel):
+class CheckSummary(Summary):
     """A saved model against later, known outcomes."""
 
     rows: int
@@ -141,5 +143,3 @@ class CheckSummary(BaseModel):
     """For each hazardous grade; None if nothing was promised, or the table has no such site."""
     verdict: list[Message]
     notes: list[Message]
-
-    plain = TableSummary.plain
