@@ -26,8 +26,12 @@ _HOMES = {
     "compare": "workflow.comparison",
     "inspect": "workflow.inspection",
     "load": "workflow.persistence.load",
+    "load_preset": "workflow.presets.preset",
     "read_table": "tables.reader",
+    "simulate_gas": "workflow.simulated",
+    "simulate_goafs": "workflow.simulated",
     "train": "api",
+    "watch": "workflow.watching",
     "write_report": "report.pages",
 }
 
@@ -56,6 +60,10 @@ if TYPE_CHECKING:
     from minerisk.workflow.inspection import inspect as inspect
     from minerisk.workflow.model import Model as Model
     from minerisk.workflow.persistence.load import load as load
+    from minerisk.workflow.presets.preset import load_preset as load_preset
+    from minerisk.workflow.simulated import simulate_gas as simulate_gas
+    from minerisk.workflow.simulated import simulate_goafs as simulate_goafs
+    from minerisk.workflow.watching import watch as watch
 
 __all__ = list(_HOMES)
 

@@ -30,7 +30,27 @@ _GAS_NOISE, _GAS_CUTS = 0.05, (0.45, 0.75, 1.1, 1.6)
 
 
 def simulate_goafs(rows: int = 120, seed: int = 0) -> pd.DataFrame:
-    """Goafs with the goaf paper's correlations and ranges, ranked by the rule in docs/goaf.md."""
+    """Simulate goafs with the goaf paper's correlations and ranges.
+
+    They are ranked by the made-up rule in docs/goaf.md, and say nothing about a real mine.
+
+    Parameters
+    ----------
+    rows : int
+        The number of goafs.
+    seed : int
+        The same seed gives the same table.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A name, a column that marks the rows as simulated, the preset's nine factors, the rank.
+
+    Examples
+    --------
+    >>> sorted(minerisk.simulate_goafs()["Risk rank"].unique().tolist())
+    [1, 2, 3]
+    """
     rng = np.random.default_rng(seed)
     shares = _goaf_shares(rng.standard_normal((rows, 9)) @ _goaf_mixing().T)
     values = _GOAF_LOWEST + shares * (_GOAF_HIGHEST - _GOAF_LOWEST)
@@ -43,7 +63,27 @@ def simulate_goafs(rows: int = 120, seed: int = 0) -> pd.DataFrame:
 
 
 def simulate_gas(rows: int = 200, seed: int = 0) -> pd.DataFrame:
-    """Unrelated readings at working places, given a level by the rule in docs/gas.md."""
+    """Simulate unrelated readings at working places.
+
+    Their levels follow the made-up rule in docs/gas.md, and say nothing about a real mine.
+
+    Parameters
+    ----------
+    rows : int
+        The number of readings.
+    seed : int
+        The same seed gives the same table.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A name, a column that marks the rows as simulated, the preset's four factors, the level.
+
+    Examples
+    --------
+    >>> minerisk.simulate_gas(rows=5).shape
+    (5, 7)
+    """
     rng = np.random.default_rng(seed)
     wind = rng.uniform(0.3, 4.0, rows).round(2)
     dust = rng.lognormal(np.log(4), 0.55, rows).round(1)
