@@ -1,5 +1,3 @@
-import logging
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,7 +13,7 @@ from minerisk import (
     TunedClassifier,
 )
 from minerisk.utils import threads
-from minerisk.workflow.methods import METHODS, Method, tuning_cautions, warn_if_slow
+from minerisk.workflow.methods import METHODS, tuning_cautions
 
 OPTIONS = {"target": "risk", "grades": ["low", "mid", "high"]}
 
@@ -112,13 +110,6 @@ def test_every_method_trains_on_two_rows_a_grade(method):
 def test_a_bad_option_is_refused(past_sites, options, cause):
     with pytest.raises(InputError, match=cause):
         minerisk.train(past_sites, **OPTIONS, **options)
-
-
-def test_a_method_that_would_take_hours_says_so(caplog):
-    with caplog.at_level(logging.WARNING):
-        warn_if_slow([Method("auto"), Method("de-svm")], 100_000, 2)
-        warn_if_slow([Method("de-svm")], 300, 11)
-    assert [record.getMessage().split()[0] for record in caplog.records] == ["de-svm"]
 
 
 def test_check_confirms_the_promise_on_like_sites_and_sees_it_break_on_others(simulate):

@@ -1,5 +1,6 @@
 """Running independent fits on this computer's cores, or on a cluster."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
@@ -15,9 +16,15 @@ CONNECT_SECONDS = 10
 
 
 def run_fits(
-    jobs: Sequence[Callable[[], T]], progress: Progress | None, scheduler: str | None
+    jobs: Sequence[Callable[[], T]],
+    progress: Progress | None,
+    scheduler: str | None,
+    timed: Callable[[int, float], None] | None = None,
 ) -> list[T]:
-    """The jobs' results in order. Each runs on one core, so the cores change no result."""
+    """The jobs' results in order. Each runs on one core, so the cores change no result.
+
+    `timed` is told the position and the seconds of each job that finishes.
+    """
 
     def report(done: int) -> None:
         if progress:
@@ -26,16 +33,22 @@ def run_fits(
 
     with _cluster(scheduler) if scheduler else pool_on_all_cores() as executor:
         report(0)
-        futures = [executor.submit(_run, job, bool(scheduler)) for job in jobs]
-        for running in wait_for(futures):
-            report(len(jobs) - running)
-        return [future.result() for future in futures]
+        futures = {executor.submit(_run, job, bool(scheduler)): i for i, job in enumerate(jobs)}
+        results: dict[int, T] = {}
+        for done in wait_for(futures):
+            for future in done:
+                results[futures[future]], seconds = future.result()
+                if timed:
+                    timed(futures[future], seconds)
+            report(len(results))
+        return [results[index] for index in range(len(jobs))]
 
 
-def _run(job: Callable[[], T], remote: bool) -> T:
+def _run(job: Callable[[], T], remote: bool) -> tuple[T, float]:
     if remote:
         threadpool_limits(1)
-    return job()
+    start = time.thread_time()
+    return job(), time.thread_time() - start
 
 
 @contextmanager

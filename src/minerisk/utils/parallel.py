@@ -22,15 +22,15 @@ def raise_if_cancelled() -> None:
         raise CancelledError
 
 
-def wait_for(futures: Iterable[Future[Any]]) -> Iterator[int]:
-    """Yield how many are unfinished, several times a second. Raise the first error at once."""
+def wait_for(futures: Iterable[Future[Any]]) -> Iterator[set[Future[Any]]]:
+    """Yield those newly finished, several times a second. Raise the first error at once."""
     running = set(futures)
     while running:
         raise_if_cancelled()
         done, running = wait(running, _POLL_SECONDS, FIRST_COMPLETED)
         for future in done:
             future.result()
-        yield len(running)
+        yield done
 
 
 class CancellablePool(ThreadPoolExecutor):

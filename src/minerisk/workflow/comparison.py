@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from minerisk.evaluation.executors import run_fits
 from minerisk.evaluation.intervals import difference_p_value, holm
 from minerisk.evaluation.metrics import HeldOutPredictions, score
 from minerisk.evaluation.results import Scores
@@ -24,9 +23,10 @@ from minerisk.tables.table import Source
 from minerisk.utils.array_types import Split
 from minerisk.workflow.inputs.options import TableOptions
 from minerisk.workflow.inputs.training_data import TrainingData
-from minerisk.workflow.methods import METHODS, Method, tuning_of, warn_if_slow
+from minerisk.workflow.methods import METHODS, Method, tuning_of
 from minerisk.workflow.results.summaries import CompareSummary, MethodResult, Tuning
 from minerisk.workflow.results.verdict import percent, ranged
+from minerisk.workflow.time_estimate import run_methods
 from minerisk.workflow.training import describe_validation, read_training_data, sites_of
 
 PROTOCOLS = {"goaf": (1, 3, 1), "gas": (3, 8, 4)}
@@ -68,9 +68,8 @@ def compare(
     )
     if not splits:
         raise InputError("{table} has too few rows or groups to split.", table=data.table.name)
-    warn_if_slow(chosen, len(sites.y), len(splits) + 1)
     jobs = [job for method in chosen for job in _jobs(method, data, sites, splits, protocol)]
-    done = iter(run_fits(jobs, progress, scheduler))
+    done = iter(run_methods(chosen, data, jobs, progress, scheduler))
     runs = {method.name: (next(done), [next(done) for _ in splits]) for method in chosen}
 
     trials = {name: run[1] for name, run in runs.items()}

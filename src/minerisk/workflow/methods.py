@@ -1,8 +1,6 @@
 """The methods by name: the default, the two papers' own, and the papers' baselines."""
 
-import logging
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,7 +17,7 @@ from minerisk.models.preprocessing.scalers import MeanScaler, RangeScaler
 from minerisk.models.svm.base import check_kernel_and_scheme
 from minerisk.models.svm.lssvm import LSSVMClassifier
 from minerisk.models.svm.svm import SVMClassifier
-from minerisk.models.tuning.classifier import PRECOMPUTED_ROWS, TunedClassifier
+from minerisk.models.tuning.classifier import TunedClassifier
 from minerisk.models.tuning.refit_objective import converged
 from minerisk.search.evolution import DifferentialEvolution
 from minerisk.search.genetic import GeneticAlgorithm
@@ -36,7 +34,6 @@ _MACHINES: dict[str, tuple[Any, Any, Any]] = {
     "lssvm": (MeanScaler, LSSVMClassifier, None),
 }
 METHODS = ("auto", *_MACHINES, "pca-naive-bayes", "pca-bp", "random-forest")
-_SLOW_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -88,29 +85,6 @@ class Method:
             penalty, sigma = 2 ** np.random.default_rng(self.seed).uniform(-3, [6, 4])
             model.set_params(C=penalty, gamma=1 / (2 * sigma**2))
         return Pipeline([("scale", scaler()), ("model", model)])
-
-    def seconds(self, rows: int) -> float:
-        """A rough time for one fit on one core of a recent computer."""
-        thousands = rows / 1000
-        if self.name.endswith("de-svm"):
-            return thousands**2 * (1 if rows <= PRECOMPUTED_ROWS[SVMClassifier] else 15)
-        if self.is_tuned:
-            return 9 * thousands**3 if rows <= PRECOMPUTED_ROWS[LSSVMClassifier] else 45 * thousands
-        return {"random-forest": 3.0, "pca-bp": 2.0}.get(self.name, 0.03) * thousands
-
-
-def warn_if_slow(methods: Sequence[Method], rows: int, fits: int) -> None:
-    """Say so before work that takes a core more than ten minutes."""
-    for method in methods:
-        if (seconds := method.seconds(rows) * fits) > _SLOW_SECONDS:
-            message = say(
-                "{method} is slow on {rows} rows: expect roughly {hours} hours of one core's time. "
-                "The method auto takes minutes at most.",
-                method=method.name,
-                rows=f"{rows:,}",
-                hours=f"{seconds / 3600:,.1f}",
-            )
-            logging.getLogger("minerisk").warning("%s", message)
 
 
 def tuning_of(grader: RiskGrader) -> Tuning | None:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from minerisk.evaluation.executors import run_fits
 from minerisk.evaluation.metrics import HeldOutPredictions, score
 from minerisk.evaluation.validation import Sites, fit_and_score, outer_splits, repeats_for
 from minerisk.grading.grader import check_miss_rate
@@ -15,16 +14,11 @@ from minerisk.tables.table import Source, Table
 from minerisk.utils.array_types import Split
 from minerisk.workflow.inputs.options import TableOptions
 from minerisk.workflow.inputs.training_data import TrainingData, load_training_data
-from minerisk.workflow.methods import (
-    Method,
-    drift_cautions,
-    tuning_cautions,
-    tuning_of,
-    warn_if_slow,
-)
+from minerisk.workflow.methods import Method, drift_cautions, tuning_cautions, tuning_of
 from minerisk.workflow.model import Model
 from minerisk.workflow.results.summaries import TrainSummary
 from minerisk.workflow.results.verdict import cautions, verdict
+from minerisk.workflow.time_estimate import run_methods
 
 
 def train(
@@ -57,10 +51,9 @@ def train(
     )
     sites, grader = sites_of(data), chosen.grader(data, miss_rate)
     splits = outer_splits(sites, seed)
-    warn_if_slow([chosen], len(sites.y), len(splits) + 1)
     jobs: list[Callable[[], Any]] = [partial(sites.fit, grader)]
     jobs += [partial(fit_and_score, grader, sites, split) for split in splits]
-    fitted, *trials = run_fits(jobs, progress, scheduler)
+    fitted, *trials = run_methods([chosen], data, jobs, progress, scheduler)
 
     scores, importance = None, {}
     if trials:
