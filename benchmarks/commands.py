@@ -57,21 +57,23 @@ def small() -> None:
     for remark in (", the first time", ""):
         show("demo", remark, NUMBA_CACHE_DIR="empty-cache")
     past, new = write_sites(300), write_sites(100)
-    measure(f"compare {new} --target grade --protocol goaf")  # Fills the usual numba cache.
+    measure(
+        f"compare {new} --target grade --grades ascending --protocol goaf"
+    )  # Fills the usual numba cache.
     show("--help")
-    show(f"train {past} --target grade -o m --report r.html")
+    show(f"train {past} --target grade --grades ascending -o m --report r.html")
     show(f"grade m {new} -o g.csv")
     show(f"grade m {new} -o g.xlsx --report r.html")
     show(f"check m {new}")
     show(f"inspect {past} --target grade --report r.html")
-    show(f"compare {past} --target grade --report r.html")
+    show(f"compare {past} --target grade --grades ascending --report r.html")
     show("template goaf -o blank.xlsx")
 
 
 def large() -> None:
     print("| `minerisk` | Seconds | Peak MB |\n|---|---|---|")
     for rows in (2000, 10_000, 100_000, 1_000_000):
-        show(f"train {write_sites(rows)} --target grade -o {rows}.model")
+        show(f"train {write_sites(rows)} --target grade --grades ascending -o {rows}.model")
     show("inspect 1000000.csv --target grade --report r.html")
     show("check 1000000.model 1000000.csv")
     show("grade 1000000.model 1000000.csv --no-reasons -o g.csv")

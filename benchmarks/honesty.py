@@ -41,7 +41,7 @@ def main() -> None:
         fresh = simulate(4000, factors, blur, seed=10**6)
         missed, bounded, covered, skilled = [], [], [], []
         for seed in range(tables):
-            model = minerisk.train(simulate(rows, factors, blur, seed), "grade")
+            model = minerisk.train(simulate(rows, factors, blur, seed), "grade", grades="ascending")
             truth, stated = minerisk.check(model, fresh).scores, model.training
             rates = [truth.action.missed_by_grade[p.grade].estimate for p in stated.promises]
             missed.append(rates)

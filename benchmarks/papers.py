@@ -21,7 +21,9 @@ def main() -> None:
     results, seconds = [], []
     for name in TABLES:
         start = time.perf_counter()
-        results.append(minerisk.compare(folder / f"{name}.csv", "grade").methods)
+        results.append(
+            minerisk.compare(folder / f"{name}.csv", "grade", grades="ascending").methods
+        )
         seconds.append(f"{time.perf_counter() - start:.0f}")
     print("| Accuracy % (95% interval) / RPS | " + " | ".join(TABLES) + " |\n|---|---|---|---|")
     for method in results[0]:

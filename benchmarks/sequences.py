@@ -20,7 +20,7 @@ QUIET_ROWS = 10
 def bumps(folder: Path) -> None:
     shifts = pd.read_csv(folder / "seismic_bumps.csv")
     earlier, later = shifts[: int(0.7 * len(shifts))], shifts[int(0.7 * len(shifts)) :]
-    model = minerisk.train(earlier, "grade", time_ordered=True)
+    model = minerisk.train(earlier, "grade", grades="ascending", time_ordered=True)
     warned, bump = model.grade(later, reasons=False).action_grade == "1", later.grade == 1
     print(f"Seismic bumps warned of: {warned[bump].sum()} of {bump.sum()}.")
     print(f"False alarms: {warned[~bump].sum()} of {(~bump).sum()} quiet shifts.")
@@ -41,7 +41,7 @@ def lead_minutes(alarms: list[np.ndarray], event: np.ndarray, readings: np.ndarr
 
 def methane(folder: Path) -> None:
     earlier, later = (pd.read_csv(folder / f"methane_{part}.csv") for part in ("train", "test"))
-    graded = minerisk.train(earlier, "grade").grade(later, reasons=False)
+    graded = minerisk.train(earlier, "grade", grades="ascending").grade(later, reasons=False)
     print(f"\nMethane accuracy: {(graded.likely_grade.astype(int) == later.grade).mean():.2%}\n")
     top, readings = later.grade.to_numpy() == 2, later.MM116.to_numpy()
     # One sensor reading is the whole model here, so the training rows are its held-out rows.

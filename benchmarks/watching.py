@@ -68,7 +68,7 @@ def main() -> None:
     rows = len(lines) - 1
     with tempfile.TemporaryDirectory() as folder:
         model = Path(folder) / "methane.model"
-        train(tables / "methane_train.csv", "grade").save(model)
+        train(tables / "methane_train.csv", "grade", grades="ascending").save(model)
         for name, options in (("lines for people", ()), ("JSON", ("--json",))):
             whole, grading = np.median([replay(model, log, rows, *options) for _ in range(3)], 0)
             print(

@@ -28,7 +28,9 @@ def log(rows=300):
 
 
 def study(table, **options):
-    return load_training_data(table, TableOptions(target="grade", **options))
+    return load_training_data(
+        table, TableOptions(target="grade", **{"grades": "ascending"} | options)
+    )
 
 
 def said(summary, kind):
@@ -165,12 +167,12 @@ def test_duplicates_and_near_duplicates_are_kept_in_one_fold():
 def test_conflicting_grades_and_wild_values_are_listed_by_row():
     table = sites()
     table.loc[40] = [*table.loc[3, INPUTS], (table.grade[3] + 1) % 3]
-    table.loc[7, "span"], table.loc[8, "dip"] = 5230, -9999
+    table.loc[7, "span"], table.loc[8, "dip"] = 5230, -7310
     summary = study(table).summary
     assert summary.rows == ROWS
     assert "(5, 42)" in said(summary, "conflicting grades")
     assert "B9 '5230'" in said(summary, "wild values")
-    assert "E10 '-9999'" in said(summary, "wild values")
+    assert "E10 '-7310'" in said(summary, "wild values")
 
 
 def test_a_long_tail_is_not_wild():
@@ -206,7 +208,7 @@ def test_rows_without_a_grade_are_left_out_and_counted():
 def test_words_need_an_order_and_named_grades_need_no_rows():
     table = sites().assign(grade=lambda t: np.array(["I", "II", "III"])[t.grade])
     with pytest.raises(InputError, match=r"unknown: I, II, III.*--grades"):
-        study(table)
+        study(table, grades=None)
     assert not inspect(table, "grade").ordered
     found = study(table, grades="IV,III,II,I")
     assert found.y.tolist() == (3 - sites().grade).tolist()

@@ -30,7 +30,7 @@ def sites(counts, seed=0):
 
 @pytest.fixture(scope="module")
 def model():
-    return train(sites([61, 91, 9, 9]), "Grade")
+    return train(sites([61, 91, 9, 9]), "Grade", grades="ascending")
 
 
 def test_each_grades_recall_stands_beside_always_guessing_the_commonest(model):
@@ -43,7 +43,7 @@ def test_each_grades_recall_stands_beside_always_guessing_the_commonest(model):
 def test_shuffled_labels_are_reported_as_no_skill_above_the_grades_too():
     table = sites([60, 60, 60])
     table["Grade"] = np.random.default_rng(1).permutation(table["Grade"])
-    shuffled = train(table, "Grade")
+    shuffled = train(table, "Grade", grades="ascending")
     assert "This model has no skill" in render_report(shuffled.training)
     page = render_report(shuffled.assess(open_table(table.head())))
     assert page.index("This model has no skill") < page.index("Sites by action grade")
@@ -72,7 +72,7 @@ def test_a_table_without_grades_or_their_order_has_a_report():
 
 def test_a_model_of_two_rows_a_grade_has_a_report_that_doubts_it():
     assert "Too few sites" in render_report(
-        train(sites([2, 2]), "Grade", keep="Span,Depth").training
+        train(sites([2, 2]), "Grade", grades="ascending", keep="Span,Depth").training
     )
 
 
@@ -80,11 +80,15 @@ def test_a_best_parameter_on_the_edge_of_the_space_is_said(monkeypatch):
     # A grid of two points a side holds only the corners of the space.
     corners = (MeanScaler, LSSVMClassifier, lambda: GridSearch(points=2))
     monkeypatch.setitem(methods._MACHINES, "grid-lssvm", corners)
-    model = train(sites([15, 15]), "Grade", method="grid-lssvm", keep="Span,Depth")
+    model = train(
+        sites([15, 15]), "Grade", grades="ascending", method="grid-lssvm", keep="Span,Depth"
+    )
     assert "The best C lies on the edge of the search space" in render_report(model.training)
 
 
 def test_a_comparison_shows_every_method():
-    page = render_report(compare(sites([30, 30]), "Grade", methods=["lssvm", "pca-naive-bayes"]))
+    page = render_report(
+        compare(sites([30, 30]), "Grade", grades="ascending", methods=["lssvm", "pca-naive-bayes"])
+    )
     assert re.findall(r'"Method"><span>([\w-]+)', page).count("lssvm") == 1
     assert page.count('class="matrix confusion"') == 2

@@ -115,15 +115,16 @@ def test_an_impossible_goaf_gets_the_highest_action_grade():
 
 
 GRAVEL_NAMES = ["Case No.", "Date", "Earthquake Name", "Site location & Borehole name", "Reference"]
+ASCENDING = {"grades": "ascending"}
 REAL = {
-    "goaf.xlsx": ("Hazard level", {}, [108, 59], []),
+    "goaf.xlsx": ("Hazard level", ASCENDING, [108, 59], []),
     "stope.xlsx": ("State", {"grades": "Stable,Unstable,Failure"}, [184, 69, 63], ["Location"]),
     "rockburst.csv": ("Burst_Ranking", {"grades": "N,L,M,H"}, [43, 78, 81, 44], []),
     "outburst.csv": ("Y", {"grades": "无,小,中,大"}, [6, 8, 3, 5], []),
-    "squeezing.csv": ("Class", {"ignore": "ε (%)"}, [33, 24, 60], ["No", "ε (%)"]),
-    "seismic-bumps.arff": ("class", {}, [2414, 170], ["nbumps6", "nbumps7", "nbumps89"]),
+    "squeezing.csv": ("Class", ASCENDING | {"ignore": "ε (%)"}, [33, 24, 60], ["No", "ε (%)"]),
+    "seismic-bumps.arff": ("class", ASCENDING, [2414, 170], ["nbumps6", "nbumps7", "nbumps89"]),
     "gravel.xlsx": ("Liqefied ？", {"grades": "No,Yes"}, [98, 136], GRAVEL_NAMES),
-    "rockburst-merged.csv": ("MR", {}, [71, 106, 140, 72], []),
+    "rockburst-merged.csv": ("MR", ASCENDING, [71, 106, 140, 72], []),
 }
 
 
@@ -151,10 +152,12 @@ def test_a_real_file_is_inspected_trained_on_and_graded(real_data, name):
     ],
 )
 def test_a_real_file_that_needs_an_option_stops_training(real_data, name, target, cause):
-    path = real_data / "as-saved" / name
+    path, options = real_data / "as-saved" / name, ASCENDING if target == "Class" else {}
     with pytest.raises(InputError, match=cause):
-        train(path, target)
-    assert [finding.severity for finding in inspect(path, target).findings].count("stop") == 1
+        train(path, target, **options)
+    assert [finding.severity for finding in inspect(path, target, **options).findings].count(
+        "stop"
+    ) == 1
 
 
 def test_gravels_hand_typed_columns_stay_numeric(real_data):
@@ -174,6 +177,6 @@ def test_only_the_methane_logs_are_sequences_and_no_clean_table_is_stopped(real_
     paths = sorted((real_data / "tables").glob("*.csv"))
     assert paths
     for path in paths:
-        summary = inspect(path, "grade")
+        summary = inspect(path, "grade", **ASCENDING)
         assert summary.time_ordered == path.name.startswith("methane")
         assert "stop" not in [finding.severity for finding in summary.findings]

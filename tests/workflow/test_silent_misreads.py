@@ -54,14 +54,14 @@ def test_classes_bands_and_ticks_stay_apart(cells):
         {"span": rng.uniform(size=60), "kind": pd.Series(cells).take(chosen).array}
     )
     sites["risk"] = 1 * ((chosen == len(cells) - 1) | (sites.span > 0.7))
-    model = minerisk.train(sites, "risk", method="lssvm")
+    model = minerisk.train(sites, "risk", grades="ascending", method="lssvm")
     graded = model.grade(pd.DataFrame({"span": 0.3, "kind": cells}))
     assert graded.likely_grade.tolist() == ["0"] * (len(cells) - 1) + ["1"]
 
 
 def test_a_unit_that_training_did_not_name_is_flagged(simulate):
     X, y = simulate(60)
-    model = minerisk.train(X.assign(risk=y), "risk", method="lssvm")
+    model = minerisk.train(X.assign(risk=y), "risk", grades="ascending", method="lssvm")
     graded = model.grade(X.rename(columns={"noise": "noise (km)"}))
     assert graded["flags"].str.contains("is in km").all()
     assert "is in km" in graded.attrs["notes"][0]
@@ -92,7 +92,7 @@ def test_the_cause_of_a_single_event_in_a_sequence_is_kept_and_mere_drift_is_nam
     log.loc[355:395, "water"] += 50
     log["pressure"] = np.cumsum(rng.normal(size=400))
     log["risk"] = 1 * ((log.span > 5) | (log.water > 30))
-    model = minerisk.train(log, "risk", time_ordered=True)
+    model = minerisk.train(log, "risk", grades="ascending", time_ordered=True)
     assert model.grade(log.iloc[[360]].assign(span=1.2)).likely_grade.item() == "1"
     assert any(line.endswith("sequence: pressure.") for line in model.summary["cautions"])
 
@@ -108,7 +108,7 @@ def test_any_way_of_saying_yes_or_an_unknown_word_is_not_taken_for_a_blank():
         {"span": rng.uniform(size=120), "wet": rng.choice([True, False, None], 120)}
     )
     sites["risk"] = 1 * (sites.wet.eq(True) | (sites.span > 0.7))
-    graded = minerisk.train(sites, "risk").grade(
+    graded = minerisk.train(sites, "risk", grades="ascending").grade(
         csv("span,wet\n0.2,是\n0.2,√\n0.2,1\n0.2,damp\n0.2,无\n0.2,")
     )
     assert "".join(graded.action_grade) == "111100"
@@ -117,6 +117,6 @@ def test_any_way_of_saying_yes_or_an_unknown_word_is_not_taken_for_a_blank():
 
 def test_a_bound_is_graded_as_the_worst_that_it_allows(simulate):
     X, y = simulate(90)
-    model = minerisk.train(X.assign(risk=y), "risk", method="lssvm")
+    model = minerisk.train(X.assign(risk=y), "risk", grades="ascending", method="lssvm")
     graded = model.grade(csv("span (m),strength (MPa),noise\n12,95,0\n>12,95,0\n<12,95,0"))
     assert graded.action_grade.tolist() == ["0", "2", "0"]

@@ -58,7 +58,7 @@ def test_reasons_quote_the_users_own_header_and_cell(model, past_sites):
 def test_shuffled_grades_score_near_chance_and_show_no_skill(simulate, method):
     X, y = simulate(160, cuts=(-0.5, 0.5))
     shuffled = minerisk.train(
-        table(X, np.random.default_rng(0).permutation(y)), "risk", method=method
+        table(X, np.random.default_rng(0).permutation(y)), "risk", grades="ascending", method=method
     )
     assert shuffled.training.accuracy.low < 1 / 3 < shuffled.training.accuracy.high
     assert "no skill" in shuffled.summary["verdict"][-1]
@@ -72,8 +72,13 @@ def test_grouping_by_mine_exposes_a_model_that_only_knows_the_mine():
         rng.normal(size=(20, 4))[mines] + rng.normal(size=(100, 4)) / 5, columns=list("abcd")
     )
     sites = table(X, mines % 2).assign(mine=mines).sample(frac=1, random_state=0)
-    assert minerisk.train(sites, "risk", ignore="mine").training.accuracy.estimate > 0.85
-    assert minerisk.train(sites, "risk", group="mine").training.accuracy.low < 0.5
+    assert (
+        minerisk.train(sites, "risk", grades="ascending", ignore="mine").training.accuracy.estimate
+        > 0.85
+    )
+    assert (
+        minerisk.train(sites, "risk", grades="ascending", group="mine").training.accuracy.low < 0.5
+    )
 
 
 @pytest.mark.parametrize(
@@ -85,7 +90,7 @@ def test_a_rare_grade_is_kept_and_its_limits_are_said(counts, caution):
     X = pd.DataFrame(
         np.random.default_rng(0).normal(size=(len(y), 3)) + y[:, None], columns=list("abc")
     )
-    summary = minerisk.train(table(X, y), "risk").summary
+    summary = minerisk.train(table(X, y), "risk", grades="ascending").summary
     assert list(summary["grade_counts"].values()) == list(counts)
     assert any(caution in line for line in summary["cautions"])
 
@@ -93,7 +98,7 @@ def test_a_rare_grade_is_kept_and_its_limits_are_said(counts, caution):
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_trains_on_two_rows_a_grade(method):
     sites = pd.DataFrame({"a": [1.5, 2.2, 3.9, 3.1], "b": [5, 3.5, 4, 1], "risk": [0, 1, 0, 1]})
-    trained = minerisk.train(sites, "risk", method=method, keep="a,b")
+    trained = minerisk.train(sites, "risk", grades="ascending", method=method, keep="a,b")
     assert trained.grade(sites)["flags"].str.contains("too few rows").all()
 
 
@@ -113,7 +118,7 @@ def test_a_bad_option_is_refused(past_sites, options, cause):
 
 
 def test_check_confirms_the_promise_on_like_sites_and_sees_it_break_on_others(simulate):
-    trained = minerisk.train(table(*simulate(400)), "risk")
+    trained = minerisk.train(table(*simulate(400)), "risk", grades="ascending")
     alike = minerisk.check(trained, table(*simulate(300, seed=1)))
     assert alike.promise_holds == {"1": True, "2": True}
     assert "still holds" in str(alike.verdict[0])
@@ -143,10 +148,17 @@ def test_compare_scores_a_method_as_train_does_and_tells_noise_from_difference(m
     X = pd.DataFrame(np.random.default_rng(0).uniform(1, 3, (160, 2)), columns=["a", "b"])
     crossed = table(X, 1 * ((X.a - 2) * (X.b - 2) > 0))
     race = minerisk.compare(
-        crossed, "risk", methods="de-svm,lssvm", kernel="linear+rbf", protocol="gas"
+        crossed,
+        "risk",
+        grades="ascending",
+        methods="de-svm,lssvm",
+        kernel="linear+rbf",
+        protocol="gas",
     )
     assert race.methods["de-svm"].accuracy.rows == 60
-    race = minerisk.compare(crossed, "risk", methods="auto,lssvm", kernel="linear")
+    race = minerisk.compare(
+        crossed, "risk", grades="ascending", methods="auto,lssvm", kernel="linear"
+    )
     assert not race.methods["lssvm"].within_noise
 
 

@@ -41,7 +41,10 @@ def table_options(
     target: Target = None,
     grades: Annotated[
         str | None,
-        _option("The grades, from safest to most dangerous. Numbers ascend by default.", "A,B,C"),
+        _option(
+            "The grades from safest to most dangerous; for numbers, ascending or descending.",
+            "A,B,C",
+        ),
     ] = None,
     ignore: Annotated[list[str] | None, _option("Columns that are not inputs.", "A,B")] = None,
     keep: Annotated[

@@ -69,7 +69,7 @@ def test_a_bad_reading_is_a_sensor_fault_and_the_next_is_graded(model, line):
 
 
 def test_a_missing_reading_is_a_fault_without_a_preset_too():
-    plain = train(simulate_gas(), "Safety level")
+    plain = train(simulate_gas(), "Safety level", grades="ascending")
     header = "Dust,Temperature,Wind speed,Gas concentration\n"
     assert column(replay(plain, header + "2,20,3,\n2,20,3,0.1\n"), "sensor_fault") == [True, False]
 

@@ -1,6 +1,6 @@
 """The grades of a table of past sites, with what a preset says about them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,13 +10,24 @@ from minerisk.audit.findings import Finding, note, stop
 from minerisk.grading.feature_encoding import declared_order
 from minerisk.grading.legal_limits import Limit
 from minerisk.messages import InputError, Message, say
-from minerisk.tables.parsing.cells import cell_text
-from minerisk.tables.parsing.normalisation import listed
+from minerisk.tables.parsing.cells import cell_text, read_number
+from minerisk.tables.parsing.normalisation import label_key, listed
 from minerisk.tables.schema.grades import read_grades
 from minerisk.tables.table import Table
 from minerisk.utils.array_types import Ints
 from minerisk.workflow.inputs.column_roles import COMMAS
 from minerisk.workflow.presets.preset import Grade, Preset
+
+_DIRECTIONS = {"ascending": 1, "升序": 1, "descending": -1, "降序": -1}
+
+
+class UnknownGradeOrder(InputError):
+    """Training needs to be told which grades are the dangerous ones."""
+
+    labels: list[str]
+    """The table's grades. Numbers are in ascending order."""
+    numeric: bool
+    """Whether "ascending" or "descending" is an answer."""
 
 
 @dataclass
@@ -27,6 +38,8 @@ class Target:
     counts: dict[str, int] = field(default_factory=dict)
     ordered: bool = False
     order: Message | None = None
+    numbered_by_preset: bool = False
+    """Whether only the preset says what the table's numbers mean."""
     names: dict[str, Message] = field(default_factory=dict)
     limits: list[Limit] = field(default_factory=list)
     notes: list[Message] = field(default_factory=list)
@@ -42,6 +55,8 @@ def read_target(
         unknown.findings.append(stop("no grade column", _no_target(table, preset)))
         return unknown
     stated = _labels(declared_order(table.cells[target]) if named is None else named)
+    if len(stated) == 1 and (step := _DIRECTIONS.get(label_key(stated[0]))):
+        stated = _numbers_ascending(table, target, preset)[::step]
     described = _described(preset, stated) if preset else {}
     aliases = {word: label for label, grade in described.items() for word in grade.other_names()}
     grades = read_grades(table, target, stated or list(described), aliases)
@@ -49,10 +64,11 @@ def read_target(
     found = Target(rows, grades.codes[rows]) if len(rows) else unknown
     sizes = np.bincount(grades.codes[rows], minlength=len(grades.labels))
     found.counts = dict(zip(grades.labels, sizes.tolist(), strict=True))
-    found.ordered, found.notes = grades.ordered, grades.notes
-    found.order = _order(grades.labels, grades.ordered, bool(stated), bool(described))
+    found.ordered, found.notes = bool(stated or described), grades.notes
+    found.order = _order(grades.labels, bool(stated), bool(described))
+    found.numbered_by_preset = bool(described) and not stated and table.kind(target) == "number"
     found.findings = [*_ungraded(table, grades.codes), *audit_grades(found.counts)]
-    if not grades.ordered:
+    if not found.ordered and len(grades.labels) > 1:
         found.findings.append(stop("grade order", found.order))
     if preset and described:
         pairs = list(zip(grades.labels, described.values(), strict=True))
@@ -69,6 +85,25 @@ def _labels(named: Sequence[object] | None) -> list[str]:
     if len(labels) == 1 and isinstance(labels[0], str):
         return COMMAS.split(labels[0]) if labels[0] else []
     return [cell_text(label) for label in labels]
+
+
+def are_numbers(labels: Iterable[str]) -> bool:
+    return all(read.sense == "exact" and not read.unit for read in map(read_number, labels))
+
+
+def _numbers_ascending(table: Table, target: str, preset: Preset | None) -> list[str]:
+    """The table's grades; or the preset's, if the table only lacks some of them."""
+    labels = read_grades(table, target).labels
+    if not are_numbers(labels):
+        raise InputError(
+            "--grades ascending and descending are for plain numbers, and these grades are not: "
+            "{labels}. List them from safest to most dangerous, as in --grades A,B,C.",
+            labels=", ".join(labels),
+        )
+    scheme = [grade.label for grade in preset.grades] if preset else []
+    if set(labels) < set(scheme) and are_numbers(scheme):
+        return sorted(scheme, key=lambda label: read_number(label).value)
+    return labels
 
 
 def _described(preset: Preset, stated: list[str]) -> dict[str, Grade]:
@@ -98,22 +133,24 @@ def _no_target(table: Table, preset: Preset | None) -> Message:
     return say("Name the grade column with --target. The headers are: {headers}.", headers=headers)
 
 
-def _order(labels: list[str], ordered: bool, stated: bool, from_preset: bool) -> Message:
-    if not ordered:
-        return say(
-            "The order of the grades is unknown: {labels}. List them from safest to most "
-            "dangerous, as in --grades A,B,C.",
-            labels=", ".join(labels),
-        )
+def _order(labels: list[str], stated: bool, from_preset: bool) -> Message:
     chain = " < ".join(labels)
     if stated:
         return say("Grades from safest to most dangerous, as given: {grades}.", grades=chain)
     if from_preset:
         return say("Grades from safest to most dangerous, by the preset: {grades}.", grades=chain)
+    if labels and are_numbers(labels):
+        return say(
+            "The order of the grades is unknown: {labels}. Give --grades ascending if {highest} "
+            "is the most dangerous, or --grades descending if {lowest} is.",
+            labels=", ".join(labels),
+            lowest=labels[0],
+            highest=labels[-1],
+        )
     return say(
-        "Grades from safest to most dangerous, taken as ascending: {grades}. If the lowest "
-        "number is the most dangerous, give the order with --grades.",
-        grades=chain,
+        "The order of the grades is unknown: {labels}. List them from safest to most "
+        "dangerous, as in --grades A,B,C.",
+        labels=", ".join(labels),
     )
 
 

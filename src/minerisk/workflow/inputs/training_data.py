@@ -21,6 +21,7 @@ from minerisk.grading.legal_limits import Limit
 from minerisk.messages import InputError, say
 from minerisk.splitting import codes, identical_rows
 from minerisk.tables.export.blank_workbook import possible_values
+from minerisk.tables.parsing.cells import read_number
 from minerisk.tables.reader import open_table
 from minerisk.tables.schema.factors import Factor
 from minerisk.tables.schema.matching import Matched, match_factors
@@ -33,7 +34,7 @@ from minerisk.workflow.inputs.column_roles import (
     find_target,
 )
 from minerisk.workflow.inputs.options import TableOptions
-from minerisk.workflow.inputs.target import read_target
+from minerisk.workflow.inputs.target import Target, UnknownGradeOrder, are_numbers, read_target
 from minerisk.workflow.presets.preset import Preset, load_preset
 from minerisk.workflow.results.correlations import structure
 from minerisk.workflow.results.provenance import provenance
@@ -82,14 +83,14 @@ def load_training_data(
     target = find_target(table, options.target, preset)
     outcomes = read_target(table, target, options.grades, preset)
     findings = outcomes.findings
-    _halt(table, findings, strict)
+    _halt(table, outcomes, findings, strict)
 
     roles = assign_roles(table, options, preset, target, outcomes.rows)
     matched = match_factors(table, roles.factors)
     y, everyone = outcomes.y, len(outcomes.rows) == len(table)
     X = matched.values if everyone else matched.values.iloc[outcomes.rows]
     findings += _audit_inputs(table, matched, roles, X, y)
-    _halt(table, findings, strict)
+    _halt(table, outcomes, findings, strict)
 
     line = timeline(table, roles.found.time, X, y, options.time_ordered)
     if line and (np.diff(line.order) != 1).any():
@@ -139,14 +140,21 @@ def load_training_data(
     )
 
 
-def _halt(table: Table, findings: list[Finding], strict: bool) -> None:
+def _halt(table: Table, target: Target, findings: list[Finding], strict: bool) -> None:
     """Refuse the table with every cause found so far, so that one more try can settle them."""
     causes = [finding.message for finding in findings if finding.severity == "stop"][:5]
-    if strict and causes:
-        cause = causes[0]
-        for further in causes[1:]:
-            cause = say("{first} {second}", first=cause, second=further)
+    if not strict or not causes:
+        return
+    cause = causes[0]
+    for further in causes[1:]:
+        cause = say("{first} {second}", first=cause, second=further)
+    if all(finding.kind != "grade order" for finding in findings):
         raise InputError("{table}: {cause}", table=table.name, cause=cause)
+    error = UnknownGradeOrder("{table}: {cause}", table=table.name, cause=cause)
+    error.labels, error.numeric = list(target.counts), are_numbers(target.counts)
+    if error.numeric:
+        error.labels.sort(key=lambda label: read_number(label).value)
+    raise error
 
 
 def _audit_inputs(

@@ -1,0 +1,50 @@
+import pickle
+
+import pandas as pd
+import pytest
+
+from minerisk.messages import InputError
+from minerisk.workflow.inputs.options import TableOptions
+from minerisk.workflow.inputs.target import UnknownGradeOrder
+from minerisk.workflow.inputs.training_data import load_training_data
+from minerisk.workflow.inspection import inspect
+from minerisk.workflow.simulated import simulate_gas
+
+SITES = pd.DataFrame({"span": [3.5, 9.1, 4.2, 7.7], "rank": [10, 2, 10, 1]})
+
+
+def load(table, **options):
+    return load_training_data(table, TableOptions(**options))
+
+
+def test_numbers_need_an_order_and_the_refusal_carries_them():
+    with pytest.raises(UnknownGradeOrder, match=r"ascending if 10 .* descending if 1 is") as caught:
+        load(SITES, target="rank")
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert (error.labels, error.numeric) == (["1", "2", "10"], True)
+    assert not inspect(SITES, "rank").ordered
+
+
+@pytest.mark.parametrize(
+    ("grades", "y"),
+    [("ascending", [2, 1, 2, 0]), (["Descending"], [0, 1, 0, 2]), ([2, 1, 10], [2, 0, 2, 1])],
+)
+def test_the_order_is_a_direction_or_a_list(grades, y):
+    assert load(SITES, target="rank", grades=grades).y.tolist() == y
+
+
+def test_words_have_no_direction():
+    with pytest.raises(InputError, match=r"plain numbers.*high, low"):
+        load(SITES.assign(rank=["low", "high"] * 2), target="rank", grades="ascending")
+
+
+def test_a_direction_renumbers_a_presets_grades_and_limits():
+    table = simulate_gas()
+    found = load(
+        table.assign(**{"Safety level": 5 - table["Safety level"]}),
+        preset="gas",
+        grades="descending",
+    )
+    assert found.y.tolist() == table["Safety level"].tolist()
+    assert [limit.grade for limit in found.limits] == ["2", "1"]
+    assert len(load(table[table["Safety level"] < 4], preset="gas", grades="ascending").grades) == 5
