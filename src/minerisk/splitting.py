@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from minerisk.messages import InputError
-from minerisk.utils.array_types import Ints, Split
+from minerisk.utils.array_types import Floats, Ints, Split
 
 GAP_SHARE = 0.01
 """The share of a sequence left unused between its training and its test rows."""
@@ -20,7 +20,7 @@ PLENTY_ROWS, PLENTY_OF_A_GRADE, MOST_TEST_ROWS = 10_000, 200, 250_000
 
 @dataclass(frozen=True)
 class Folds:
-    """A scikit-learn splitter that never tests a row against its own twin or its own future.
+    """A scikit-learn splitter that never tests a row against its own duplicate or its own future.
 
     Rows of one group share a fold; without groups, identical rows do. Each grade is spread
     evenly over the folds, however rare it is. With ``time_ordered``, the last two thirds are
@@ -138,6 +138,35 @@ def dependence_groups(X: Any, groups: Any, time_ordered: bool) -> Ints:
     if time_ordered:
         return np.arange(len(X)) // max(2, -(-len(X) // BLOCKS))
     return identical_rows(X) if groups is None else codes(groups)
+
+
+def repeats_by_chance(X: Floats) -> bool:
+    """Whether identical rows are explained by coarse columns, such as tick boxes or ratings.
+
+    They are if shuffling each column by itself leaves at least half as many of them.
+    """
+    copies = len(X) - 1 - identical_rows(X).max()
+    if not copies:
+        return False
+    shuffled = np.random.default_rng(0).permuted(X, axis=0)
+    return bool(len(X) - 1 - identical_rows(shuffled).max() >= copies / 2)
+
+
+def calibration_rows(
+    X: Floats, grades: Ints, groups: Ints, time_ordered: bool
+) -> tuple[Ints, Ints]:
+    """The rows that set the thresholds, and their groups.
+
+    Pasted copies are left out. Rows that share a group only because they are identical by chance
+    each stand alone.
+    """
+    if time_ordered or not len(X):
+        return np.arange(len(X)), groups
+    if repeats_by_chance(X):
+        varied = pd.Series(identical_rows(X)).groupby(groups).transform("nunique").to_numpy() > 1
+        groups = np.where(varied, groups, -1 - np.arange(len(X)))
+    rows = without_copies(X, grades)
+    return rows, groups[rows]
 
 
 def truncate_splits(splits: list[Split], grades: Ints) -> list[Split]:

@@ -1,9 +1,12 @@
 """Conformal thresholds for the action grade, and the miss rates that they promise."""
 
+from typing import Any
+
 import numpy as np
 from pydantic import BaseModel
-from scipy.special import betaincinv, expit, logit
+from scipy.special import betainc, betaincinv, expit, logit
 
+from minerisk.splitting import codes
 from minerisk.utils.array_types import Floats, Ints
 
 _ROUNDING = 1e-9
@@ -16,8 +19,10 @@ class Promise(BaseModel):
     grade: str
     rows: int
     """The held-out sites of this grade that set its threshold."""
+    groups: int | None = None
+    """How many independent groups those sites form. None in a model of format 1."""
     rate: float
-    """The share under-graded on average: the miss rate asked for, or more if rows are too few."""
+    """The share under-graded on average: the rate asked for, or more if groups are too few."""
     upper: float
     """The share that this one model exceeds with a chance of at most 5%."""
 
@@ -35,23 +40,6 @@ def likeliest(probabilities: Floats) -> Ints:
     return grades
 
 
-def thresholds(probabilities: Floats, grades: Ints, shares: Floats, rates: Floats) -> Floats:
-    """Rates x grades: the danger at which a site is given at least that grade.
-
-    A new site of a grade is equally likely to fall in any of the n + 1 gaps between the dangers of
-    its n held-out sites, so the r-th lowest misses r / (n + 1) of them. A rank between two sites
-    is read off in log odds. With too few sites for a rank of 1, the lowest is used. With none, the
-    grade is given when it is likelier than in training.
-    """
-    tails, usual = exceedance(probabilities), exceedance(shares[None])[0]
-    found = np.tile(np.where(shares > 0, usual, _NEVER), (len(rates), 1))
-    for grade in np.unique(grades):
-        odds = logit(np.sort(tails[grades == grade, grade]).clip(1e-300, 1 - _ROUNDING))
-        found[:, grade] = expit(np.interp(rates * (len(odds) + 1) - 1, np.arange(len(odds)), odds))
-    found[:, 0] = 0
-    return found
-
-
 def actions(probabilities: Floats, cuts: Floats) -> Ints:
     """The highest grade whose threshold is reached.
 
@@ -65,14 +53,72 @@ def actions(probabilities: Floats, cuts: Floats) -> Ints:
     return highest
 
 
-def promise(grade: str, rows: int, independent: int, miss_rate: float) -> Promise:
-    """The share missed by the r-th lowest of n sites follows Beta(r, n + 1 - r).
+def calibrate(
+    probabilities: Floats,
+    truth: Ints,
+    groups: Ints,
+    shares: Floats,
+    labels: list[str],
+    rates: Floats,
+) -> tuple[Floats, list[Promise]]:
+    """The thresholds (rates x grades) that held-out sites give, and the promises of ``rates[0]``.
 
-    The bound counts only the ``independent`` groups or stretches that the sites come from.
+    A site gets at least grade k when P(grade >= k) reaches the threshold of k. A new site is
+    equally likely to fall in any of the n + 1 gaps between n independent sites of its grade, so
+    the r-th lowest misses r / (n + 1). If d sites of a group are worth only one (the design
+    effect), the rank is found among n / d sets of d sites, and the middle of that set is taken.
+    A grade without held-out sites is given when it is likelier than its ``shares`` in training.
     """
-    if not rows:
-        return Promise(grade=grade, rows=0, rate=1.0, upper=1.0)
-    rate = max(miss_rate, 1 / (rows + 1))
-    rank = max(1.0, rate * (independent + 1))
-    upper = float(betaincinv(rank, independent + 1 - rank, 0.95))
-    return Promise(grade=grade, rows=rows, rate=rate, upper=max(upper, rate))
+    tails, usual = exceedance(probabilities), exceedance(shares[None])[0]
+    cuts = np.tile(np.where(shares > 0, usual, _NEVER), (len(rates), 1))
+    cuts[:, 0] = 0
+    promises = [Promise(grade=label, rows=0, groups=0, rate=1, upper=1) for label in labels]
+    for k in np.unique(truth[truth > 0]):
+        own = np.flatnonzero(truth == k)
+        own = own[np.argsort(tails[own, k], kind="stable")]
+        members, ranks = codes(groups[own]), np.arange(1.0, len(own) + 1)
+        effect = design_effect(ranks, members)
+        wanted = rates * (len(own) + effect) - (effect - 1) / 2
+        log_odds = logit(tails[own, k].clip(1e-300, 1 - _ROUNDING))
+        cuts[:, k] = expit(np.interp(wanted, ranks, log_odds))
+        count = int(members.max()) + 1
+        rate = max(rates[0], 1 / (count + 1))
+        upper = max(rate, _bound(rate, min(count, len(own) / effect)))
+        promises[k] = Promise(grade=labels[k], rows=len(own), groups=count, rate=rate, upper=upper)
+    return cuts, promises[1:]
+
+
+def design_effect(values: Floats, groups: Ints) -> float:
+    """How many rows are worth one independent row. ``groups`` are numbered 0, 1, 2, ...
+
+    This is Kish's formula, with the correlation within groups from a one-way analysis of variance.
+    Where that cannot be estimated, the rows of a group are taken to be all alike.
+    """
+    rows, sizes = len(values), np.bincount(groups).astype(float)
+    typical_size = float(sizes @ sizes) / rows
+    if len(sizes) in (1, rows) or not np.ptp(values):
+        return typical_size
+    means = np.bincount(groups, values) / sizes
+    within = np.square(values - means[groups]).sum() / (rows - len(sizes))
+    between = sizes @ np.square(means - values.mean()) / (len(sizes) - 1)
+    size = (rows - typical_size) / (len(sizes) - 1)
+    correlation = (between - within) / (between + (size - 1) * within)
+    return 1 + (typical_size - 1) * max(0.0, float(correlation))
+
+
+def chance_of_missing(promise: Promise, missed: float, sites: float) -> float:
+    """The chance that a sound model misses at least this many of so many independent new sites.
+
+    It allows for the luck of the past sites, as the bound does, and for that of the new ones.
+    """
+    # The bound falls as the past sites grow in number, so it tells how many they were worth.
+    counts = np.geomspace(1, 1e8, 2000)
+    count = counts[np.abs(_bound(promise.rate, counts) - promise.upper).argmin()]
+    true_rates = _bound(promise.rate, count, (np.arange(2000) + 0.5) / 2000)
+    return float(betainc(missed, sites - missed + 1, true_rates).mean()) if missed else 1.0
+
+
+def _bound(rate: float, count: Any, level: Any = 0.95) -> Any:
+    """The share missed by the r-th lowest of n independent sites follows Beta(r, n + 1 - r)."""
+    rank = np.clip(rate * (count + 1), 1, count)
+    return betaincinv(rank, count + 1 - rank, level)

@@ -24,11 +24,11 @@ from minerisk.grading.skill import ranked_probability_score, skill_level
 from minerisk.messages import InputError
 from minerisk.models.multi_kernel.classifier import MultiKernelClassifier
 from minerisk.splitting import (
+    calibration_rows,
     dependence_groups,
     in_time_order,
     make_splits,
     truncate_splits,
-    without_copies,
 )
 from minerisk.utils.array_types import Floats, Ints
 
@@ -102,17 +102,12 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
         truth, chances = grades[held.rows], np.zeros(held.guesses.shape)
         chances[:, shares > 0] = calibration(held.scores)
         cluster = dependence_groups(sites, groups, in_time_order(self.cv))[held.rows]
-        once: Ints = np.arange(len(truth))
-        if len(truth) and not in_time_order(self.cv):
-            once = without_copies(sites[held.rows], truth)
+        rows, members = calibration_rows(sites[held.rows], truth, cluster, in_time_order(self.cv))
         rates = np.concatenate([[self.miss_rate], GRID_RATES])
-        cuts = conformal.thresholds(chances[once], truth[once], shares, rates)
+        cuts, self.promises_ = conformal.calibrate(
+            chances[rows], truth[rows], members, shares, labels, rates
+        )
         self.threshold_grid_ = cuts[1:]
-        self.promises_ = [
-            conformal.promise(name, len(own), len(np.unique(own)), self.miss_rate)
-            for k, name in enumerate(labels[1:], 1)
-            for own in [cluster[once][truth[once] == k]]
-        ]
         errors = (ranked_probability_score(given, truth) for given in (chances, held.guesses))
         self.fitted_ = FittedGrader(
             grades=labels,

@@ -110,6 +110,15 @@ def cautions(
                 grade=promise.grade,
                 rows=counts[promise.grade],
             )
+        elif promise.rate > miss_rate and promise.groups != promise.rows:
+            yield say(
+                "The sites of grade {grade} form too few independent groups ({groups}) to promise "
+                "a miss rate of {asked}. In new groups, up to {rate} may be missed on average.",
+                grade=promise.grade,
+                groups=promise.groups,
+                asked=percent(miss_rate),
+                rate=percent(promise.rate),
+            )
         elif promise.rate > miss_rate:
             yield say(
                 "Grade {grade} has too few sites ({rows}) to promise a miss rate of {asked}. Its "
