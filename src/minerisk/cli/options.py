@@ -42,8 +42,9 @@ def table_options(
     grades: Annotated[
         str | None,
         _option(
-            "The grades from safest to most dangerous; for numbers, ascending or descending.",
-            "A,B,C",
+            "The grades, from safest to most dangerous: a list such as low,mid,high or, for "
+            "numbers, ascending (the lowest is safest) or descending.",
+            "ORDER",
         ),
     ] = None,
     ignore: Annotated[list[str] | None, _option("Columns that are not inputs.", "A,B")] = None,
