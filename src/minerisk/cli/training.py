@@ -1,6 +1,7 @@
 """The commands that read a table of past sites. Each imports its work only when it runs."""
 
 import sys
+from functools import partial
 from typing import Annotated, Any
 
 import typer
@@ -54,21 +55,13 @@ def train(
     **options: Any,
 ) -> None:
     """Train a model on past sites, and test it on sites that it has not seen."""
-    from minerisk.cli.console import Console, progress_shown
+    from minerisk.cli.console import Console
+    from minerisk.cli.grade_order import run_asking_order
     from minerisk.cli.printing import show
     from minerisk.messages import say
 
-    with progress_shown(lang) as progress:
-        model = minerisk.train(
-            table,
-            output=output,
-            report=report,
-            lang=lang,
-            method=method,
-            miss_rate=miss_rate,
-            progress=progress,
-            **options,
-        )
+    job = partial(minerisk.train, output=output, report=report, lang=lang)
+    model = run_asking_order(job, table, lang, options | {"method": method, "miss_rate": miss_rate})
     show(model.training, as_json, lang, output, report)
     if not output:
         Console(lang, sys.stderr).lines(
@@ -97,14 +90,12 @@ def compare(
 ) -> None:
     """Compare every method on the same folds."""
     from minerisk.api import check_outputs
-    from minerisk.cli.console import progress_shown
+    from minerisk.cli.grade_order import run_asking_order
     from minerisk.cli.printing import show
 
     check_outputs([table, options.get("preset")], None, report, lang)
-    with progress_shown(lang) as progress:
-        summary = minerisk.compare(
-            table, methods=methods, protocol=protocol, progress=progress, **options
-        )
+    options |= {"methods": methods, "protocol": protocol}
+    summary = run_asking_order(minerisk.compare, table, lang, options)
     if report:
         minerisk.write_report(report, summary, lang)
     show(summary, as_json, lang, report)
