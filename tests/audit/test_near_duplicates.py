@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from minerisk.audit.near_duplicates import join, near_duplicate_groups
+from minerisk.audit.near_duplicates import join, near_duplicate_groups, near_past_cases
 from minerisk.splitting import codes, identical_rows
 
 
@@ -68,3 +68,16 @@ def test_join_agrees_with_brute_force():
         linked = linked @ linked
     joined = join(first, second)
     assert ((joined[:, None] == joined) == linked).all()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_rounded_copies_of_past_cases_are_told_from_new_sites(seed):
+    rng = np.random.default_rng(seed)
+    cases = rng.lognormal(2, 0.5, (140, 4))
+    new = np.vstack([cases[:12], cases[80:]])
+    assert np.flatnonzero(near_past_cases(cases[:80].round(1), new)).tolist() == list(range(12))
+
+
+def test_equal_ratings_do_not_make_a_new_site_a_past_case():
+    ratings = np.random.default_rng(0).integers(1, 4, (200, 2)).astype(float)
+    assert not near_past_cases(ratings[:100], ratings[100:]).any()

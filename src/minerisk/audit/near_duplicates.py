@@ -8,14 +8,15 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from minerisk.splitting import codes
-from minerisk.utils.array_types import Floats, Ints
+from minerisk.splitting import codes, identical_rows
+from minerisk.utils.array_types import Bools, Floats, Ints
 
 _TOLERANCES = 0.12 * 0.8 ** np.arange(40)
 """Differences that may count as a small change, on the scale of ``_spread_out``."""
 _OVER_CHANCE = 4
 _CROWD, _CROWD_REACH = 25, 6
 """Twins are 6 times closer than a typical row is to its 25th neighbour."""
+_COARSE = 0.75
 _SAMPLE = 5_000
 _SEARCHED_COLUMNS = 12
 _NEIGHBOURS = 4
@@ -40,6 +41,23 @@ def near_duplicate_groups(X: pd.DataFrame, identical: Ints) -> Ints:
         return identical
     pairs = (np.concatenate(part) for part in zip(*_near_pairs(points), strict=True))
     return codes(_without_chains(len(points), *pairs)[identical])
+
+
+def near_past_cases(past: Floats, new: Floats) -> Bools:
+    """Which new rows repeat a past case, exactly or with small changes.
+
+    None does if the inputs are so coarse that most made-up rows would equal a past case too.
+    """
+    made_up = np.random.default_rng(0).permuted(past, axis=0)
+    if _share_groups(identical_rows(np.vstack([past, made_up])), len(past)).mean() > _COARSE:
+        return np.zeros(len(new), dtype=bool)
+    both = pd.DataFrame(np.vstack([past, new]))
+    return _share_groups(near_duplicate_groups(both, identical_rows(both)), len(past))
+
+
+def _share_groups(groups: Ints, first: int) -> Bools:
+    """Which of the later rows are in a group with one of the ``first`` rows."""
+    return np.isin(groups[first:], groups[:first])
 
 
 def join(first: Ints, second: Ints) -> Ints:

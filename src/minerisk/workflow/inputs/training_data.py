@@ -55,6 +55,8 @@ class TrainingData:
     factors: list[Factor]
     groups: Ints | None
     """Rows that must share a fold. In a sequence, only those of the ``group`` option."""
+    group_names: pd.Categorical | None
+    """Each row's name in the column of the ``group`` option."""
     time_ordered: bool
     roles: Roles
     """The columns that give the site and the time."""
@@ -131,6 +133,7 @@ def load_training_data(
         grades=list(outcomes.counts),
         factors=roles.factors,
         groups=groups,
+        group_names=table.labels(roles.group).categorical()[X.index] if roles.group else None,
         time_ordered=line is not None,
         roles=roles.found,
         times=None if times is None else times[X.index],
