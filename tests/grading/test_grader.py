@@ -72,6 +72,7 @@ def test_any_estimator_gives_calibrated_probabilities_and_cautious_grades(simula
 def test_the_columns_follow_the_order_of_danger_and_keep_the_index(grader, X):
     graded = grader.assess(X.iloc[[5, 3]])
     names = ["likely_grade", "action_grade", "p_low", "p_mid", "p_high", "flags", "reasons"]
+    names.append("cautions")
     assert (list(graded), list(graded.index)) == (names, [5, 3])
     by_label = graded[[f"p_{label}" for label in grader.classes_]]
     np.testing.assert_allclose(by_label, grader.predict_proba(X.iloc[[5, 3]]))
@@ -152,11 +153,12 @@ def test_a_lower_miss_rate_never_lowers_an_action_grade(simulate):
     assert (steps.min(), steps.max()) == (0, 1)
 
 
-def test_a_model_without_skill_says_so_in_every_row(simulate):
+def test_a_model_without_skill_says_so_in_its_cautions_and_flags_no_site(simulate):
     X, y = simulate()
     shuffled = RiskGrader().fit(X, np.random.default_rng(0).permutation(y))
-    assert shuffled.assess(X)["flags"].str.contains("no skill").all()
-    assert RiskGrader().fit(X[:20], y[:20]).assess(X)["flags"].str.contains("too few rows").all()
+    assert shuffled.assess(X)["cautions"].str.contains("no skill").all()
+    assert (shuffled.assess(X)["flags"] == "").all()
+    assert RiskGrader().fit(X[:20], y[:20]).assess(X)["cautions"].str.contains("too few rows").all()
 
 
 def test_an_ordinary_safe_site_has_no_flag_and_its_reasons_name_the_causes(grader):

@@ -53,7 +53,7 @@ def test_graded_sites_come_most_dangerous_first_and_a_long_table_stays_small(mod
     table = sites([4000, 900, 50, 50], seed=2).drop(columns="Grade")
     table.insert(0, "Name", [f"<b>S{row}" for row in range(len(table))])
     graded = model.assess(open_table(table), reasons=False)
-    excerpt, actions = excerpts.most_dangerous(graded), graded.added["action_grade"].astype(str)
+    excerpt, actions = excerpts.most_dangerous(graded), graded.columns()["action_grade"].astype(str)
     assert [site.action for site in excerpt.sites] == sorted(actions, reverse=True)[:200]
     assert all(site.action == actions[site.row - 2] for site in excerpt.sites)
     assert all(site.labels == [f"<b>S{site.row - 2}"] for site in excerpt.sites)

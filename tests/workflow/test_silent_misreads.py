@@ -63,7 +63,7 @@ def test_a_unit_that_training_did_not_name_is_flagged(simulate):
     X, y = simulate(60)
     model = minerisk.train(X.assign(risk=y), "risk", grades="ascending", method="lssvm")
     graded = model.grade(X.rename(columns={"noise": "noise (km)"}))
-    assert graded["flags"].str.contains("is in km").all()
+    assert graded["cautions"].str.contains("is in km").all()
     assert "is in km" in graded.attrs["notes"][0]
 
 

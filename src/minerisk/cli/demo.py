@@ -26,7 +26,6 @@ def demo(
     from minerisk.messages import catalogue, say
     from minerisk.report.pages import Result, write_report
     from minerisk.tables.export.writer import write_table
-    from minerisk.tables.reader import open_table
     from minerisk.workflow.comparison import compare
     from minerisk.workflow.simulated import simulate_gas, simulate_goafs
     from minerisk.workflow.training import train
@@ -47,8 +46,8 @@ def demo(
         model.name = str(folder / f"{preset}.model")
         model.save(model.name)
         write_table(new, simulate(_NEW_SITES, seed=1).drop(columns=model.training.target))
-        graded = model.assess(open_table(new), lang=lang)
-        graded.save(folder / f"{preset}-graded.xlsx")
+        graded = model.assess(new)
+        graded.save(folder / f"{preset}-graded.xlsx", lang)
         results += [model.training, graded]
         out.section(title, model.training.verdict)
         out.lines("")

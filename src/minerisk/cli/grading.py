@@ -41,11 +41,11 @@ def grade(
         check_table_output(output, len(sites))
     from minerisk.workflow.persistence.load import load
 
-    graded = load(model).assess(sites, reasons, similar, lang)
+    graded = load(model).assess(sites, reasons=reasons, similar=similar)
     graded.options = options | {"similar": similar or None}
-    save_with_report(graded, graded.save, output, report, lang)
+    save_with_report(graded, lambda path: graded.save(path, lang), output, report, lang)
     errors = Console(lang, sys.stderr)
-    errors.lines(*graded.notes)
+    errors.lines(*graded.notes, *graded.cautions)
     if not output:
         print_graded(Console(lang), graded)
     print_tally(errors, graded)

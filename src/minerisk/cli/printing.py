@@ -9,7 +9,7 @@ from minerisk.grading.conformal import Promise
 from minerisk.messages import say
 from minerisk.tables.parsing.cells import cell_text
 from minerisk.tables.parsing.normalisation import shortened
-from minerisk.workflow.model import Graded
+from minerisk.workflow.graded import Graded
 from minerisk.workflow.results.summaries import (
     CheckSummary,
     CompareSummary,
@@ -149,7 +149,7 @@ def print_methods(out: Console, summary: CompareSummary) -> None:
 
 def print_graded(out: Console, graded: Graded) -> None:
     """A line for each site, named by its row and by the first column that is no input."""
-    table, added = graded.table, graded.added
+    table, added = graded.table, graded.columns(out.lang).drop(columns="cautions")
     header: list[Cell] = [say("Row")]
     columns = [[str(number) for number in table.row_numbers]]
     if name := next((h for h in table.headers if h not in graded.inputs), None):
@@ -165,14 +165,14 @@ def print_graded(out: Console, graded: Graded) -> None:
 
 
 def print_tally(out: Console, graded: Graded) -> None:
-    counts = graded.added["action_grade"].value_counts()
+    counts = graded.columns()["action_grade"].value_counts()
     tally = ", ".join(f"{grade}: {counts.get(grade, 0)}" for grade in graded.model.grades)
     out.lines(
         say(
             "Sites by action grade: {tally}. Flagged for review: {flagged} of {rows}.",
             tally=tally,
-            flagged=(graded.added["flags"] != "").sum(),
-            rows=len(graded.added),
+            flagged=graded.predictions.flagged().sum(),
+            rows=len(graded),
         )
     )
 

@@ -9,6 +9,7 @@ from minerisk.evaluation.intervals import by_site, rate
 from minerisk.evaluation.results import CalibrationBin, Errors, Rate, Scores
 from minerisk.grading import conformal
 from minerisk.grading.fitted import FittedGrader
+from minerisk.grading.safety.flags import OUTSIDE
 from minerisk.grading.skill import ranked_probability_score, skill_level
 from minerisk.utils.array_types import Bools, Floats, Ints
 
@@ -39,7 +40,7 @@ class HeldOutPredictions(NamedTuple):
             others[:, step] = np.maximum(
                 conformal.actions(predicted.probabilities, cuts), predicted.floor
             )
-        guesses, outside = np.tile(grader.shares, (len(rows), 1)), predicted.novelty.outside
+        guesses, outside = np.tile(grader.shares, (len(rows), 1)), predicted.flagged(*OUTSIDE)
         return cls(
             rows,
             truth,

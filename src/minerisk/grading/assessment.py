@@ -1,85 +1,175 @@
-"""The columns that grading adds to a table."""
+"""Grading a table of sites: the result as data, and the columns that show it."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
-from minerisk.grading.conformal import likeliest
-from minerisk.grading.explanation.factor_display import Remark, Wording
-from minerisk.grading.explanation.flags import SKILL_FLAGS, flags
-from minerisk.grading.explanation.reasons import reasons, similar_cases
-from minerisk.grading.fitted import FittedGrader
-from minerisk.messages import Message
-from minerisk.utils.array_types import Floats
+from minerisk.grading import conformal
+from minerisk.grading.explanation import sentences
+from minerisk.grading.explanation.factor_display import FactorDisplay
+from minerisk.grading.explanation.reasons import Reason, find_reasons
+from minerisk.grading.fitted import FittedGrader, Predictions
+from minerisk.grading.output_columns import (
+    ACTION,
+    CAUTIONS,
+    FLAGS,
+    LIKELY,
+    REASONS,
+    SIMILAR,
+    probability_column,
+)
+from minerisk.grading.safety.flags import DoubtfulCell, Flag
+from minerisk.messages import Message, say
+from minerisk.utils.array_types import Floats, Ints
 from minerisk.utils.parallel import pool_on_all_cores
 
 CHUNK_ROWS = 10_000
+SEPARATOR = "; "
+_Finding = TypeVar("_Finding", Flag, Reason)
+
+
+@dataclass(eq=False, repr=False)
+class Assessment:
+    """What was found for each site. It holds no sentence until ``columns`` is asked for them."""
+
+    grader: FittedGrader
+    display: FactorDisplay
+    predictions: Predictions
+    found_reasons: list[Reason]
+    similar: Ints
+    """Sites x count: places among the past cases, nearest first."""
+    cautions: list[Message]
+    """What concerns the model or the whole table, and so no site in particular."""
+
+    def __len__(self) -> int:
+        return len(self.predictions.action)
+
+    @cached_property
+    def flags(self) -> pd.DataFrame:
+        """A line for each flag: the site's ``row`` position, ``kind``, ``column`` and ``value``."""
+        return self._lines(self.predictions.flags)
+
+    @cached_property
+    def reasons(self) -> pd.DataFrame:
+        """A line for each reason, in the form of ``flags``. A site's main reason comes first."""
+        return self._lines(self.found_reasons)
+
+    def columns(self, lang: str = "en", decimals: int | None = None) -> pd.DataFrame:
+        """The columns that grading adds to a table, with their sentences in one language."""
+        grader, predicted = self.grader, self.predictions
+        labels, chances = pd.array(grader.grades, dtype="str"), predicted.probabilities
+        chances = _rounded(chances, decimals) if decimals else chances
+        flags = ((f, sentences.flag_sentence(f, grader, self.display)) for f in predicted.flags)
+        reasons = ((r, sentences.reason_sentence(r, self.display)) for r in self.found_reasons)
+        columns = {
+            LIKELY: labels.take(predicted.likely),
+            ACTION: labels.take(predicted.action),
+            **{probability_column(grade): chances[:, k] for k, grade in enumerate(grader.grades)},
+            FLAGS: self._joined(flags, lang),
+            REASONS: self._joined(reasons, lang),
+            **({SIMILAR: self._similar_cases(lang)} if self.similar.shape[1] else {}),
+            CAUTIONS: SEPARATOR.join(caution.render(lang) for caution in self.cautions),
+        }
+        return pd.DataFrame(columns, copy=False)
+
+    def _values(self, finding: Flag | Reason) -> list[str]:
+        """For each of its sites, the cell as it was typed, or else the action grade's chance."""
+        rows, predicted = finding.rows, self.predictions
+        if finding.factor is not None:
+            return self.display.values(finding.factor, rows)
+        if finding.kind != "caution":
+            return [""] * len(rows)
+        tails = conformal.exceedance(predicted.probabilities[rows])
+        chances = tails[np.arange(len(rows)), predicted.action[rows]].tolist()
+        return [f"{chance:.0%}" if chance >= 0.01 else f"{chance:.1%}" for chance in chances]
+
+    def _lines(self, findings: Sequence[Flag | Reason]) -> pd.DataFrame:
+        lines = [
+            (row, each.kind, "" if each.factor is None else self.display.names[each.factor], value)
+            for each in findings
+            for row, value in zip(each.rows.tolist(), self._values(each), strict=True)
+        ]
+        table = pd.DataFrame(lines, columns=["row", "kind", "column", "value"])
+        return table.sort_values("row", kind="stable", ignore_index=True)
+
+    def _joined(self, worded: Iterable[tuple[Flag | Reason, Message]], lang: str) -> object:
+        texts = np.full(len(self), "", dtype=object)
+        for finding, sentence in worded:
+            before, quotes, after = sentence.render(lang).partition(sentences.VALUE)
+            own = np.array(self._values(finding), dtype=object) if quotes else ""
+            earlier = texts[finding.rows]
+            earlier[earlier != ""] += SEPARATOR
+            texts[finding.rows] = earlier + (before + own + after)
+        return pd.array(texts, dtype="str")
+
+    def _similar_cases(self, lang: str) -> object:
+        past, grades = self.grader.domain, self.grader.grades
+        named = {
+            case: say(
+                "row {row}: grade {grade}",
+                row=past.case_names[case],
+                grade=grades[past.case_grades[case]],
+            ).render(lang)
+            for case in np.unique(self.similar).tolist()
+        }
+        rows = self.similar.tolist()
+        return pd.array([SEPARATOR.join(named[case] for case in row) for row in rows], dtype="str")
 
 
 def assess(
     grader: FittedGrader,
     sites: Floats,
-    wording: Wording,
+    display: FactorDisplay,
     *,
-    remarks: Sequence[Remark] = (),
-    everywhere: Sequence[Message] = (),
-    explain: bool = True,
+    cells: Sequence[DoubtfulCell] = (),
+    cautions: Sequence[Message] = (),
+    reasons: bool = True,
     similar: int = 0,
-    lang: str = "en",
-    decimals: int | None = None,
-) -> pd.DataFrame:
-    """Grade sites in chunks.
+) -> Assessment:
+    """Grade sites in chunks, on every core if there are several chunks."""
+    by_chunk: dict[int, list[DoubtfulCell]] = {}
+    for cell in cells:
+        chunk, row = divmod(cell.row, CHUNK_ROWS)
+        by_chunk.setdefault(chunk, []).append(cell._replace(row=row))
 
-    ``remarks`` are what the reader of the cells has to add to some sites' flags, and
-    ``everywhere`` what is added to all.
-    """
-    about_model = [SKILL_FLAGS[grader.skill]] if grader.skill in SKILL_FLAGS else []
-    always = [message.render(lang) for message in (*about_model, *everywhere)]
-    by_chunk: dict[int, list[Remark]] = {}
-    for remark in remarks:
-        by_chunk.setdefault(remark.row // CHUNK_ROWS, []).append(remark)
-    labels = pd.array(grader.grades, dtype="str")
-
-    def graded(start: int) -> pd.DataFrame:
-        rows = slice(start, start + CHUNK_ROWS)
-        chunk, words = sites[rows], replace(wording, cells=wording.cells.iloc[rows])
-        predicted = grader.predict(chunk)
-        own_remarks = by_chunk.get(start // CHUNK_ROWS, ())
-        for remark in own_remarks:
-            predicted.gaps[remark.row - start, remark.factor] = False
-        flagged = flags(grader, chunk, predicted, words, lang)
-        for row, _, message, least in own_remarks:
-            flagged[row - start].append(message.render(lang))
-            predicted.action[row - start] = max(predicted.action[row - start], least)
-        why = reasons(grader, chunk, predicted, words, lang) if explain else [[]] * len(chunk)
-        chances = (
-            _rounded(predicted.probabilities, decimals) if decimals else predicted.probabilities
+    def graded(chunk: int) -> tuple[Predictions, list[Reason], Ints]:
+        start = chunk * CHUNK_ROWS
+        own = sites[start : start + CHUNK_ROWS]
+        predicted = grader.predict(own, by_chunk.get(chunk, ()))
+        why = find_reasons(grader, own, predicted) if reasons else []
+        nearest = grader.domain.similar(own, grader.encoder, similar)
+        return (
+            predicted._replace(flags=_shifted(predicted.flags, start)),
+            _shifted(why, start),
+            nearest,
         )
-        columns = {
-            "likely_grade": labels.take(predicted.likely),
-            "action_grade": labels.take(predicted.action),
-            **{f"p_{grade}": chances[:, k] for k, grade in enumerate(grader.grades)},
-            "flags": _joined([own + always for own in flagged] if always else flagged),
-            "reasons": _joined(why),
-        }
-        if similar and len(chunk):
-            columns["similar_cases"] = _joined(similar_cases(grader, chunk, similar, lang))
-        return pd.DataFrame(columns, copy=False)
 
     if len(sites) <= CHUNK_ROWS:
-        return graded(0)
-    with pool_on_all_cores() as pool:
-        return pd.concat(pool.map(graded, range(0, len(sites), CHUNK_ROWS)), ignore_index=True)
+        parts = [graded(0)]
+    else:
+        with pool_on_all_cores() as pool:
+            parts = list(pool.map(graded, range(-(-len(sites) // CHUNK_ROWS))))
+    predictions, why, nearest = zip(*parts, strict=True)
+    *arrays, flags = zip(*predictions, strict=True)
+    joined = Predictions._make([*map(np.concatenate, arrays), [f for own in flags for f in own]])
+    about_model = [
+        text for skill, text in sentences.SKILL_CAUTIONS.items() if skill == grader.skill
+    ]
+    found = [reason for own in why for reason in own]
+    return Assessment(grader, display, joined, found, np.vstack(nearest), [*about_model, *cautions])
+
+
+def _shifted(findings: list[_Finding], start: int) -> list[_Finding]:
+    return [finding._replace(rows=finding.rows + start) for finding in findings]
 
 
 def _rounded(probabilities: Floats, decimals: int) -> Floats:
     """The largest takes up the rounding, so that each row still sums to 1."""
     rounded = probabilities.round(decimals)
-    rounded[np.arange(len(rounded)), likeliest(probabilities)] += 1 - rounded.sum(axis=1)
+    largest = conformal.likeliest(probabilities)
+    rounded[np.arange(len(rounded)), largest] += 1 - rounded.sum(axis=1)
     return rounded.round(decimals)
-
-
-def _joined(phrases: list[list[str]]) -> object:
-    return pd.array(["; ".join(row) for row in phrases], dtype="str")

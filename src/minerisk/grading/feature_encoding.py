@@ -80,13 +80,13 @@ class FeatureEncoder:
                 sites[:, j] = np.where(labels.isna(), np.nan, places)
         return sites
 
-    def gaps(self, sites: Floats) -> Bools:
+    def missing(self, sites: Floats) -> Bools:
         """The cells that tell the model nothing: empty, or of an unseen category."""
         gaps: Bools = (np.isnan(sites) & ~self.tick_boxes) | ((sites == UNSEEN) & ~self.numeric)
         return gaps
 
     def expand(self, sites: Floats) -> Floats:
-        gaps = self.gaps(sites) | np.isnan(sites)
+        gaps = self.missing(sites) | np.isnan(sites)
         if self.numeric.all():
             return np.where(gaps, self.typical, sites) if gaps.any() else sites
         blocks = []

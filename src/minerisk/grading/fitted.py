@@ -1,20 +1,23 @@
-"""A fitted grader's decisions about sites, as arrays."""
+"""A fitted grader, which is plain data, and its predictions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from minerisk.grading import conformal
-from minerisk.grading.applicability import ApplicabilityDomain, Novelty
 from minerisk.grading.calibration import Calibration, raw_scores
 from minerisk.grading.feature_encoding import FeatureEncoder
 from minerisk.grading.legal_limits import Limit
+from minerisk.grading.safety.applicability import ApplicabilityDomain
+from minerisk.grading.safety.flags import DoubtfulCell, Flag, FlagKind
+from minerisk.grading.safety.rules import find_flags
 from minerisk.grading.skill import Skill
 from minerisk.utils.array_types import Bools, Floats, Ints
 
-USUALLY_EMPTY = 0.05
-"""A factor empty in this share of past sites has had its gaps tested by the held-out rows."""
+LARGEST = 1e100
+"""Values beyond this are far outside in any case, and would overflow."""
 
 
 class Predictions(NamedTuple):
@@ -22,10 +25,19 @@ class Predictions(NamedTuple):
     likely: Ints
     action: Ints
     floor: Ints
-    """The action grade that limits, gaps and strangeness demand, whatever the thresholds."""
-    novelty: Novelty
-    gaps: Bools
-    mostly_empty: Bools
+    """The action grade that the flags demand, whatever the thresholds."""
+    flags: list[Flag]
+
+    def flagged(self, *kinds: FlagKind) -> Bools:
+        """The sites with a flag of these kinds, or of any kind if none is named."""
+        marked = np.zeros(len(self.action), dtype=bool)
+        for flag in self.flags:
+            marked[flag.rows] |= not kinds or flag.kind in kinds
+        return marked
+
+    def demanded(self, *kinds: FlagKind) -> Ints:
+        """The action grade that flags of these kinds alone demand of each site."""
+        return _floor([flag for flag in self.flags if flag.kind in kinds], len(self.action))
 
 
 @dataclass
@@ -51,64 +63,17 @@ class FittedGrader:
             result[:, present] = self.calibration(scores)
         return result
 
-    def readings(self, sites: Floats, limit: Limit) -> Floats:
-        return sites[:, self.encoder.names.index(limit.column)]
-
-    def lacks_readings(self, sites: Floats) -> Bools:
-        """The sites without a reading that has a limit."""
-        lacking = np.zeros(len(sites), dtype=bool)
-        for limit in self.limits:
-            lacking |= np.isnan(self.readings(sites, limit))
-        return lacking
-
-    def legal_grades(self, sites: Floats) -> Ints:
-        """The grade that the limits alone demand of each site."""
-        grades = np.zeros(len(sites), dtype=np.intp)
-        for limit in self.limits:
-            reached = limit.reached(self.readings(sites, limit))
-            grades = np.maximum(grades, reached * self.grades.index(limit.grade))
-        return grades
-
-    def predict(self, sites: Floats) -> Predictions:
-        # Values beyond any measurement are far outside in any case, and would overflow.
-        sites = sites.clip(-1e100, 1e100)
-        chances, gaps = self.probabilities(sites), self.encoder.gaps(sites)
-        novelty = self.domain.novelty(sites, self.encoder)
-        known = (self.encoder.empty_share < 1) & ~self.encoder.tick_boxes
-        mostly_empty = gaps[:, known].sum(axis=1) > known.sum() / 2
-        floor = self._worst_filling(sites, gaps & ~mostly_empty[:, None])
-        floor = np.maximum(floor, self.legal_grades(sites))
-        unsure = novelty.far | mostly_empty | self.lacks_readings(sites)
-        floor[unsure] = len(self.grades) - 1
+    def predict(self, sites: Floats, cells: Sequence[DoubtfulCell] = ()) -> Predictions:
+        """The action grade is the higher of the model's own and of what any flag demands."""
+        sites = sites.clip(-LARGEST, LARGEST)
+        chances, flags = self.probabilities(sites), find_flags(self, sites, cells)
+        floor = _floor(flags, len(sites))
         action = np.maximum(conformal.actions(chances, self.thresholds), floor)
-        likely = conformal.likeliest(chances)
-        return Predictions(chances, likely, action, floor, novelty, gaps, mostly_empty)
+        return Predictions(chances, conformal.likeliest(chances), action, floor, flags)
 
-    def _worst_filling(self, sites: Floats, gaps: Bools) -> Ints:
-        """The highest action grade that values seen in training would bring, put in the gaps.
 
-        The median alone would call a site safe when the one reading that matters is missing. Each
-        gap in turn keeps its most dangerous value, so that gaps which matter together are found.
-        """
-        worst, trial = np.zeros(len(sites), dtype=np.intp), sites.copy()
-        gaps = gaps & ((self.encoder.empty_share < USUALLY_EMPTY) | ~np.isnan(sites))
-        for turn in (gaps, gaps & (gaps.sum(axis=1, keepdims=True) > 1)):
-            for j in np.flatnonzero(turn.any(axis=0)).tolist():
-                rows, values = np.flatnonzero(turn[:, j]), self._plausible(j)
-                filled, dangers = trial[rows], []
-                for value in values:
-                    filled[:, j] = value
-                    chances = self.probabilities(filled)
-                    worst[rows] = np.maximum(
-                        worst[rows], conformal.actions(chances, self.thresholds)
-                    )
-                    dangers.append(conformal.exceedance(chances).sum(axis=1).round(12))
-                trial[rows, j] = values[np.argmax(dangers, axis=0)]
-        return worst
-
-    def _plausible(self, factor: int) -> Floats:
-        if (categories := self.encoder.categories[factor]) is not None:
-            return np.arange(len(categories), dtype=float)
-        past = self.domain
-        inner = np.nanquantile(past.cases[:, factor], [0.05, 0.5, 0.95])
-        return np.unique([past.low[factor], *inner, past.high[factor]])
+def _floor(flags: list[Flag], sites: int) -> Ints:
+    floor = np.zeros(sites, dtype=np.intp)
+    for flag in flags:
+        floor[flag.rows] = np.maximum(floor[flag.rows], flag.floor)
+    return floor

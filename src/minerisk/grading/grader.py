@@ -12,14 +12,15 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from minerisk.grading import conformal
-from minerisk.grading.applicability import ApplicabilityDomain
 from minerisk.grading.assessment import CHUNK_ROWS, assess
 from minerisk.grading.calibration import Calibration, gives_margins
-from minerisk.grading.explanation.factor_display import Wording
+from minerisk.grading.explanation.factor_display import FactorDisplay
 from minerisk.grading.feature_encoding import FeatureEncoder, declared_order, label
 from minerisk.grading.fitted import FittedGrader
 from minerisk.grading.legal_limits import read_limits
 from minerisk.grading.out_of_fold import OutOfFold, fit_estimator, out_of_fold, unwrap_search
+from minerisk.grading.output_columns import ACTION, LIKELY
+from minerisk.grading.safety.applicability import ApplicabilityDomain
 from minerisk.grading.skill import ranked_probability_score, skill_level
 from minerisk.messages import InputError
 from minerisk.models.multi_kernel.classifier import MultiKernelClassifier
@@ -198,7 +199,7 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
     def assess(
         self, X: Any, *, reasons: bool = True, similar: int = 0, lang: str = "en"
     ) -> pd.DataFrame:
-        """Each site's likely_grade, action_grade, p_<grade>, flags and reasons.
+        """Each site's likely_grade, action_grade, p_<grade>, flags, reasons and cautions.
 
         With ``similar``, also that many of the most similar past cases, by their index.
         """
@@ -210,10 +211,10 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
                 labels=", ".join(self.fitted_.grades),
             )
         table = self._table(X, reset=False)
-        sites, wording = self.fitted_.encoder.read(table), Wording.of(table)
-        added = assess(self.fitted_, sites, wording, explain=reasons, similar=similar, lang=lang)
+        sites, display = self.fitted_.encoder.read(table), FactorDisplay.of(table)
+        added = assess(self.fitted_, sites, display, reasons=reasons, similar=similar).columns(lang)
         given = pd.Series(self.grades_, index=self.fitted_.grades)
-        for column in ("likely_grade", "action_grade"):
+        for column in (LIKELY, ACTION):
             added[column] = added[column].map(given)
         return added.set_axis(table.index)
 

@@ -8,7 +8,7 @@ import numpy as np
 from minerisk.workflow.results.summaries import CorrelationSummary
 
 if TYPE_CHECKING:
-    from minerisk.workflow.model import Graded
+    from minerisk.workflow.graded import Graded
 
 MOST_FACTORS = 14
 MOST_COMPONENTS = 8
@@ -45,9 +45,9 @@ def most_correlated(structure: CorrelationSummary) -> list[int]:
     return sorted(np.argsort(-strength, kind="stable")[:MOST_FACTORS].tolist())
 
 
-def most_dangerous(graded: "Graded") -> GradedExcerpt:
+def most_dangerous(graded: "Graded", lang: str = "en") -> GradedExcerpt:
     """The sites with the highest action grade and, within a grade, the highest expected grade."""
-    added, table, grades = graded.added, graded.table, graded.model.grades
+    added, table, grades = graded.columns(lang), graded.table, graded.model.grades
     action = added["action_grade"].map({g: i for i, g in enumerate(grades)}).to_numpy(dtype=int)
     probabilities = added[[f"p_{grade}" for grade in grades]].to_numpy()
     order = np.lexsort((-probabilities @ np.arange(len(grades)), -action))[:MOST_SITES]
@@ -78,5 +78,9 @@ def most_dangerous(graded: "Graded") -> GradedExcerpt:
 
 
 def _label_columns(graded: "Graded") -> list[str]:
-    taken = {*graded.model.training.features, graded.model.training.target, *graded.added.columns}
+    taken = {
+        *graded.model.training.features,
+        graded.model.training.target,
+        *graded.columns().columns,
+    }
     return [name for name in graded.table.cells.columns if name not in taken][:_MOST_LABELS]

@@ -9,7 +9,7 @@ from minerisk.utils.files import atomic_write
 from minerisk.workflow.results.summaries import CompareSummary, TableSummary, TrainSummary
 
 if TYPE_CHECKING:
-    from minerisk.workflow.model import Graded
+    from minerisk.workflow.graded import Graded
 
 Result: TypeAlias = "TableSummary | Graded"
 

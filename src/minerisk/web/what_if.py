@@ -104,7 +104,7 @@ def answer(model: Model, values: Mapping[str, str], lang: str) -> Answer:
     site = {f.label: f.options.get(text, text) for f, text in zip(form, typed, strict=True)}
     table = open_table(pd.DataFrame([site]))
     return Answer(
-        site=model.assess(table, lang=lang).added.iloc[0].to_dict(),
+        site=model.assess(table).columns(lang).iloc[0].to_dict(),
         fields=form,
         faults={cell.factor: cell.kind for cell in match_factors(table, model.factors).odd},
         stretches=_sweep(model, site, form),
@@ -119,7 +119,7 @@ def _sweep(model: Model, site: dict[str, str], form: list[Field]) -> dict[str, l
     if not variants:
         return {}
     graded = model.assess(open_table(pd.DataFrame(variants)), reasons=False)
-    grades = iter(graded.added["action_grade"].tolist())
+    grades = iter(graded.columns()["action_grade"].tolist())
     return {
         name: _stretches(list(islice(grades, len(values))), values)
         for name, values in trials.items()

@@ -11,7 +11,8 @@ from minerisk.tables.reader import open_table
 from minerisk.tables.table import ReadOptions, Upload
 from minerisk.web.forms import TrainingForm
 from minerisk.web.training_process import Trainer
-from minerisk.workflow.model import Graded, Model
+from minerisk.workflow.graded import Graded
+from minerisk.workflow.model import Model
 
 _Item = TypeVar("_Item")
 SERVED = "served"
@@ -99,7 +100,7 @@ class Workspace:
         last = self._last_graded
         if last is None or last[:2] != (sites, lang):
             table = open_table(sites.upload, sites.reading)
-            last = sites, lang, self.model(sites.model_key).model.assess(table, lang=lang)
+            last = sites, lang, self.model(sites.model_key).model.assess(table)
             self._last_graded = last
         return last[2]
 

@@ -12,7 +12,6 @@ from minerisk.tables.reader import open_table
 from minerisk.tables.table import ReadOptions, Source, Table
 from minerisk.utils.array_types import Floats
 from minerisk.workflow.inputs.column_roles import find_target
-from minerisk.workflow.inputs.new_sites import read_sites
 from minerisk.workflow.inputs.target import read_target
 from minerisk.workflow.inputs.training_data import stated_groups
 from minerisk.workflow.model import Model
@@ -31,13 +30,10 @@ def check(
     outcomes = read_target(table, _target(model, table, target), model.grades, model.preset)
     if not sum(outcomes.counts.values()):
         raise InputError("{table} has no row with a known grade.", table=table.name)
-    new, grader = read_sites(table, model.factors, model.grader), model.grader
+    new, grader = model.assess(table, reasons=False), model.grader
     sites = new.sites[outcomes.rows]
     answers = HeldOutPredictions.of(grader, sites, np.arange(len(sites)), outcomes.y, np.zeros(0))
-    least = np.zeros(len(table), dtype=np.intp)
-    for remark in new.remarks:
-        least[remark.row] = max(least[remark.row], remark.least)
-    answers = answers._replace(action=np.maximum(answers.action, least[outcomes.rows]))
+    answers = answers._replace(action=new.predictions.action[outcomes.rows])
     group = next((c.name for c in training.columns if c.role == "group"), None)
     groups = stated_groups(table, group if group in table.headers else None, outcomes.rows)
     scores = score(answers, model.grades, dependence_groups(sites, groups, training.time_ordered))

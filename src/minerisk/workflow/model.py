@@ -1,7 +1,7 @@
-"""A trained model, and a table that it has graded."""
+"""A trained model, and the one way to grade with it."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from typing import Any
@@ -11,20 +11,16 @@ import pandas as pd
 
 from minerisk.grading.assessment import assess
 from minerisk.grading.fitted import FittedGrader
-from minerisk.messages import Message, say
-from minerisk.tables.export.writer import graded_frame, table_bytes, write_table
+from minerisk.messages import say
 from minerisk.tables.reader import open_table
 from minerisk.tables.schema.factors import Factor
 from minerisk.tables.table import ReadOptions, Source, Table
-from minerisk.utils.array_types import Bools, Ints
 from minerisk.utils.files import atomic_write, check_output
-from minerisk.workflow.inputs.new_sites import NewSites, read_sites
+from minerisk.workflow.graded import Graded
+from minerisk.workflow.inputs.new_sites import read_sites
 from minerisk.workflow.persistence.codec import Contents, pack
 from minerisk.workflow.presets.preset import Preset
-from minerisk.workflow.results.provenance import provenance
-from minerisk.workflow.results.summaries import Provenance, TrainSummary
-
-DECIMALS = 6
+from minerisk.workflow.results.summaries import TrainSummary
 
 
 @dataclass(eq=False, repr=False)
@@ -84,105 +80,78 @@ class Model:
         reasons: bool = True,
         similar: int = 0,
         lang: str = "en",
-        **read_options: Any,
+        sheet: str | int | None = None,
+        encoding: str | None = None,
+        decimal: str | None = None,
     ) -> pd.DataFrame:
-        """The table, every row and column in order, with the graded columns added.
+        """Grade new sites.
 
-        ``read_options`` are ``sheet``, ``encoding`` and ``decimal``. What reading skipped or
-        reinterpreted is listed in the result's ``attrs["notes"]``.
+        Parameters
+        ----------
+        source : path or DataFrame
+            The sites, with a column for each of the model's factors.
+        reasons : bool, default=True
+            Whether to fill the ``reasons`` column, which costs a prediction for each factor.
+        similar : int, default=0
+            How many of the most similar past cases to name.
+        lang : {"en", "zh"}, default="en"
+            The language of flags, reasons and cautions.
+        sheet, encoding, decimal : str, optional
+            As in `read_table`.
+
+        Returns
+        -------
+        DataFrame
+            Every row and column in order, with the graded columns added. What reading skipped or
+            reinterpreted is listed in its ``attrs["notes"]``.
+
+        Examples
+        --------
+        >>> model = minerisk.load("minerisk-demo/goaf.model")
+        >>> graded = model.grade("minerisk-demo/goaf-new.csv")
+        >>> worst = graded[graded["action_grade"] == "3"]
         """
-        table = open_table(source, ReadOptions(**read_options))
-        graded = self.assess(table, reasons, similar, lang)
-        frame = graded.frame
+        table = open_table(source, ReadOptions(sheet, encoding, decimal))
+        graded = self.assess(table, reasons=reasons, similar=similar)
+        frame = graded.frame(lang)
         frame.attrs["notes"] = [note.render(lang) for note in graded.notes]
         keeps_index = isinstance(source, pd.DataFrame) and len(source) == len(frame)
         return frame.set_axis(getattr(source, "index", None)) if keeps_index else frame
 
     def assess(
-        self, table: Table, reasons: bool = True, similar: int = 0, lang: str = "en"
-    ) -> "Graded":
-        new = read_sites(table, self.factors, self.grader)
-        everywhere = [say("the model learned from simulated data")] * self.training.simulated
-        added = assess(
+        self, source: Source | Table, *, reasons: bool = True, similar: int = 0, live: bool = False
+    ) -> Graded:
+        """Grade new sites, and keep their flags and reasons as data. All grading comes here.
+
+        Parameters
+        ----------
+        source, reasons, similar
+            As in `grade`.
+        live : bool, default=False
+            Whether the rows come from a feed that must not stop. A column that seems to be in
+            another unit is then flagged in each row, and not refused.
+
+        Returns
+        -------
+        Graded
+            Its ``flags`` and ``reasons`` are DataFrames of row, kind, column and value.
+
+        Examples
+        --------
+        >>> model = minerisk.load("minerisk-demo/goaf.model")
+        >>> list(model.assess("minerisk-demo/goaf-new.csv").reasons)
+        ['row', 'kind', 'column', 'value']
+        """
+        table = source if isinstance(source, Table) else open_table(source)
+        new = read_sites(table, self.factors, self.grader, live)
+        simulated = [say("the model learned from simulated data")] * self.training.simulated
+        found = assess(
             self.grader,
             new.sites,
-            new.wording,
-            remarks=new.remarks,
-            everywhere=[*new.doubts, *everywhere],
-            explain=reasons,
+            new.display,
+            cells=new.cells,
+            cautions=[*new.cautions, *simulated],
+            reasons=reasons,
             similar=similar,
-            lang=lang,
-            decimals=DECIMALS,
         )
-        return Graded(self, table, added, lang, new)
-
-
-@dataclass(eq=False, repr=False)
-class Graded:
-    model: Model
-    table: Table
-    added: pd.DataFrame
-    """The columns that grading adds."""
-    lang: str
-    _new: NewSites = field(repr=False)
-    options: dict[str, object] = field(default_factory=dict)
-    """The options that the command which repeats this grading needs."""
-
-    @property
-    def inputs(self) -> list[str]:
-        """The headers that were read as the model's factors."""
-        return list(self._new.matched.headers.values())
-
-    @property
-    def values(self) -> pd.DataFrame:
-        """The model's factors, as they were read."""
-        return self._new.matched.values
-
-    @property
-    def faults(self) -> Bools:
-        return self._new.faults
-
-    @property
-    def legal_grades(self) -> Ints:
-        return self.model.grader.legal_grades(self._new.sites)
-
-    @cached_property
-    def frame(self) -> pd.DataFrame:
-        return graded_frame(self.table, self.added)
-
-    @property
-    def notes(self) -> list[Message]:
-        """Whatever reading skipped or reinterpreted."""
-        return [*self.table.notes, *self._new.matched.notes]
-
-    @property
-    def provenance(self) -> Provenance:
-        job = f"grade {self.model.name}"
-        return provenance(job, self.table.name, self.table.sha256, self.options)
-
-    def to_bytes(self, suffix: str) -> bytes:
-        return table_bytes(self.frame, suffix, self.model.grades, self._about())
-
-    def save(self, path: str | PathLike[str]) -> None:
-        write_table(path, self.frame, self.model.grades, self._about())
-
-    def _about(self) -> list[tuple[str, str]]:
-        training = self.model.training
-        rows: list[tuple[Message, Message | str | None]] = [
-            (say("Model SHA-256"), self.model.sha256),
-            (say("Trained on"), training.provenance.date),
-            (say("Past sites"), f"{training.provenance.table} ({training.rows})"),
-            (say("Method"), training.method),
-            (say("Grades"), training.grade_order),
-            (say("Validation"), training.validation),
-            *((say("Verdict"), line) for line in training.verdict),
-            *((say("Caution"), line) for line in training.cautions),
-            *((say("Reading"), line) for line in self.notes),
-        ]
-        if training.simulated:
-            rows.insert(0, (say("Caution"), say("the model learned from simulated data")))
-        return [
-            (name.render(self.lang), text.render(self.lang) if isinstance(text, Message) else text)
-            for name, text in rows
-            if text
-        ]
+        return Graded(**vars(found), model=self, table=table, matched=new.matched, sites=new.sites)

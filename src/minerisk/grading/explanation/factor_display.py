@@ -1,43 +1,45 @@
 """How flags and reasons name a site's factors and quote their values."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import pandas as pd
 
-from minerisk.messages import Message
+from minerisk.utils.array_types import Ints
 
-
-class Remark(NamedTuple):
-    """A flag for one cell, which takes the place of saying that it is missing."""
-
-    row: int
-    factor: int
-    message: Message
-    least: int = 0
-    """The lowest action grade that the site may get."""
+_BARE_NUMBER = re.compile(r"[-+\d.,eE ]+")
 
 
 @dataclass
-class Wording:
+class FactorDisplay:
     """A name, a unit and a column of cells for each factor, as the user gave them."""
 
     names: Sequence[str]
+    cells: pd.DataFrame
     units: Sequence[str | None]
     """Of the model's numbers, which may not be the cells' own."""
-    cells: pd.DataFrame
+    cell_units: Sequence[str | None]
+    """Added to a cell's bare number, where the factor's name does not hold the unit."""
 
     @classmethod
-    def of(cls, table: pd.DataFrame) -> "Wording":
-        return cls([str(name) for name in table.columns], [None] * table.shape[1], table)
+    def of(cls, table: pd.DataFrame) -> "FactorDisplay":
+        no_units = [None] * table.shape[1]
+        return cls([str(name) for name in table.columns], table, no_units, no_units)
 
-    def values(self, factor: int, rows: Iterable[int]) -> list[str]:
-        return [shown(cell) for cell in self.cells.iloc[:, factor].array.take(rows).tolist()]
+    def values(self, factor: int, rows: Ints) -> list[str]:
+        texts = [shown(cell) for cell in self.cells.iloc[:, factor].array.take(rows).tolist()]
+        if not (unit := self.cell_units[factor]):
+            return texts
+        return [f"{text} {unit}" if _BARE_NUMBER.fullmatch(text) else text for text in texts]
 
     def amount(self, factor: int, value: float) -> str:
-        return f"{shown(value)} {self.units[factor] or ''}".strip()
+        return f"{shown(float(value))} {self.units[factor] or ''}".strip()
 
 
-def shown(cell: object) -> str:
-    return f"{cell:.6g}" if isinstance(cell, float) else str(cell).strip()
+def shown(cell: object, length: int = 40) -> str:
+    """A cell as a sentence quotes it."""
+    if isinstance(cell, float):
+        return f"{cell:.6g}" if cell == cell else ""
+    text = "" if cell is None or cell is pd.NA else str(cell).strip()
+    return text if len(text) <= length else text[: length - 1] + "…"

@@ -1,17 +1,69 @@
-"""The inputs that moved a site's grade most, and the past cases most like it."""
+"""Reasons as data: what set a site's action grade, and the inputs that moved it most."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.special import logit
 
-from minerisk.grading.conformal import exceedance
-from minerisk.grading.explanation.factor_display import Wording
-from minerisk.grading.fitted import FittedGrader, Predictions
-from minerisk.messages import say
-from minerisk.utils.array_types import Floats
+from minerisk.grading import conformal
+from minerisk.grading.fitted import LARGEST, FittedGrader, Predictions
+from minerisk.utils.array_types import Floats, Ints
 
-MOST_REASONS = 3
+ReasonKind = Literal["legal limit", "flag", "caution", "raises", "lowers", "none"]
+MOST_INPUTS = 3
 _LEAST_EFFECT, _LEAST_SHARE = 0.05, 0.15
 _TRIAL_CELLS = 2**21
+
+
+class Reason(NamedTuple):
+    """One reason, for all the sites that it concerns."""
+
+    kind: ReasonKind
+    rows: Ints
+    factor: int | None = None
+
+
+def find_reasons(grader: FittedGrader, sites: Floats, predicted: Predictions) -> list[Reason]:
+    """Each site's reasons come in order: what raised it, if anything, and then its inputs."""
+    reasons = [*_what_raised(grader, predicted), *_inputs(grader, sites, predicted)]
+    unexplained = np.ones(len(sites), dtype=bool)
+    for reason in reasons:
+        unexplained[reason.rows] = False
+    return [r for r in (*reasons, Reason("none", np.flatnonzero(unexplained))) if len(r.rows)]
+
+
+def _what_raised(grader: FittedGrader, predicted: Predictions) -> Iterator[Reason]:
+    """Why an action grade is above the likely one: its gravest flag, or else its threshold."""
+    raised = predicted.action > predicted.likely
+    above_model = predicted.action > conformal.actions(predicted.probabilities, grader.thresholds)
+    for flag in predicted.flags:
+        legal = flag.kind == "legal limit"
+        decides = (flag.floor == predicted.action[flag.rows]) & (above_model[flag.rows] | legal)
+        rows = flag.rows[decides & raised[flag.rows]]
+        raised[rows] = False
+        yield Reason("legal limit" if legal else "flag", rows, flag.factor)
+    yield Reason("caution", np.flatnonzero(raised))
+
+
+def _inputs(grader: FittedGrader, sites: Floats, predicted: Predictions) -> Iterator[Reason]:
+    moved = effects(grader, sites.clip(-LARGEST, LARGEST), predicted.probabilities)
+    for flag in predicted.flags:
+        # A value in doubt is no ground for calling a site safer.
+        if flag.factor is not None and flag.kind != "inexact":
+            moved[flag.rows, flag.factor] = moved[flag.rows, flag.factor].clip(0)
+    sizes = np.abs(moved)
+    told = sizes > np.maximum(_LEAST_EFFECT, _LEAST_SHARE * sizes.max(axis=1, keepdims=True))
+    # The strongest input that pushes toward the action grade comes first.
+    toward = np.where(predicted.action[:, None] > 0, moved, -moved) * told
+    first = (toward == toward.max(axis=1, keepdims=True)) & (toward > 0)
+    order = np.argsort(-np.where(first, np.inf, sizes), axis=1, kind="stable")
+    everyone = np.arange(len(sites))
+    for factors in order.T[:MOST_INPUTS]:
+        signs = np.sign(moved[everyone, factors]) * told[everyone, factors]
+        for j in np.unique(factors).tolist():
+            yield Reason("raises", np.flatnonzero((factors == j) & (signs > 0)), j)
+            yield Reason("lowers", np.flatnonzero((factors == j) & (signs < 0)), j)
 
 
 def effects(grader: FittedGrader, sites: Floats, probabilities: Floats) -> Floats:
@@ -31,45 +83,6 @@ def effects(grader: FittedGrader, sites: Floats, probabilities: Floats) -> Float
 
 
 def _log_odds(probabilities: Floats) -> Floats:
-    odds: Floats = logit(exceedance(probabilities)[:, 1:].clip(1e-9, 1 - 1e-9)).mean(axis=1)
+    tails = conformal.exceedance(probabilities)[:, 1:]
+    odds: Floats = logit(tails.clip(1e-9, 1 - 1e-9)).mean(axis=1)
     return odds
-
-
-def reasons(
-    grader: FittedGrader, sites: Floats, predicted: Predictions, wording: Wording, lang: str
-) -> list[list[str]]:
-    """For each site, up to three inputs with the way they push, strongest first."""
-    moved = effects(grader, sites.clip(-1e100, 1e100), predicted.probabilities)
-    order = np.argsort(-np.abs(moved), axis=1, kind="stable")[:, :MOST_REASONS]
-    sizes = np.abs(np.take_along_axis(moved, order, axis=1))
-    told = sizes > np.maximum(_LEAST_EFFECT, _LEAST_SHARE * sizes[:, :1])
-    phrases = np.full(order.shape, "", dtype=object)
-    # Rendered once around a gap, since a long table has millions of reasons.
-    ways = [
-        say("{input} lowers the risk", input="\0").render(lang).split("\0"),
-        say("{input} raises the risk", input="\0").render(lang).split("\0"),
-    ]
-    for j in np.unique(order[told]).tolist():
-        rows, places = np.nonzero(told & (order == j))
-        phrases[rows, places] = [
-            f"{wording.names[j]} = {value}".join(ways[raises])
-            for value, raises in zip(
-                wording.values(j, rows), (moved[rows, j] > 0).tolist(), strict=True
-            )
-        ]
-    nothing = [say("no single input moves the grade much").render(lang)]
-    return [[phrase for phrase in row if phrase] or nothing for row in phrases.tolist()]
-
-
-def similar_cases(grader: FittedGrader, sites: Floats, count: int, lang: str) -> list[list[str]]:
-    past = grader.domain
-    nearest = past.similar(sites, grader.encoder, count)
-    named = {
-        case: say(
-            "row {row}: grade {grade}",
-            row=past.case_names[case],
-            grade=grader.grades[past.case_grades[case]],
-        ).render(lang)
-        for case in np.unique(nearest).tolist()
-    }
-    return [[named[case] for case in cases] for cases in nearest.tolist()]

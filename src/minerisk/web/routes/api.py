@@ -66,12 +66,11 @@ def grade(
         raise InputError("A row names no column.")
     table = open_table(pd.DataFrame(sites.rows, dtype=object))
     table.name = "rows"
-    graded = workspace.served.model.assess(
-        table, lang=lang or request.app.state.settings.lang or "en"
-    )
+    graded = workspace.served.model.assess(table)
+    frame = graded.frame(lang or request.app.state.settings.lang or "en")
     _refuse_other_spellings(sites.rows, {table.given_headers.get(h, h) for h in graded.inputs})
-    columns = graded.frame.columns.tolist()
-    rows = [dict(zip(columns, row, strict=True)) for row in graded.frame.to_numpy().tolist()]
+    columns = frame.columns.tolist()
+    rows = [dict(zip(columns, row, strict=True)) for row in frame.to_numpy().tolist()]
     # A reason may be longer than a cell that was sent, so the reply is not validated again.
     reply = GradeResponse.model_construct(rows=rows).model_dump_json()
     return Response(reply, media_type="application/json")

@@ -118,5 +118,5 @@ def graded_file(
 ) -> Response:
     sites, lang = workspace.new_sites.get(key), language(request)
     graded = workspace.graded(sites, lang)
-    content = render_report(graded, lang) if kind == "html" else graded.to_bytes(f".{kind}")
+    content = render_report(graded, lang) if kind == "html" else graded.to_bytes(f".{kind}", lang)
     return download(f"{PurePath(sites.upload.name).stem}-graded.{kind}", content)

@@ -25,7 +25,7 @@ _TAGS = {
     "grader": "minerisk.grading.fitted.FittedGrader",
     "encoder": "minerisk.grading.feature_encoding.FeatureEncoder",
     "calibration": "minerisk.grading.calibration.Calibration",
-    "domain": "minerisk.grading.applicability.ApplicabilityDomain",
+    "domain": "minerisk.grading.safety.applicability.ApplicabilityDomain",
     "limit": "minerisk.grading.legal_limits.Limit",
     "ensemble": "minerisk.models.multi_kernel.ensemble.WeightedEnsemble",
     "cumulative-lssvm": "minerisk.models.multi_kernel.ensemble.CumulativeLSSVM",

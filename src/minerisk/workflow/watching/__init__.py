@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from minerisk.grading.safety.flags import SENSOR_FAULTS
 from minerisk.messages import InputError, Message, catalogue, say
 from minerisk.tables.parsing.normalisation import label_key
 from minerisk.tables.table import ReadOptions
@@ -116,16 +117,19 @@ class _Watcher:
         if not rows:
             return []
         table = layout.table(rows, layout.inputs)
-        graded = self._model.assess(table, reasons=False, lang=self._lang)
-        columns = {name: graded.added[name].tolist() for name in graded.added if name != "reasons"}
+        graded = self._model.assess(table, reasons=False, live=True)
+        shown, predicted = graded.columns(self._lang), graded.predictions
+        columns = {name: shown[name].tolist() for name in shown if name != "reasons"}
         added = [
             dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
         ]
-        empty = graded.values[self._needed].isna().to_numpy()
-        faults = graded.faults | empty.any(axis=1)
-        for row in np.flatnonzero(faults & ~graded.faults):
+        empty = graded.matched.values[self._needed].isna().to_numpy()
+        faults = predicted.flagged(*SENSOR_FAULTS) | empty.any(axis=1)
+        for row in np.flatnonzero(faults & ~predicted.flagged(*SENSOR_FAULTS)):
             self._flag(added[row], _sensor_fault(say("a reading is missing")))
-        return list(zip(added, faults.tolist(), graded.legal_grades.tolist(), strict=True))
+        return list(
+            zip(added, faults.tolist(), predicted.demanded("legal limit").tolist(), strict=True)
+        )
 
     def _faulty(self, cause: Message) -> Event:
         return self._ungraded | {"flags": _sensor_fault(cause).render(self._lang)}

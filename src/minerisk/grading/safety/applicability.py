@@ -1,4 +1,4 @@
-"""How far a site lies from the past sites, and which of them are most like it."""
+"""The applicability domain: how far a site lies from the past sites, and the nearest of them."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from minerisk.grading.feature_encoding import FeatureEncoder
+from minerisk.grading.placeholders import is_code
 from minerisk.models.preprocessing.log_standardiser import LogStandardiser
 from minerisk.solvers.kernels import row_chunks
 from minerisk.solvers.nystroem import choose_landmarks
@@ -15,20 +16,19 @@ from minerisk.utils.safe_scaling import divide_columns
 MOST_CASES = 2000
 FAR_SPANS = 2.0
 """How many lengths of its training range beyond that range make a factor far outside."""
+NEAR_ZERO = 0.05
+"""Past values come near zero if the smallest is under this share of their median."""
 _SHRINKAGE = 0.02
 
 
 class Novelty(NamedTuple):
     beyond: Bools
     """Sites x factors: well outside the factor's training range."""
+    codes: Bools
+    """Sites x factors: a code for "not measured", such as -999."""
     combination: Bools
     """Unlike any past site, though each factor is in range."""
     far: Bools
-
-    @property
-    def outside(self) -> Bools:
-        outside: Bools = self.beyond.any(axis=1) | self.combination
-        return outside
 
 
 @dataclass
@@ -84,16 +84,27 @@ class ApplicabilityDomain:
         # A factor that never varied has no yardstick, so any change is outside but none is far.
         beyond = excess > self.margin * span + 1e-9 * np.abs(self.high)
         far = (beyond & (divide_columns(excess, span) > FAR_SPANS)).any(axis=1)
-        # A slip of units can shrink a factor to nearly nothing, which is still near its range.
-        shrunk = (sites > 0) & (self.high < 30 * self.low) & (span > 0)
-        beyond |= shrunk & (sites < self.low / 10)
-        far |= (shrunk & (sites < self.low / 100)).any(axis=1)
+        # A slip of units, or a 0 for "not measured", is near the range in steps but not in ratios.
+        # Factors that were always negative, such as elevations, are mirrored.
+        sign = np.where(self.high < 0, -1, 1)
+        size, least = sign * sites, np.where(span > 0, np.fmin(*np.abs([self.low, self.high])), 0)
+        least[self.low * self.high <= 0] = 0
+        near_zero = least < NEAR_ZERO * np.abs(encoder.typical)
+        beyond |= np.where(near_zero, (size != 0) & (size < least / 10), size < least / 2) & (
+            least > 0
+        )
+        far |= (~near_zero & (size > 0) & (size < least / 100)).any(axis=1)
+        codes = np.zeros(sites.shape, dtype=bool)
+        for j in np.flatnonzero(encoder.numeric):
+            codes[:, j] = is_code(sites[:, j], self.cases[:, j])
         distance = _nearest(self._whitened(sites, encoder), self._whitened(self.cases, encoder))
         combination = (distance > self.outside_distance) & ~beyond.any(axis=1)
-        return Novelty(beyond, combination, far | (distance > self.far_distance))
+        return Novelty(beyond, codes, combination, far | (distance > self.far_distance))
 
     def similar(self, sites: Floats, encoder: FeatureEncoder, count: int) -> Ints:
         """Sites x count: the places of the nearest cases, nearest first."""
+        if not count or not len(sites):
+            return np.empty((len(sites), count), dtype=np.intp)
         points, cases = (self.scale(encoder.expand(rows)) for rows in (sites, self.cases))
         return np.vstack(
             [

@@ -1,0 +1,10 @@
+"""The names of the columns that grading adds to a table."""
+
+LIKELY, ACTION = "likely_grade", "action_grade"
+FLAGS, REASONS, SIMILAR, CAUTIONS = "flags", "reasons", "similar_cases", "cautions"
+SENTENCE_COLUMNS = (FLAGS, REASONS, SIMILAR, CAUTIONS)
+PROBABILITY_PREFIX = "p_"
+
+
+def probability_column(grade: str) -> str:
+    return PROBABILITY_PREFIX + grade

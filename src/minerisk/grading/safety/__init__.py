@@ -1,0 +1,1 @@
+"""Flags, and the rules by which they raise an action grade."""

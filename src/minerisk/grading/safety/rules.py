@@ -1,0 +1,134 @@
+"""The rules that flag a site, and that raise its action grade above the model's own."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from minerisk.grading import conformal
+from minerisk.grading.safety.flags import FLAG_KINDS, DoubtfulCell, Flag, FlagKind
+from minerisk.utils.array_types import Bools, Floats, Ints
+
+if TYPE_CHECKING:
+    from minerisk.grading.fitted import FittedGrader
+
+USUALLY_EMPTY = 0.05
+"""A factor empty in this share of past sites has had its gaps tested by the held-out rows."""
+_NO_MEASUREMENT: tuple[FlagKind, ...] = (
+    "placeholder",
+    "zero",
+    "no unit",
+    "other unit",
+    "outside range",
+)
+
+
+def find_flags(grader: "FittedGrader", sites: Floats, cells: Sequence[DoubtfulCell]) -> list[Flag]:
+    """Every flag of these sites, gravest first."""
+    highest, missing = len(grader.grades) - 1, grader.encoder.missing(sites)
+    novelty = grader.domain.novelty(sites, grader.encoder)
+    known = (grader.encoder.empty_share < 1) & ~grader.encoder.tick_boxes
+    mostly_missing = missing[:, known].sum(axis=1) > known.sum() / 2
+
+    # Each cell gets one kind. What the reader knows of it says more than its number does.
+    kinds = np.full(sites.shape, -1, dtype=np.int8)
+    by_number: dict[FlagKind, Bools] = {
+        "unseen category": missing,
+        "missing": missing & np.isnan(sites),
+        "outside range": novelty.beyond,
+        "zero": novelty.beyond & (sites == 0),
+        "placeholder": novelty.codes,
+    }
+    for kind, marked in by_number.items():
+        kinds[marked] = FLAG_KINDS.index(kind)
+    low, high = sites.copy(), sites.copy()
+    for cell in cells:
+        kinds[cell.row, cell.factor] = FLAG_KINDS.index(cell.kind)
+        if not np.isnan(cell.low):
+            low[cell.row, cell.factor], high[cell.row, cell.factor] = cell.low, cell.high
+
+    # A value that may be no measurement in the model's unit is worth no more than an empty cell.
+    suspect = np.isin(kinds, [FLAG_KINDS.index(kind) for kind in _NO_MEASUREMENT]) | novelty.beyond
+    suspect &= ~np.isnan(sites)
+    emptied = np.where(suspect, np.nan, sites)
+    floor = np.maximum(
+        _actions(grader, emptied, suspect),
+        _worst_case(grader, sites, missing & ~mostly_missing[:, None], low, high),
+    )
+    flags = [
+        *_legal_limits(grader, sites, low, high),
+        Flag("far outside", np.flatnonzero(novelty.far), highest),
+        Flag("mostly missing", np.flatnonzero(mostly_missing), highest),
+        Flag("unusual combination", np.flatnonzero(novelty.combination)),
+    ]
+    for j in np.flatnonzero((kinds >= 0).any(axis=0)).tolist():
+        for number in np.unique(kinds[kinds[:, j] >= 0, j]):
+            kind, rows = FLAG_KINDS[number], np.flatnonzero(kinds[:, j] == number)
+            unusable = kind in ("unreadable", "impossible")
+            flags.append(Flag(kind, rows, highest if unusable else floor[rows], j))
+    return sorted((f for f in flags if len(f.rows)), key=lambda f: FLAG_KINDS.index(f.kind))
+
+
+def _legal_limits(
+    grader: "FittedGrader", sites: Floats, low: Floats, high: Floats
+) -> Iterator[Flag]:
+    """For each reading, the gravest limit reached and any graver one that its range allows."""
+    for column in dict.fromkeys(limit.column for limit in grader.limits):
+        j = grader.encoder.names.index(column)
+        named, doubted = np.zeros((2, len(sites)), dtype=bool)
+        limits = [limit for limit in grader.limits if limit.column == column]
+        for limit in sorted(limits, key=lambda limit: -grader.grades.index(limit.grade)):
+            grade, reached = grader.grades.index(limit.grade), limit.reached(sites[:, j])
+            possible = limit.reached(low[:, j]) | limit.reached(high[:, j])
+            yield Flag("legal limit", np.flatnonzero(reached & ~named), grade, j, limit)
+            named |= reached
+            yield Flag(
+                "possible limit", np.flatnonzero(possible & ~named & ~doubted), grade, j, limit
+            )
+            doubted |= possible
+        yield Flag("sensor fault", np.flatnonzero(np.isnan(sites[:, j])), len(grader.grades) - 1, j)
+
+
+def _actions(grader: "FittedGrader", sites: Floats, cells: Bools) -> Ints:
+    """The action grade, by all the rules, of the sites with any of these cells; else 0."""
+    actions = np.zeros(len(sites), dtype=np.intp)
+    if len(rows := np.flatnonzero(cells.any(axis=1))):
+        actions[rows] = grader.predict(sites[rows]).action
+    return actions
+
+
+def _worst_case(
+    grader: "FittedGrader", sites: Floats, missing: Bools, low: Floats, high: Floats
+) -> Ints:
+    """The highest action grade that the missing and the inexact cells leave possible.
+
+    The median alone would call a site safe when the one reading that matters is missing. So each
+    such cell in turn is tried at values seen in training, and keeps the most dangerous, which
+    also finds cells that matter together.
+    """
+    worst, trial, inexact = np.zeros(len(sites), dtype=np.intp), sites.copy(), low < high
+    for end in (low, high) if inexact.any() else ():
+        at_end = np.where(np.isinf(end), sites, end)
+        worst = np.maximum(worst, _actions(grader, at_end, inexact))
+    open_cells = missing & ((grader.encoder.empty_share < USUALLY_EMPTY) | ~np.isnan(sites))
+    open_cells |= inexact
+    low, high = np.where(inexact, low, -np.inf), np.where(inexact, high, np.inf)
+    for turn in (open_cells, open_cells & (open_cells.sum(axis=1, keepdims=True) > 1)):
+        for j in np.flatnonzero(turn.any(axis=0)).tolist():
+            rows = np.flatnonzero(turn[:, j])
+            values = _past_values(grader, j)[:, None].clip(low[rows, j], high[rows, j])
+            filled, dangers = trial[rows], []
+            for filled[:, j] in values:
+                chances = grader.probabilities(filled)
+                worst[rows] = np.maximum(worst[rows], conformal.actions(chances, grader.thresholds))
+                dangers.append(conformal.exceedance(chances).sum(axis=1).round(12))
+            trial[rows, j] = values[np.argmax(dangers, axis=0), np.arange(len(rows))]
+    return worst
+
+
+def _past_values(grader: "FittedGrader", factor: int) -> Floats:
+    if (categories := grader.encoder.categories[factor]) is not None:
+        return np.arange(len(categories), dtype=float)
+    past = grader.domain
+    inner = np.nanquantile(past.cases[:, factor], [0.05, 0.5, 0.95])
+    return np.unique([past.low[factor], *inner, past.high[factor]])

@@ -1,0 +1,89 @@
+"""A table that a model has graded."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from minerisk.audit.roles import Roles, find_roles
+from minerisk.grading.assessment import Assessment
+from minerisk.messages import Message, say
+from minerisk.tables.export.writer import graded_frame, table_bytes, write_table
+from minerisk.tables.schema.matching import Matched
+from minerisk.tables.table import Table
+from minerisk.utils.array_types import Floats
+from minerisk.workflow.results.provenance import provenance
+from minerisk.workflow.results.summaries import Provenance
+
+if TYPE_CHECKING:
+    from minerisk.workflow.model import Model
+
+DECIMALS = 6
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Graded(Assessment):
+    """An assessment, with the model and the table that it came from."""
+
+    model: "Model"
+    table: Table
+    matched: Matched
+    sites: Floats
+    """The factors as the model read them: a row for each site."""
+    options: dict[str, object] = field(default_factory=dict)
+    """The options that the command which repeats this grading needs."""
+
+    @property
+    def inputs(self) -> list[str]:
+        """The headers that were read as the model's factors."""
+        return list(self.matched.headers.values())
+
+    @cached_property
+    def roles(self) -> Roles:
+        """The columns that name each site, and that give each row's time."""
+        return find_roles(self.table, taken=[*self.inputs, self.model.training.target or ""])
+
+    @property
+    def notes(self) -> list[Message]:
+        """Whatever reading skipped or reinterpreted."""
+        return [*self.table.notes, *self.matched.notes]
+
+    @property
+    def provenance(self) -> Provenance:
+        job = f"grade {self.model.name}"
+        return provenance(job, self.table.name, self.table.sha256, self.options)
+
+    def columns(self, lang: str = "en", decimals: int | None = DECIMALS) -> pd.DataFrame:
+        return super().columns(lang, decimals)
+
+    def frame(self, lang: str = "en") -> pd.DataFrame:
+        """The table's own columns, then the graded ones."""
+        return graded_frame(self.table, self.columns(lang))
+
+    def to_bytes(self, suffix: str, lang: str = "en") -> bytes:
+        return table_bytes(self.frame(lang), suffix, self.model.grades, self._about(lang))
+
+    def save(self, path: str | PathLike[str], lang: str = "en") -> None:
+        write_table(path, self.frame(lang), self.model.grades, self._about(lang))
+
+    def _about(self, lang: str) -> list[tuple[str, str]]:
+        training = self.model.training
+        rows: list[tuple[Message, Message | str | None]] = [
+            *((say("Caution"), line) for line in self.cautions),
+            (say("Model SHA-256"), self.model.sha256),
+            (say("Trained on"), training.provenance.date),
+            (say("Past sites"), f"{training.provenance.table} ({training.rows})"),
+            (say("Method"), training.method),
+            (say("Grades"), training.grade_order),
+            (say("Validation"), training.validation),
+            *((say("Verdict"), line) for line in training.verdict),
+            *((say("Caution"), line) for line in training.cautions),
+            *((say("Reading"), line) for line in self.notes),
+        ]
+        return [
+            (name.render(lang), text.render(lang) if isinstance(text, Message) else text)
+            for name, text in rows
+            if text
+        ]
