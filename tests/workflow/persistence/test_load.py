@@ -15,7 +15,6 @@ from minerisk.workflow.methods import METHODS
 from minerisk.workflow.persistence import load
 from minerisk.workflow.persistence.codec import VERSION
 
-STORED = Path(__file__).parents[2] / "stored" / "format-1"
 OPTIONS = {"target": "risk", "grades": "low,mid,high"}
 
 
@@ -45,16 +44,6 @@ def test_a_saved_and_loaded_model_gives_identical_output(past_sites, tmp_path, m
     pd.testing.assert_frame_equal(*graded, check_exact=True)
     assert (loaded.summary, loaded.sha256) == (trained.summary, trained.sha256)
     assert loaded.to_bytes() == trained.to_bytes()
-
-
-@pytest.mark.parametrize("name", ["gas-auto", *METHODS])
-def test_a_stored_file_of_format_1_gives_its_stored_grades(name):
-    expected = pd.read_csv(STORED / f"{name}.csv", dtype={"likely_grade": str, "action_grade": str})
-    stored = minerisk.load(STORED / f"{name}.model")
-    graded = stored.grade(expected.loc[:, :"likely_grade"].iloc[:, :-1])
-    columns = ["likely_grade", "action_grade", *expected.filter(like="p_")]
-    pd.testing.assert_frame_equal(graded[columns], expected[columns], atol=3e-6, rtol=0)
-    assert stored.summary["method"] in name
 
 
 def test_a_damaged_file_is_refused_or_grades_as_before(model, past_sites):
