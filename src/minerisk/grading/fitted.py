@@ -56,6 +56,11 @@ class FittedGrader:
     limits: list[Limit]
     skill: Skill
 
+    @property
+    def has_upper_limit(self) -> Bools:
+        limited = [limit.column for limit in self.limits if limit.at_least is not None]
+        return np.isin(self.encoder.names, limited)
+
     def probabilities(self, sites: Floats) -> Floats:
         result, present = np.tile(self.shares, (len(sites), 1)), np.flatnonzero(self.shares)
         if self.estimator is not None and len(sites):

@@ -50,7 +50,7 @@ def _inputs(grader: FittedGrader, sites: Floats, predicted: Predictions) -> Iter
     moved = effects(grader, sites.clip(-LARGEST, LARGEST), predicted.probabilities)
     for flag in predicted.flags:
         # A value in doubt is no ground for calling a site safer.
-        if flag.factor is not None and flag.kind != "inexact":
+        if flag.factor is not None:
             moved[flag.rows, flag.factor] = moved[flag.rows, flag.factor].clip(0)
     sizes = np.abs(moved)
     told = sizes > np.maximum(_LEAST_EFFECT, _LEAST_SHARE * sizes.max(axis=1, keepdims=True))

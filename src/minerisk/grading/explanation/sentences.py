@@ -26,9 +26,9 @@ _FLAGS: dict[FlagKind, Message] = {
         "{column} is 0, which may mean 'not measured': it is outside the training experience "
         "({low} to {high})"
     ),
-    "no unit": say("{column} names no unit, and '{text}' may be in another than the model's"),
+    "no unit": say("{column} names no unit, and its value is more believable in another unit"),
     "other unit": say(
-        "{column} may be in another unit: most of its values are outside the training experience "
+        "{column} may be in another unit: many of its values are outside the training experience "
         "({low} to {high})"
     ),
     "outside range": say("{column} is outside the training experience ({low} to {high})"),

@@ -78,22 +78,23 @@ class ApplicabilityDomain:
             far_distance=max(3 * outside, 1.5 * float(gaps.max())),
         )
 
-    def novelty(self, sites: Floats, encoder: FeatureEncoder) -> Novelty:
+    def novelty(self, sites: Floats, encoder: FeatureEncoder, limited: Bools) -> Novelty:
+        """``limited`` marks the factors with an upper legal limit, which are normally small."""
         span = self.high - self.low
         excess = np.maximum(self.low - sites, sites - self.high)
         # A factor that never varied has no yardstick, so any change is outside but none is far.
         beyond = excess > self.margin * span + 1e-9 * np.abs(self.high)
         far = (beyond & (divide_columns(excess, span) > FAR_SPANS)).any(axis=1)
         # A slip of units, or a 0 for "not measured", is near the range in steps but not in ratios.
-        # Factors that were always negative, such as elevations, are mirrored.
-        sign = np.where(self.high < 0, -1, 1)
-        size, least = sign * sites, np.where(span > 0, np.fmin(*np.abs([self.low, self.high])), 0)
-        least[self.low * self.high <= 0] = 0
-        near_zero = least < NEAR_ZERO * np.abs(encoder.typical)
-        beyond |= np.where(near_zero, (size != 0) & (size < least / 10), size < least / 2) & (
-            least > 0
-        )
-        far |= (~near_zero & (size > 0) & (size < least / 100)).any(axis=1)
+        # The ratio is to the past value nearest zero, and is NaN if the range holds zero.
+        least = np.where(self.high < 0, self.high, self.low)
+        least[(np.sign(self.low) != np.sign(self.high)) | (span == 0) | (least == 0)] = np.nan
+        with np.errstate(over="ignore"):
+            ratio = sites / least
+        near_zero = np.abs(least) < NEAR_ZERO * np.abs(encoder.typical)
+        small = ratio < np.where(near_zero | limited, 0.1, 0.5)
+        beyond |= np.where(sites == 0, small & ~near_zero, small)
+        far |= (~near_zero & (ratio > 0) & (ratio < 0.01)).any(axis=1)
         codes = np.zeros(sites.shape, dtype=bool)
         for j in np.flatnonzero(encoder.numeric):
             codes[:, j] = is_code(sites[:, j], self.cases[:, j])

@@ -26,7 +26,7 @@ _NO_MEASUREMENT: tuple[FlagKind, ...] = (
 def find_flags(grader: "FittedGrader", sites: Floats, cells: Sequence[DoubtfulCell]) -> list[Flag]:
     """Every flag of these sites, gravest first."""
     highest, missing = len(grader.grades) - 1, grader.encoder.missing(sites)
-    novelty = grader.domain.novelty(sites, grader.encoder)
+    novelty = grader.domain.novelty(sites, grader.encoder, grader.has_upper_limit)
     known = (grader.encoder.empty_share < 1) & ~grader.encoder.tick_boxes
     mostly_missing = missing[:, known].sum(axis=1) > known.sum() / 2
 
@@ -108,7 +108,9 @@ def _worst_case(
     """
     worst, trial, inexact = np.zeros(len(sites), dtype=np.intp), sites.copy(), low < high
     for end in (low, high) if inexact.any() else ():
-        at_end = np.where(np.isinf(end), sites, end)
+        # A range that reaches down to zero says nothing of a cell that was not measured.
+        at_end = np.where((end >= 0) & (end < grader.domain.low), grader.domain.low, end)
+        at_end = np.where(inexact & np.isfinite(end), at_end, sites)
         worst = np.maximum(worst, _actions(grader, at_end, inexact))
     open_cells = missing & ((grader.encoder.empty_share < USUALLY_EMPTY) | ~np.isnan(sites))
     open_cells |= inexact

@@ -15,7 +15,8 @@ from minerisk.utils.array_types import Floats
 
 _DECADES = 0.7
 """Two columns are a power of ten apart if their medians are, to within this much of one."""
-_TOGETHER = 0.9
+_TOGETHER, _OUTSIDE = 0.9, 0.1
+"""The shares of a column that must be unusual, or outside the past range, to show a slip."""
 
 
 def unit_slips(
@@ -46,7 +47,7 @@ def unit_slips(
                 likely=unit,
                 unit=factor.unit,
             )
-        if _mostly_off_scale(np.abs(values), np.abs(past)):
+        if _off_scale(np.abs(values), np.abs(past), grader.has_upper_limit[j]):
             yield from (DoubtfulCell(row, j, "other unit") for row in rows.tolist())
         for limit in (limit for limit in grader.limits if limit.column == factor.name):
             for size in (size for size in others.values() if _would_fit(values, past, size)):
@@ -76,10 +77,12 @@ def _likely_unit(values: Floats, past: Floats, others: dict[str, float]) -> str 
     return unit if together and misfits[unit] < _DECADES < abs(off) else None
 
 
-def _mostly_off_scale(values: Floats, past: Floats) -> bool:
-    """Then even the values that fall within the past range are in doubt."""
+def _off_scale(values: Floats, past: Floats, normally_small: bool) -> bool:
+    """Whether the column is shifted so that even its values within the past range are in doubt."""
     off = _decades_off(values, past)
-    return len(values) > 2 and abs(off) > _DECADES and _unusual(values, past, off > 0, 0) > 0.5
+    if abs(off) < _DECADES or (off > 0 and normally_small):
+        return False
+    return _unusual(values, past, off > 0, 0) * len(values) >= max(2, _OUTSIDE * len(values))
 
 
 def _would_fit(values: Floats, past: Floats, size: float) -> bool:
