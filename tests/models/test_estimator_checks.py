@@ -1,3 +1,5 @@
+import doctest
+import sys
 from dataclasses import is_dataclass
 
 import numpy as np
@@ -51,6 +53,17 @@ def is_plain(value):
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 def test_scikit_learns_checks(estimator):
     check_estimator(estimator, on_skip=None)
+
+
+@pytest.mark.parametrize(
+    "public",
+    [*dict.fromkeys(map(type, ESTIMATORS)), DifferentialEvolution, GeneticAlgorithm, GridSearch],
+)
+def test_the_docstrings_example_runs(public):
+    names = dict(vars(sys.modules[public.__module__]))
+    example = doctest.DocTestParser().get_doctest(public.__doc__, names, public.__name__, None, 0)
+    failed, tried = doctest.DocTestRunner().run(example)
+    assert tried and not failed
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)

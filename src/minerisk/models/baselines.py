@@ -51,8 +51,14 @@ class NaiveBayes(_Baseline):
 
     Attributes
     ----------
-    priors_ : the share of each class.
-    means_, deviations_ : classes x factors. The deviation of an ignored factor is 0.
+    priors_ : ndarray of shape (classes,)
+    means_, deviations_ : ndarray of shape (classes, factors)
+        The deviation of an ignored factor is 0.
+
+    Examples
+    --------
+    >>> NaiveBayes().fit([[0], [1], [8], [9]], [0, 0, 1, 1]).predict([[7]])
+    array([1])
     """
 
     def _learn(self, X: Floats, labels: Ints) -> None:
@@ -75,10 +81,21 @@ class NaiveBayes(_Baseline):
 class BackPropagation(_Baseline):
     """A network with one hidden layer of tanh units, on standardised factors, fitted by L-BFGS.
 
+    Parameters
+    ----------
+    hidden : int, default=10
+        The number of hidden units.
+    random_state : int, optional
+
     Attributes
     ----------
-    mean_, deviation_ : of each factor in training.
-    hidden_weights_, hidden_biases_, output_weights_, output_biases_ : one output for each class.
+    mean_, deviation_ : ndarray of shape (factors,)
+    hidden_weights_, hidden_biases_, output_weights_, output_biases_ : ndarray
+
+    Examples
+    --------
+    >>> BackPropagation(3, 0).fit([[0], [1], [8], [9]], [0, 0, 1, 1]).predict([[7]])
+    array([1])
     """
 
     def __init__(self, hidden: int = 10, random_state: int | None = None) -> None:
@@ -116,11 +133,21 @@ class BackPropagation(_Baseline):
 class Forest(_Baseline):
     """A random forest with scikit-learn's defaults, but for the number of trees.
 
+    Parameters
+    ----------
+    trees : int, default=300
+    random_state : int, optional
+
     Attributes
     ----------
-    scale_ : a power of two for each factor. scikit-learn takes values within 1e-7 as equal, so
-        without it the units would matter.
-    trees_ : the trees, as arrays.
+    scale_ : ndarray of shape (factors,)
+        Powers of two. scikit-learn takes values within 1e-7 as equal, so units would matter.
+    trees_ : Trees
+
+    Examples
+    --------
+    >>> Forest(20, 0).fit([[0], [1], [8], [9]], [0, 0, 1, 1]).predict([[7]])
+    array([1])
     """
 
     def __init__(self, trees: int = 300, random_state: int | None = None) -> None:

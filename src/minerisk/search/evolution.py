@@ -10,10 +10,21 @@ from minerisk.utils.array_types import Floats
 class DifferentialEvolution(Search):
     """DE/rand/1/bin with real coding.
 
-    Each member meets a trial made from three others, and gives way if the trial is no worse. The
+    A trial made from three other members replaces a member if it scores no worse than it. The
     scale factor and the crossover rate are drawn from (0, 1) for each trial, and a value that
     leaves its range is drawn afresh. The first population is a Latin hypercube, and population x
     (generations + 1) points are tried in all.
+
+    Parameters
+    ----------
+    population : int, default=20
+    generations : int, default=30
+
+    Examples
+    --------
+    >>> found = DifferentialEvolution().minimize(lambda x: abs(x - 1), {"x": (-5, 5)}, 0)
+    >>> round(found.params["x"], 1)
+    1.0
     """
 
     def __init__(self, population: int = 20, generations: int = 30) -> None:

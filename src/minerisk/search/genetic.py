@@ -17,6 +17,17 @@ class GeneticAlgorithm(Search):
 
     The fittest individual is carried over unchanged. The paper gives no sizes or rates, so the
     defaults try as many points as `DifferentialEvolution` does.
+
+    Parameters
+    ----------
+    population : int, default=20
+    generations : int, default=30
+
+    Examples
+    --------
+    >>> found = GeneticAlgorithm().minimize(lambda x: abs(x - 1), {"x": (-5, 5)}, 0)
+    >>> round(found.params["x"], 1)
+    1.0
     """
 
     def __init__(self, population: int = 20, generations: int = 30) -> None:

@@ -15,10 +15,18 @@ BATCH = 25
 
 
 class GridSearch(Search):
-    """Try every choice, and `points` evenly spaced values of each range, ends included.
+    """Try every choice, and evenly spaced values of each range. 25 points count as a generation.
 
-    By default the grid holds about 625 points: 25 x 25 for two ranges. A batch of 25 points
-    counts as a generation.
+    Parameters
+    ----------
+    points : int, optional
+        The values of each range, ends included. By default the grid has about 625 points.
+
+    Examples
+    --------
+    >>> found = GridSearch().minimize(lambda x: abs(x - 1), {"x": (-5, 5)}, 0)
+    >>> round(found.params["x"], 1)
+    1.0
     """
 
     def __init__(self, points: int | None = None) -> None:

@@ -34,14 +34,24 @@ class CorrelationPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     A score is the min-max scaled row, not centred, times the loadings (Yuan et al., Water 14(24),
     4075, 2022). This differs from scikit-learn's PCA.
 
+    Parameters
+    ----------
+    variance : float, default=0.8
+
     Attributes
     ----------
-    correlation_ : Pearson correlations. A constant factor has zeros, on the diagonal too.
-    eigenvalues_ : of every component, largest first.
-    explained_ : the cumulative share of the variance, for every component.
-    loadings_ : factors x kept components.
-    n_components_ : how many are kept.
-    minimum_, range_ : of each factor in training.
+    correlation_ : ndarray of shape (factors, factors)
+        Pearson's. A constant factor has zeros, on the diagonal too.
+    eigenvalues_, explained_ : ndarray of shape (factors,)
+        Every component's eigenvalue, largest first, and the cumulative share of the variance.
+    n_components_ : int
+    loadings_ : ndarray of shape (factors, n_components_)
+    minimum_, range_ : ndarray of shape (factors,)
+
+    Examples
+    --------
+    >>> CorrelationPCA().fit([[1, 10], [2, 21], [3, 29]]).n_components_
+    1
     """
 
     minimum_: Floats

@@ -15,7 +15,12 @@ class MeanScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     Attributes
     ----------
-    scale_ : the mean absolute value of each factor.
+    scale_ : ndarray of shape (factors,)
+
+    Examples
+    --------
+    >>> MeanScaler().fit_transform([[1], [3]]).tolist()
+    [[0.5], [1.5]]
     """
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -32,7 +37,12 @@ class RangeScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     Attributes
     ----------
-    minimum_, range_ : of each factor in training.
+    minimum_, range_ : ndarray of shape (factors,)
+
+    Examples
+    --------
+    >>> RangeScaler().fit([[10], [30]]).transform([[15]]).tolist()
+    [[0.25]]
     """
 
     def fit(self, X: Any, y: Any = None) -> Self:

@@ -52,25 +52,7 @@ def check_kernel_params(gamma: Any, degree: Any, coef0: Any) -> KernelParams:
 
 
 class BaseKernelClassifier(ClassifierMixin, BaseEstimator):
-    """The base of `SVMClassifier` and `LSSVMClassifier`.
-
-    Parameters
-    ----------
-    C : the penalty on errors.
-    kernel : a name in `minerisk.solvers.kernels.KERNELS`, or a sum such as "0.7*rbf+0.3*linear".
-    gamma : the kernel's inverse width, or "scale" to take it from the spread of the data.
-    multiclass : "ovo", "ova", "dag" or "tree".
-    degree, coef0 : of the polynomial and sigmoid kernels, as in scikit-learn.
-
-    Attributes
-    ----------
-    classes_ : the labels, sorted.
-    gamma_ : the gamma used.
-    support_vectors_ : the rows that have a weight.
-    dual_coef_ : their weights, rows x two-class problems.
-    intercept_ : the bias of each problem.
-    converged_ : whether every problem was solved to the solver's tolerance.
-    """
+    """The base of `SVMClassifier`, which lists the parameters, and of `LSSVMClassifier`."""
 
     def __init__(
         self,

@@ -10,10 +10,23 @@ from minerisk.utils.array_types import Floats, Ints
 
 
 class LSSVMClassifier(BaseKernelClassifier):
-    """A least-squares SVM with a bias. Its base class lists the parameters and attributes.
+    """A least-squares SVM with a bias. Its attributes are those of `SVMClassifier`.
 
-    The gas paper's gamma is `C` here, and its sigma is ``(2 * gamma) ** -0.5``. Past 3,000 rows,
-    the kernel is replaced by a low-rank one on 500 of the rows.
+    Past 3,000 rows, the kernel is replaced by its Nystroem approximation on 500 of the rows.
+
+    Parameters
+    ----------
+    C : float, default=1.0
+        The penalty on squared errors, which the gas paper calls gamma.
+    gamma : float or "scale", default="scale"
+        The kernel's inverse width. The gas paper's sigma is ``(2 * gamma) ** -0.5``.
+    kernel, multiclass, degree, coef0
+        As in `SVMClassifier`.
+
+    Examples
+    --------
+    >>> LSSVMClassifier().fit([[0], [1], [8], [9]], [0, 0, 1, 1]).predict([[7]])
+    array([1])
     """
 
     def _solve(self, X: Floats, labels: Ints, code: Floats) -> DualSolution:

@@ -12,9 +12,36 @@ TOLERANCE = 1e-3
 
 
 class SVMClassifier(BaseKernelClassifier):
-    """A soft-margin support vector machine. Its base class lists the parameters and attributes.
+    """A soft-margin support vector machine. It needs scaled inputs.
 
     A two-class problem of more than 3,000 rows is solved with a kernel cache of fixed size.
+
+    Parameters
+    ----------
+    C : float, default=1.0
+        The penalty on errors.
+    kernel : str, default="rbf"
+        "linear", "poly", "rbf", "sigmoid", "exponential", "laplacian", "spline", "fourier", or a
+        sum such as "0.7*rbf+0.3*linear".
+    gamma : float or "scale", default="scale"
+        The kernel's inverse width. "scale" takes it from the spread of the data.
+    multiclass : {"ovo", "ova", "dag", "tree"}, default="ovo"
+    degree : int, default=3
+    coef0 : float, default=0.0
+        These two are for "poly" and "sigmoid", as in scikit-learn.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+    gamma_ : float
+    support_vectors_, dual_coef_, intercept_ : ndarray
+        The rows with a weight, their weights (rows x two-class problems), and each problem's bias.
+    converged_ : bool
+
+    Examples
+    --------
+    >>> SVMClassifier().fit([[0], [1], [8], [9]], [0, 0, 1, 1]).predict([[7]])
+    array([1])
     """
 
     def _solve(self, X: Floats, labels: Ints, code: Floats) -> DualSolution:

@@ -72,22 +72,38 @@ class TunedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     Parameters
     ----------
-    estimator : any scikit-learn classifier or pipeline.
-    search : `DifferentialEvolution`, `GeneticAlgorithm` or `GridSearch`.
-    space : each parameter's range ``(low, high)`` or list of choices. None for `default_space`.
-    cv : a number of folds, a splitter or a list of splits. With no splits, nothing is tuned.
-    n_jobs : threads; None for one, -1 for all cores. It changes no result.
-    random_state : the seed of the folds and of the search.
+    estimator : classifier or Pipeline
+    search : DifferentialEvolution, GeneticAlgorithm or GridSearch
+    space : dict, optional
+        Each parameter's range ``(low, high)`` or list of choices. By default, C and the kernel's.
+    cv : int, splitter or list of splits, default=5
+        With no splits, nothing is tuned.
+    n_jobs : int, optional
+        Threads: one by default, or -1 for all cores. It changes no result.
+    random_state : int, optional
+        The seed of the folds and of the search.
 
     Attributes
     ----------
-    best_estimator_, best_params_ : the choice, fitted on all rows.
-    best_score_ : its mean fold accuracy, or None if nothing was tuned. As the best of many tries
-        on the same folds, it overstates the accuracy on new sites.
-    history_ : the best score so far after each generation, the first population included.
-    converged_generation_ : the first generation that reached the best score, counted from 0.
-    edge_params_ : the parameters whose best value lies at an end of their range.
-    converged_ : whether the solver converged in the final fit.
+    best_estimator_ : classifier
+        Fitted on all rows, with `best_params_` (a dict).
+    best_score_ : float or None
+        The best mean fold accuracy. As the best of many tries, it overstates that on new sites.
+    history_ : ndarray
+        The best score so far after each generation, the first population included.
+    converged_generation_ : int
+        The first generation that reached the best score, counted from 0.
+    edge_params_ : list of str
+        The parameters whose best value lies at an end of their range.
+    converged_ : bool
+        Whether the solver converged in the final fit.
+
+    Examples
+    --------
+    >>> from minerisk import GridSearch, LSSVMClassifier
+    >>> tuned = TunedClassifier(LSSVMClassifier(), GridSearch(5), cv=2, random_state=0)
+    >>> tuned.fit([[0], [1], [8], [9]], [0, 0, 1, 1]).best_score_
+    1.0
     """
 
     def __init__(

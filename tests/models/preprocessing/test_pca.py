@@ -6,7 +6,6 @@ from sklearn.preprocessing import MinMaxScaler
 
 from minerisk.messages import InputError
 from minerisk.models.preprocessing.pca import CorrelationPCA, principal_components
-from minerisk.models.preprocessing.scalers import MeanScaler, RangeScaler
 
 CORRELATIONS = np.array(
     [
@@ -94,24 +93,12 @@ def test_the_papers_scores_from_its_correlations(fitted):
     np.testing.assert_allclose(fitted.transform(SITES), SCORES, atol=0.005)
 
 
-def test_mean_scaler_takes_the_mean_absolute_value():
-    assert MeanScaler().fit_transform([[1, -2], [3, 2]]).tolist() == [[0.5, -1], [1.5, 1]]
-
-
-def test_range_scaler_is_min_max():
-    expected = MinMaxScaler().fit(SITES[:, 2:]).transform(2 * SITES[:, 2:])
-    np.testing.assert_allclose(
-        RangeScaler().fit(SITES[:, 2:]).transform(2 * SITES[:, 2:]), expected
-    )
-
-
-@pytest.mark.parametrize("transformer", [MeanScaler(), RangeScaler(), CorrelationPCA()])
-def test_units_do_not_matter(transformer):
+def test_units_do_not_matter():
     X = np.c_[SITES, np.zeros(len(SITES))]
-    expected = transformer.fit_transform(X)
+    expected = CorrelationPCA().fit_transform(X)
     assert np.isfinite(expected).all()
     units = 10.0 ** np.resize([-12, 0, 12], X.shape[1])
-    np.testing.assert_allclose(transformer.fit_transform(X * units), expected, atol=1e-9)
+    np.testing.assert_allclose(CorrelationPCA().fit_transform(X * units), expected, atol=1e-9)
 
 
 def test_a_constant_factor_changes_no_score():

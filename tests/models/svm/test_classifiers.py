@@ -66,7 +66,7 @@ def test_defaults_are_svcs(kernel):
 
 
 @pytest.mark.parametrize(
-    ("machine", "reference"),
+    ("estimator", "reference"),
     [
         (SVMClassifier(C=5.0, gamma=2.0), SVC(C=5.0, gamma=2.0)),
         (LSSVMClassifier(C=5.0, kernel="linear"), RidgeClassifier(alpha=1 / 5)),
@@ -99,7 +99,7 @@ def test_schemes_match_scikit_learns_wrappers(estimator, reference):
     )
 
 
-@pytest.mark.parametrize("machine", CLASSIFIERS)
+@pytest.mark.parametrize("estimator", CLASSIFIERS)
 @pytest.mark.parametrize("kernel", ["rbf", "poly", "sigmoid", "exponential", "laplacian"])
 def test_units_do_not_matter(estimator, kernel):
     X, y = simulated()
@@ -110,7 +110,7 @@ def test_units_do_not_matter(estimator, kernel):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize("machine", CLASSIFIERS)
+@pytest.mark.parametrize("estimator", CLASSIFIERS)
 @pytest.mark.parametrize("kernel", KERNELS)
 def test_every_corner_ends_with_finite_margins(estimator, kernel):
     X, y = simulated(60, classes=2)
@@ -120,7 +120,7 @@ def test_every_corner_ends_with_finite_margins(estimator, kernel):
         assert np.isfinite(fitted.decision_function(table)).all()
 
 
-@pytest.mark.parametrize("machine", CLASSIFIERS)
+@pytest.mark.parametrize("estimator", CLASSIFIERS)
 def test_an_unscaled_polynomial_reports_that_it_did_not_converge(estimator):
     rng = np.random.default_rng(0)
     X, y = rng.normal(100_000, 1000, (100, 2)), rng.integers(2, size=100)
@@ -149,7 +149,7 @@ def test_the_low_rank_lssvm_is_close_to_the_exact_one(monkeypatch, multiclass):
     np.testing.assert_allclose(estimator.pairwise_decision(X), expected, atol=0.01)
 
 
-@pytest.mark.parametrize("machine", CLASSIFIERS)
+@pytest.mark.parametrize("estimator", CLASSIFIERS)
 def test_a_large_table_needs_no_full_kernel(monkeypatch, estimator):
     X, y = simulated(8000, classes=2)
     estimator().fit(X[:50], y[:50])
@@ -164,7 +164,7 @@ def test_a_large_table_needs_no_full_kernel(monkeypatch, estimator):
     assert peak < len(X) ** 2  # A quarter of the kernel in single precision.
 
 
-@pytest.mark.parametrize("machine", CLASSIFIERS)
+@pytest.mark.parametrize("estimator", CLASSIFIERS)
 @pytest.mark.parametrize(
     ("params", "message"),
     [

@@ -41,7 +41,7 @@ def assert_score_is_that_of_refits(tuned, splits):
     assert tuned.best_score_ == pytest.approx(refits.mean(), abs=rows / len(Y) + 1e-9)
 
 
-@pytest.mark.parametrize("machine", CLASSIFIERS)
+@pytest.mark.parametrize("estimator", CLASSIFIERS)
 @pytest.mark.parametrize("search", SEARCHES, ids=repr)
 @pytest.mark.parametrize("kernel", [*KERNELS, "0.7*rbf+0.3*linear"])
 def test_every_kernel_is_tuned_by_every_search(estimator, search, kernel):
@@ -52,7 +52,7 @@ def test_every_kernel_is_tuned_by_every_search(estimator, search, kernel):
         assert_score_is_that_of_refits(tuned, SPLITS)
 
 
-@pytest.mark.parametrize("machine", CLASSIFIERS)
+@pytest.mark.parametrize("estimator", CLASSIFIERS)
 @pytest.mark.parametrize("multiclass", SCHEMES)
 @pytest.mark.parametrize("time_ordered", [False, True])
 def test_shared_folds_give_the_search_of_plain_refits(
@@ -78,7 +78,7 @@ def test_the_whole_search_is_that_over_svc():
     np.testing.assert_allclose(ours.history_, theirs.history_)
 
 
-@pytest.mark.parametrize("machine", CLASSIFIERS)
+@pytest.mark.parametrize("estimator", CLASSIFIERS)
 @pytest.mark.parametrize("search", [DifferentialEvolution(), GeneticAlgorithm(), GridSearch()])
 def test_threads_change_nothing(estimator, search):
     one, many = (TunedClassifier(estimator(), search, None, 5, n, 0).fit(X, Y) for n in (None, 3))
@@ -88,7 +88,7 @@ def test_threads_change_nothing(estimator, search):
     assert (one.history_[: one.converged_generation_] < one.best_score_).all()
 
 
-def test_a_full_archive_forgets_old_solutions(monkeypatch):
+def test_a_full_cache_forgets_old_solutions(monkeypatch):
     monkeypatch.setattr(kernel_objective, "WARM_START_BYTES", 40_000)
     tuned = TunedClassifier(SVMClassifier(), DifferentialEvolution(), cv=SPLITS, random_state=0)
     assert_score_is_that_of_refits(tuned.fit(X, Y), SPLITS)
@@ -112,7 +112,7 @@ def test_a_best_value_on_the_edge_is_named():
     assert (tuned.best_params_, tuned.edge_params_) == ({"C": 1.0, "gamma": 3.0}, ["C"])
 
 
-@pytest.mark.parametrize("machine", CLASSIFIERS)
+@pytest.mark.parametrize("estimator", CLASSIFIERS)
 def test_a_candidate_that_does_not_converge_is_not_chosen(estimator):
     space = {"gamma": [1e-10, 1.0]}
     tuned = TunedClassifier(estimator(1000.0, "poly"), GridSearch(), space, SPLITS)
