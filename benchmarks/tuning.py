@@ -64,10 +64,10 @@ def timed(function, *arguments):
     return time.perf_counter() - start, result
 
 
-def ours(machine, data, seed=0, n_jobs=None, search=None):
+def ours(classifier, data, seed=0, n_jobs=None, search=None):
     X, y, splits = data
     search = search or DifferentialEvolution(POPULATION, GENERATIONS)
-    return timed(TunedClassifier(machine, search, None, splits, n_jobs, seed).fit, X, y)
+    return timed(TunedClassifier(classifier, search, None, splits, n_jobs, seed).fit, X, y)
 
 
 def theirs(peer, data):
@@ -84,12 +84,12 @@ def heading(title, *columns):
     line(*["---"] * len(columns))
 
 
-def against(folder, title, machine, rivals):
+def against(folder, title, classifier, rivals):
     heading(f"{title}: seconds (best score), and times slower than ours", "Table", "Ours", *rivals)
     ratios = []
     for name in TABLES:
         data = load(folder, name)
-        runs = [ours(machine, data, seed) for seed in SEEDS]
+        runs = [ours(classifier, data, seed) for seed in SEEDS]
         seconds = median(run[0] for run in runs)
         results = [timed(theirs, peer, data) for peer in rivals.values()]
         ratios.append([took / seconds for took, _ in results])
@@ -130,13 +130,15 @@ def scores(folder):
 
 
 def cores(folder):
-    heading("The second core", "Machine", "Table", "One core, s", "Two, s", "Gain", "Same result")
+    heading(
+        "The second core", "Classifier", "Table", "One core, s", "Two, s", "Gain", "Same result"
+    )
     tables = [(name, None) for name in TABLES] + [("methane_train", 1000)]
-    for machine in (SVMClassifier(), LSSVMClassifier()):
+    for classifier in (SVMClassifier(), LSSVMClassifier()):
         for name, rows in tables:
             data = load(folder, name, rows)
             seeds = SEEDS[:1] if rows else SEEDS
-            pairs = [[ours(machine, data, seed, n_jobs) for n_jobs in (1, 2)] for seed in seeds]
+            pairs = [[ours(classifier, data, seed, n_jobs) for n_jobs in (1, 2)] for seed in seeds]
             one, two = (median(pair[side][0] for pair in pairs) for side in (0, 1))
             same = all(
                 a.best_params_ == b.best_params_ and np.array_equal(a.history_, b.history_)
@@ -144,7 +146,7 @@ def cores(folder):
             )
             label = f"{name}, {len(data[1])} rows"
             figures = f"{one:.3f}", f"{two:.3f}", f"{one / two:.2f}x"
-            line(type(machine).__name__, label, *figures, "yes" if same else "NO")
+            line(type(classifier).__name__, label, *figures, "yes" if same else "NO")
 
 
 def large(folder):
@@ -170,14 +172,14 @@ def large(folder):
 
 def kernels(folder):
     tables = {"rockburst": load(folder, "rockburst"), "methane": load(folder, "methane_train", 600)}
-    machines = {"SVM": SVMClassifier, "LS-SVM": LSSVMClassifier}
-    columns = [f"{m}, {t}, {len(data[1])} rows" for m in machines for t, data in tables.items()]
+    classifiers = {"SVM": SVMClassifier, "LS-SVM": LSSVMClassifier}
+    columns = [f"{m}, {t}, {len(data[1])} rows" for m in classifiers for t, data in tables.items()]
     heading("Every kernel and scheme: seconds (best score)", "Kernel", "Scheme", *columns)
     settings = [(kernel, "ovo") for kernel in (*KERNELS, "0.7*rbf+0.3*linear")]
     for kernel, scheme in settings + [("rbf", scheme) for scheme in SCHEMES[1:]]:
         runs = [
-            ours(machine(kernel=kernel, multiclass=scheme), data)
-            for machine in machines.values()
+            ours(classifier(kernel=kernel, multiclass=scheme), data)
+            for classifier in classifiers.values()
             for data in tables.values()
         ]
         line(kernel, scheme, *(f"{took:.2f} ({tuned.best_score_:.3f})" for took, tuned in runs))
@@ -194,8 +196,8 @@ def main():
     if unknown := set(options.sections) - sections.keys():
         parser.error(f"no such section: {', '.join(sorted(unknown))}")
     with threadpool_limits(1):
-        for machine in (SVMClassifier(), LSSVMClassifier()):
-            ours(machine, load(options.data, TABLES[0]))
+        for classifier in (SVMClassifier(), LSSVMClassifier()):
+            ours(classifier, load(options.data, TABLES[0]))
         for name in options.sections or sections:
             sections[name](options.data)
 
