@@ -22,8 +22,11 @@ def gas():
 
 
 def test_an_alias_never_hides_the_column_that_was_meant(gas):
-    assert gas.grade(csv(f"{AIR},Gas concentration (%),CH4\n2,20,3,2.0,0")).action_grade[0] == "4"
-    for headers in ("CH4 (%),CH4", "Gas concentration (%),Gas concentration"):
+    for headers in (
+        "CH4 (%),CH4",
+        "Gas concentration (%),CH4",
+        "Gas concentration (%),Gas concentration",
+    ):
         with pytest.raises(InputError, match="Several columns"):
             gas.grade(csv(f"{AIR},{headers}\n2,20,3,2.0,0"))
 

@@ -18,6 +18,8 @@ from minerisk.tables.formats.workbook import is_workbook, read_workbook
 from minerisk.tables.layout.find_table import Layout, find_table
 from minerisk.tables.parsing.cells import cell_text
 from minerisk.tables.parsing.normalisation import column_letters, header_key, tidy
+from minerisk.tables.schema.factors import factors_of
+from minerisk.tables.schema.matching import Matched, match_factors
 from minerisk.tables.size_limits import MAX_FILE_BYTES, check_bytes, check_shape
 from minerisk.tables.table import ReadOptions, Source, Table, Upload
 
@@ -37,26 +39,29 @@ def read_table(
     also keep the units, and cells such as ``>5``, for when the result is trained on or graded.
     """
     table = open_table(path, ReadOptions(sheet, encoding, decimal))
-    for column in table.columns:
-        if column.kind == "number":
-            table.refuse_ambiguous(column.name)
+    numeric = [column.name for column in table.columns if column.kind == "number"]
+    matched = match_factors(table, factors_of(table, numeric))
     values = table.values
-    values.attrs["notes"] = [str(note) for note in table.notes]
+    values[numeric] = matched.values
+    values.attrs["notes"] = [str(note) for note in (*table.notes, *matched.notes)]
     values.attrs["units"] = {column.name: column.unit for column in table.columns if column.unit}
-    values.attrs["odd_cells"] = {
-        column.name: _odd_cells(table, column.name)
-        for column in table.columns
-        if column.kind == "number"
-    }
+    values.attrs["odd_cells"] = _odd_cells(table, matched)
     return values
 
 
-def _odd_cells(table: Table, header: str) -> dict[int, tuple[str, float]]:
+def _odd_cells(table: Table, matched: Matched) -> dict[str, dict[int, tuple[str, float]]]:
     """The cells that say more than their number does, such as >5, each with that number."""
-    senses, values = table.numbers(header).senses, table.values[header].to_numpy()
-    rows = [row for sense in ("above", "below", "unreadable") for row in senses.get(sense, ())]
-    cells = table.cells[header].array.take(np.array(rows, dtype=np.intp)).tolist()
-    return {int(r): (cell_text(c), float(values[r])) for r, c in zip(rows, cells, strict=True)}
+    values = {header: column.to_numpy() for header, column in matched.values.items()}
+    odd: dict[str, dict[int, tuple[str, float]]] = {header: {} for header in matched.headers}
+    for row, header, kind, text, low, high in matched.odd:
+        # Written anew, since the file's decimal mark is not known when they are read again.
+        if kind == "range":
+            text = f"{low:.15g}~{high:.15g}"
+        elif kind == "placeholder":
+            text = cell_text(table.numbers(header).values[row])
+        if kind != "approximate":
+            odd[header][row] = text, float(values[header][row])
+    return odd
 
 
 def _with_odd_cells(frame: pd.DataFrame) -> pd.DataFrame:
@@ -184,7 +189,7 @@ def _find_layout(upload: Upload, options: ReadOptions) -> Layout:
         )
     if is_arff(prefix):
         headers, columns, lines = read_arff(as_utf8(data, encoding, name), name)
-        layout = Layout(dict(enumerate(headers)), dict(enumerate(columns)), lines)
+        layout = Layout(dict(enumerate(headers)), dict(enumerate(columns)), lines, delimiter=",")
     else:
         layout = find_table(read_delimited(data, encoding, prefix, name), name)
     if not options.encoding and not encoding.startswith("utf"):

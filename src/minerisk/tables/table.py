@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from os import PathLike
@@ -28,8 +28,8 @@ from minerisk.tables.parsing.column_types import (
 from minerisk.tables.parsing.normalisation import (
     column_letters,
     header_key,
+    likeness,
     listed,
-    nearest,
     shortened,
 )
 from minerisk.tables.parsing.notes import ambiguity, label_notes, number_notes
@@ -147,8 +147,14 @@ class Table:
     @cached_property
     def notes(self) -> list[Message]:
         """Whatever was skipped or reinterpreted."""
+        return self.notes_without(None)
+
+    def notes_without(self, target: str | None) -> list[Message]:
+        """The notes on all but the grade column, which is read in its own way."""
         notes = list(self.layout_notes)
         for header in self.headers:
+            if header == target:
+                continue
             quote = partial(self.quote, header)
             if self.kind(header) in ("number", "empty"):
                 notes += number_notes(self.numbers(header), self.unit(header), quote)
@@ -186,14 +192,29 @@ class Table:
         for found in (self.named(key), self.named(bare, without_unit=True)):
             if len(found) == 1:
                 return found[0]
-        raise InputError(
-            "{table} has no column '{column}'. The nearest is '{nearest}'. "
-            "Its headers were read as: {headers}.",
-            table=self.name,
-            column=name,
-            nearest=nearest(name, self.headers),
-            headers=listed(self.headers, len(self.headers), shown=30),
+        headers = listed(self.headers, len(self.headers), shown=30)
+        raise self.header_error(
+            say("{table} has no column '{column}'.", table=self.name, column=name),
+            *nearest_hint(name, [name], self.headers),
+            say("Its headers were read as: {headers}.", headers=headers),
         )
+
+    def header_error(self, *sentences: Message) -> InputError:
+        """A refusal about headers. It names a guessed encoding, which may be the true cause."""
+        message, *others = *sentences, *self.encoding_hint
+        for other in others:
+            message = say("{first} {second}", first=message, second=other)
+        return InputError("{name}", name=message)
+
+    @property
+    def encoding_hint(self) -> list[Message]:
+        """The sentence that names a guessed encoding, if there is one."""
+        hint = say(
+            "The text was read as {encoding}. If it looks wrong, name the file's encoding "
+            "with --encoding.",
+            encoding=self.guessed_encoding,
+        )
+        return [hint] if self.guessed_encoding else []
 
     def named(self, key: str, without_unit: bool = False) -> list[str]:
         """The headers that have this ``header_key``, as they stand or without their unit."""
@@ -215,9 +236,9 @@ class Table:
             self._kinds[column] = kind_of(self.cells[column], self._glance(column))
         return self._kinds[column]
 
-    def header_unit(self, column: str) -> str | None:
-        """The unit in the column's header or units row."""
-        return self.stated_units.get(column) or split_unit(column)[1]
+    def header_unit(self, column: str, expected: str | None = None) -> str | None:
+        """The unit in the column's header or units row: a known one, or the ``expected`` one."""
+        return self.stated_units.get(column) or split_unit(column, expected)[1]
 
     def unit(self, column: str) -> str | None:
         """The unit of the column in ``values``."""
@@ -248,7 +269,7 @@ class Table:
         chosen = _DECIMAL_MARKS.get(self.decimal or "")
         if self.file_sha256 is None:
             # A DataFrame's rows may come from many hands, so none is evidence for another.
-            return decimal_marks.settle(Counter(), "", chosen)
+            return decimal_marks.settle(Counter(), "point", chosen)
         return decimal_marks.settle(self.marks(column), self._habit, chosen)
 
     def marks(self, column: str) -> Counter[Marks]:
@@ -264,7 +285,7 @@ class Table:
     def _habit(self) -> Marks:
         # A graded table's probabilities have points, whatever its own columns have.
         own = (header for header in self.headers if not header.startswith("p_"))
-        return decimal_marks.habit(self.marks(header) for header in own)
+        return decimal_marks.habit(map(self.marks, own), self.delimiter)
 
     def _typed(self, column: str) -> object:
         kind = self.kind(column)
@@ -278,3 +299,12 @@ class Table:
         cells = self.cells[column]
         text = cells.map(cell_text) if cells.dtype == object else cells
         return text.astype("str").str.strip().replace("", None).array
+
+
+def nearest_hint(column: str, names: Iterable[str], headers: Iterable[str]) -> list[Message]:
+    """The sentence that names the header most like one of a column's names, if any is like it."""
+    bare = [split_unit(name)[0] for name in names]
+    scores = {h: max(likeness(name, split_unit(h)[0]) for name in bare) for h in headers}
+    best = max(scores, key=scores.__getitem__, default="")
+    hint = say("The nearest to '{column}' is '{nearest}'.", column=column, nearest=best)
+    return [hint] if scores.get(best, 0) > 0.6 else []

@@ -27,7 +27,8 @@ def check(
 ) -> CheckSummary:
     """The figures of validation for a table with known grades, and whether the promise holds."""
     table, training = open_table(source, ReadOptions(**read_options)), model.training
-    outcomes = read_target(table, _target(model, table, target), model.grades, model.preset)
+    header = _target(model, table, target)
+    outcomes = read_target(table, header, model.grades, model.preset)
     if not sum(outcomes.counts.values()):
         raise InputError("{table} has no row with a known grade.", table=table.name)
     new, grader = model.assess(table, reasons=False), model.grader
@@ -46,7 +47,7 @@ def check(
         promises=training.promises,
         promise_holds=promises_held(scores, training.promises),
         verdict=[*_seen_before(model, sites), *_on_promise(model, scores), *verdict(scores)],
-        notes=[*table.notes, *outcomes.notes, *new.matched.notes, *ungraded],
+        notes=[*table.notes_without(header), *outcomes.notes, *new.matched.notes, *ungraded],
     )
 
 

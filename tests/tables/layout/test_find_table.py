@@ -167,7 +167,7 @@ def test_find_ignores_case_spacing_width_and_unit(opened):
     table = opened("Liqefied ？,Burial depth (m)\nYes,2\n")
     assert table.find("liqefied?") == "Liqefied ？"
     assert table.find("BURIAL_DEPTH") == "Burial depth (m)"
-    with pytest.raises(InputError, match="nearest is 'Liqefied ？'"):
+    with pytest.raises(InputError, match=r"nearest .* is 'Liqefied ？'"):
         table.find("Liquefied")
 
 

@@ -118,7 +118,10 @@ def test_categories_take_their_commonest_spelling(opened):
         ("x;y\n1,234;1,5\n2;2,5\n", [1.234, 2]),
         ("x;y\n1,234;1\n57,481.1;2\n", [1234, 57481.1]),
         ("x;y\n1.234;1\n57.481,1;2\n", [1234, 57481.1]),
-        ("x;y\n1.234;1\n2;2\n", [1.234, 2]),
+        ("x,y\n1.234,1\n2,2\n", [1.234, 2]),
+        ("x;y\n1.234;1.5\n2;2\n", [1.234, 2]),
+        ("x;y\n1.250;1\n0.125;2\n", [1.25, 0.125]),
+        ("@relation r\n@attribute x real\n@attribute y real\n@data\n1.234,1\n2,2\n", [1.234, 2]),
         ("x;y\n1.234;1,5\n2.5;2,5\n", [1.234, 2.5]),
     ],
 )
@@ -127,7 +130,14 @@ def test_other_cells_settle_the_decimal_mark(opened, text, expected):
 
 
 @pytest.mark.parametrize(
-    "text", ['x,y\n"1,234",1.5\n"2,345",2\n', "x;y\n1.234;1,5\n2.345;2\n", "x;y\n1,234;1\n2.5;2\n"]
+    "text",
+    [
+        'x,y\n"1,234",1.5\n"2,345",2\n',
+        "x;y\n1.234;1,5\n2.345;2\n",
+        "x;y\n1,234;1\n2.5;2\n",
+        "x;y\n1.234;1\n900;2\n",
+        "x\ty\n1.234\t1\n900\t2\n",
+    ],
 )
 def test_an_unsettled_mark_is_refused_until_the_user_settles_it(text):
     source = Upload("sites.csv", text.encode())
@@ -135,6 +145,19 @@ def test_an_unsettled_mark_is_refused_until_the_user_settles_it(text):
         read_table(source)
     firsts = {read_table(source, decimal=mark)["x"][0] for mark in ("point", "comma")}
     assert firsts == {1.234, 1234}
+
+
+def test_a_workbooks_text_with_a_point_for_thousands_is_ambiguous(saved):
+    with pytest.raises(InputError, match=r"A2 '16\.000'"):
+        read_table(Upload("sites.xlsx", saved([["x", "y"], ["16.000", 1.5], [900, 2]], "xlsx")))
+
+
+def test_read_table_empties_placeholders_and_keeps_them_for_grading():
+    text = "x;y\n-999;1\n1,5-2,5;2\n3;3\n4;4\n"
+    frame = read_table(Upload("sites.csv", text.encode()))
+    np.testing.assert_array_equal(frame["x"], [np.nan, 2, 3, 4])
+    assert any("not measured" in note and "A2 '-999'" in note for note in frame.attrs["notes"])
+    assert open_table(frame).cells["x"].tolist() == ["-999", "1.5~2.5", 3, 4]
 
 
 def test_units_in_cells_are_converted_to_the_headers(opened):

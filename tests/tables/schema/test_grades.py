@@ -28,6 +28,18 @@ def test_named_grades_keep_the_users_spelling_and_order():
     assert found.codes.tolist() == [4, 0, 1, -1, 2]
 
 
+@pytest.mark.parametrize("grades", [None, ["0", "1"]])
+@pytest.mark.parametrize("cell", [np.inf, "inf", "-Infinity"])
+def test_infinity_is_no_grade(cell, grades):
+    found = grades_of([0, 1, cell], grades)
+    assert (found.labels, found.codes.tolist()) == (["0", "1"], [0, 1, -1])
+    assert "A4" in str(found.notes[0])
+
+
+def test_inf_among_words_is_a_word():
+    assert grades_of(["Ind", "Inf"]).labels == ["Ind", "Inf"]
+
+
 def test_aliases():
     assert grades_of(
         ["安全", "1", "Safe"], ["0", "1"], {"安全": "0", "safe": "0"}

@@ -1,3 +1,6 @@
+import re
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +11,7 @@ from minerisk.messages import InputError
 from minerisk.tables.parsing.units import powers_of_ten, split_unit
 from minerisk.tables.reader import open_table
 from minerisk.tables.schema.factors import Factor, factors_of
-from minerisk.tables.schema.matching import match_factors
+from minerisk.tables.schema.matching import match_factors, match_headers
 
 METHANE = Factor(name="CH4", kind="number", unit="%", aliases=["瓦斯浓度"], lowest=0, highest=100)
 METHOD = Factor(name="Method", kind="number", codes={"shallow": 1, "deep-hole": -1, "none": 0})
@@ -94,6 +97,64 @@ def test_a_missing_or_doubled_column_is_refused(opened):
         match_factors(opened("Wind,CH-4\n1,2\n"), [METHANE])
     with pytest.raises(InputError, match="Several columns"):
         match_factors(opened("CH4 (%),CH4 (ppm)\n1,2\n"), [METHANE])
+
+
+@pytest.mark.parametrize("second", ["瓦斯浓度", "瓦斯浓度 (ppm)", "CH4", "ch4_ppm", "CH4 (%LEL)"])
+def test_any_two_columns_that_could_be_one_factor_are_refused(opened, second):
+    table = opened(f"CH4 (%),{second}\n0.1,1.9\n")
+    for factor in (METHANE, METHANE.model_copy(update={"name": "CH4 (%)"})):
+        with pytest.raises(InputError, match=re.escape(f"'CH4 (%)', '{second}'")):
+            match_factors(table, [factor])
+        assert match_headers(table, [factor.apart_from([second])]) == {factor.name: "CH4 (%)"}
+
+
+def test_a_column_that_is_plainly_something_else_is_no_rival(opened):
+    past = opened("Grade (%),D (m),Depth (m),Depth (ft),Grade\n1,2,3,4,5\n")
+    factors = factors_of(past, past.headers[:4])
+    new = opened("grade (%),D (ft),depth(m),depth(ft),Grade,d (mm),D (MPa)\n1,2,3,4,5,6,7\n")
+    assert list(match_headers(new, factors).values()) == new.headers[:4]
+
+
+@pytest.mark.parametrize("unit", ["A", "kW", "rpm", "t/h", "dB"])
+@pytest.mark.parametrize("form", ["Load ({})", "LOAD [{}]", "Load/{}", "load_{}", "负荷（{}）"])
+def test_any_unit_equals_itself(unit, form):
+    factor = Factor(name="Load", kind="number", unit=unit, aliases=["负荷"])
+    found = matched(factor, [5], form.format(unit))
+    assert (found.values["Load"][0], found.assumed_units, found.notes) == (5, [], [])
+    with pytest.raises(InputError, match="lacks"):
+        matched(factor, [5], form.format("mA"))
+
+
+def test_no_hint_is_given_when_nothing_is_near(opened):
+    table = opened("Site,Wind (%)\nA,2\n")
+    for refused in (lambda: match_factors(table, [METHANE]), lambda: table.find("Depth (%)")):
+        with pytest.raises(InputError) as caught:
+            refused()
+        assert "nearest" not in str(caught.value)
+    with pytest.raises(InputError, match=r"nearest to 'Wind speed' is 'Wind \(%\)'"):
+        table.find("Wind speed")
+
+
+def test_a_refusal_about_headers_names_a_guessed_encoding(opened):
+    table = replace(opened("CH4 (m),x\n1,2\n"), guessed_encoding="cp1250")
+    for refused in ([METHANE], [ROCK]):
+        with pytest.raises(InputError, match=r"cp1250.*--encoding"):
+            match_factors(table, refused)
+    with pytest.raises(InputError, match=r"cp1250.*--encoding"):
+        table.find("Depth")
+
+
+def test_in_a_dataframe_a_point_is_doubted_only_where_thousands_fit_the_past_sites():
+    past = {"CH4": np.array([0.0, 0.05, 0.4, 0.6, 1.8])}
+    found = matched(METHANE, ["16.000", 16.0, "16.0", "900"], "CH4 (ppm)", past)
+    assert [cell[:3] for cell in found.odd] == [(0, "CH4", "unreadable")]
+    assert not matched(METHANE, ["1.250", "0.125"], "CH4 (%)", past).odd
+
+
+def test_words_that_a_factor_does_not_list():
+    assert matched(METHOD, ["none", "shalow", "?", 1]).unlisted["Method"].tolist() == [1]
+    assert matched(ROCK, ["shale", None, "Shael"]).unlisted["Rock"].tolist() == [2]
+    assert matched(METHANE, ["fault"]).unlisted == {}
 
 
 def test_one_column_does_not_serve_two_factors(opened):

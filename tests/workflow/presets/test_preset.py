@@ -58,6 +58,14 @@ def test_a_presets_columns_are_kept_and_others_only_on_request():
     assert list(study(table, keep="CO", ignore="Dust").X)[::3] == ["Temperature", "CO"]
 
 
+def test_a_second_column_for_a_factor_is_refused_until_it_is_ignored_or_kept():
+    table = simulate_gas().assign(CH4=np.arange(200) % 7 / 3)
+    with pytest.raises(InputError, match=r"'Gas concentration \(%\)', 'CH4'"):
+        study(table)
+    for option in ("ignore", "keep"):
+        assert study(table, **{option: "CH4"}).X["Gas concentration"].equals(table[GAS])
+
+
 @pytest.mark.parametrize("value", [-0.2, 120])
 def test_impossible_values_are_refused_in_training(value):
     table = simulate_gas()

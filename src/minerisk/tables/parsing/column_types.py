@@ -1,7 +1,7 @@
 """Reading a whole column as numbers or as labels, and telling which it holds."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
@@ -32,6 +32,7 @@ Kind = Literal["number", "category", "text", "date", "empty"]
 _FEW = 200
 """Up to this many cells, Python is quicker than setting up Arrow."""
 _SAMPLE = 500
+_WHOLE = r"^-?[0-9]{1,30}$"
 _POINTED = r"^-?[0-9]{1,30}(\.[0-9]+)?([eE][+-]?[0-9]{1,2})?$"
 _COMMAED = r"^-?[0-9]{1,30}(,[0-9]+)?([eE][+-]?[0-9]{1,2})?$"
 
@@ -205,7 +206,7 @@ def _plain_numbers(cells: pd.Series, decimals: Mapping[Marks, str]) -> Floats:
         plain = pc.match_substring_regex(text, _COMMAED)
         return _as_floats(pc.if_else(plain, pc.replace_substring(text, ",", "."), None))
     if decimals.get("either .") != ".":
-        return np.full(len(cells), np.nan)
+        return _as_floats(pc.if_else(pc.match_substring_regex(text, _WHOLE), text, None))
     with suppress(pa.ArrowInvalid):
         _as_floats(text[:_FEW])  # A cast that fails in many cells is slow, so try a few first.
         return _as_floats(text)
@@ -235,22 +236,23 @@ class Labels:
         return pd.Categorical.from_codes(self.codes, self.labels, validate=False)
 
 
-def read_labels(cells: pd.Series, known: Mapping[str, str]) -> Labels:
+def read_labels(cells: pd.Series, known: Mapping[str, str], empty: Iterable[str] = ()) -> Labels:
     """Read every cell as a label.
 
     ``known`` maps spellings to labels, which come first and are never taken for "unknown". Other
-    labels follow in sorted order, each in its commonest spelling.
+    labels follow in sorted order, each in its commonest spelling. Those in ``empty`` are unknown.
     """
     codes, values = distinct(cells)
     texts = [label_text(cell_text(value)) for value in values]
     keys = [label_key(text) for text in texts]
     named = {label_key(spelling): label for spelling, label in known.items()}
+    passed_over = {*named, *map(label_key, empty)}
     found: dict[str, str] = {}
     counts: Counter[tuple[str, str]] = Counter()
     for key, text, count in zip(keys, texts, np.bincount(codes).tolist(), strict=True):
         counts[key, text] += count
     for (key, text), _ in counts.most_common():
-        if key not in named and not means_unknown(key) and not is_error(text):
+        if key not in passed_over and not means_unknown(key) and not is_error(text):
             found.setdefault(key, text)
     labels = list(dict.fromkeys([*known.values(), *sorted(found.values())]))
     places = {label: place for place, label in enumerate(labels)}

@@ -6,14 +6,18 @@ from collections.abc import Iterable
 from minerisk.tables.parsing.cells import Marks
 
 
-def habit(columns: Iterable[Counter[Marks]]) -> Marks:
-    """What a table's columns, taken together, show of how its author writes numbers."""
+def habit(columns: Iterable[Counter[Marks]], delimiter: str | None) -> Marks:
+    """What a table's columns and delimiter show of how its author writes numbers."""
     columns = list(columns)
     leads = [_commas(marks) - _points(marks) for marks in columns]
     total: Counter[Marks] = sum(columns, Counter())
-    if sum(lead > 0 for lead in leads) > sum(lead < 0 for lead in leads):
+    commas, points = sum(lead > 0 for lead in leads), sum(lead < 0 for lead in leads)
+    if commas > points:
         return "point groups" if total["point groups"] else "comma"
-    return "comma groups" if total["comma groups"] and not _commas(total) else ""
+    if total["comma groups"] and not _commas(total):
+        return "comma groups"
+    # Programs that write decimal commas do not split their files at commas.
+    return "point" if points > commas or delimiter == "," else ""
 
 
 def _points(marks: Counter[Marks]) -> int:
@@ -36,7 +40,7 @@ def settle(marks: Counter[Marks], usual: Marks, chosen: str | None) -> dict[Mark
         decimals["either ."] = "."
     elif chosen or marks["point groups"] or (commas and usual == "point groups"):
         decimals["either ."] = chosen or ","
-    elif not commas and usual in ("", "comma groups"):
+    elif not commas and usual in ("point", "comma groups"):
         decimals["either ."] = "."
 
     if chosen:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from difflib import get_close_matches
+from difflib import SequenceMatcher
 from functools import lru_cache
 
 # Control characters other than tabs and line breaks, zero-width marks and lone surrogates.
@@ -66,10 +66,11 @@ def spellings_of(categories: list[str]) -> dict[str, str]:
     return known
 
 
-def nearest(name: str, headers: Iterable[str]) -> str:
-    """The header most like ``name``."""
-    keys = {header_key(header): header for header in headers}
-    return keys[get_close_matches(header_key(name), keys, n=1, cutoff=0)[0]]
+def likeness(first: str, second: str) -> float:
+    """From 0 to 1, how alike two names are. One that starts the other is at least 0.7 alike."""
+    short, long = sorted((header_key(first), header_key(second)), key=len)
+    starts = len(short) > 2 and long.startswith(short)
+    return max(SequenceMatcher(None, short, long).ratio(), 0.7 * starts)
 
 
 def column_letters(position: int) -> str:

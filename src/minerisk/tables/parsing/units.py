@@ -153,20 +153,25 @@ def bracketed_unit(text: str) -> str | None:
 
 
 @lru_cache(maxsize=4096)
-def split_unit(header: str) -> tuple[str, str | None]:
+def split_unit(header: str, expected: str | None = None) -> tuple[str, str | None]:
     """A header's name and unit: "Depth (m)", "Depth/m" and "Depth_m" give ("Depth", "m").
 
-    What is not a known unit stays in the name, so that it cannot match another unit's column.
+    What is neither a known unit nor the ``expected`` one stays in the name, so that it cannot match
+    another unit's column.
     """
     header = tidy(header)
     if len(header) > 200:
         return header, None
-    if (found := _IN_BRACKETS.fullmatch(header)) and (unit := bracketed_unit(found[2])):
+    own = {_key(expected).casefold(): expected} if expected and not known_unit(expected) else {}
+    found = _IN_BRACKETS.fullmatch(header)
+    if found and (unit := own.get(_key(found[2]).casefold()) or bracketed_unit(found[2])):
         return found[1], unit
     for mark in _SEPARATOR.finditer(header):
         name, rest = header[: mark.start()], header[mark.end() :]
         is_subscript = not mark[0].strip(" _") and rest in _SUBSCRIPTS
-        unit = known_unit(rest) or known_unit(rest.replace("_", "/"))
+        unit = (
+            own.get(_key(rest).casefold()) or known_unit(rest) or known_unit(rest.replace("_", "/"))
+        )
         if name and unit and not is_subscript:
             return name, unit
     return header, None

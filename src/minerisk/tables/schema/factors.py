@@ -1,11 +1,13 @@
 """What a model or a preset needs of a column."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel
 
 from minerisk.messages import InputError
+from minerisk.tables.parsing.normalisation import header_key
+from minerisk.tables.parsing.units import known_unit, split_unit
 from minerisk.tables.size_limits import MAX_CATEGORIES
 from minerisk.tables.table import Table
 
@@ -18,16 +20,38 @@ class Factor(BaseModel, extra="forbid", allow_inf_nan=False):
     unit: str | None = None
     aliases: list[str] = []
     """Other headers that mean this factor."""
+    other_columns: list[str] = []
+    """Headers that look like this factor's, but are known to mean something else."""
     categories: list[str] = []
     codes: dict[str, float] = {}
     """Words that stand for a number factor's values. No other values are then possible."""
     lowest: float | None = None
     highest: float | None = None
 
+    def apart_from(self, headers: Iterable[str | None]) -> Self:
+        """A copy that passes over these headers where another also fits."""
+        others = {*self.other_columns, *filter(None, headers)}
+        return self.model_copy(update={"other_columns": sorted(others)})
+
+
+def _bare_key(header: str, unit: str | None) -> str:
+    return header_key(split_unit(header, unit)[0])
+
 
 def factors_of(table: Table, names: Iterable[str]) -> list[Factor]:
     """Describe a table's own columns as factors. Dates and text count as categories."""
-    return [_factor(table, table.find(name)) for name in names]
+    factors = [_factor(table, table.find(name)) for name in names]
+    return [factor.apart_from(headers_for(table, factor) - {factor.name}) for factor in factors]
+
+
+def headers_for(table: Table, factor: Factor) -> set[str]:
+    """Every header that is the factor's name or an alias, whatever its unit."""
+    names = (factor.name, *factor.aliases)
+    keys = {key for name in names for key in (header_key(name), _bare_key(name, factor.unit))}
+    found = {h for key in keys for bare in (True, False) for h in table.named(key, bare)}
+    if factor.unit and not known_unit(factor.unit):
+        found |= {h for h in table.headers if _bare_key(h, factor.unit) in keys}
+    return found
 
 
 def _factor(table: Table, header: str) -> Factor:

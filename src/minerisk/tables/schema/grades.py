@@ -1,6 +1,7 @@
 """The grade of each site, in order of danger."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -16,6 +17,7 @@ from minerisk.tables.size_limits import MAX_GRADES
 from minerisk.tables.table import Table
 from minerisk.utils.array_types import Ints
 
+_INFINITY = re.compile(r"[+-]?(inf|infinity|∞)", re.IGNORECASE)
 _MOST_SPELLINGS = 50 * MAX_GRADES
 
 
@@ -27,7 +29,7 @@ class Grades:
     """Each row's place in ``labels``; -1 where it has no grade."""
     ordered: bool
     notes: list[Message]
-    """What ``Table.notes`` does not already say."""
+    """They take the place of the table's own: see ``Table.notes_without``."""
 
 
 def read_grades(
@@ -49,12 +51,15 @@ def read_grades(
     known = {label: label for label in named}
     known |= {other: label for other, label in others.items() if label_key(other) not in by_key}
     found = read_labels(table.cells[header], known)
+    if any(not math.isnan(_plain_number(label)) for label in found.labels):
+        # Among numbers, "inf" is a failed formula. Among words it could be a grade.
+        failed = [label for label in found.labels[len(named) :] if _INFINITY.fullmatch(label)]
+        found = read_labels(table.cells[header], known, failed) if failed else found
     if named:
         _refuse_unnamed(table, header, found, named)
     elif len(found.labels) > MAX_GRADES:
         raise _too_many(table, header)
     notes = label_notes(found, partial(table.quote, header))
-    notes = [note for note in notes if note not in table.notes]
     if named:
         return Grades(named, found.codes, True, notes)
     numbers = [_plain_number(label) for label in found.labels]

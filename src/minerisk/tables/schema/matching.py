@@ -11,19 +11,18 @@ import pandas as pd
 
 from minerisk.grading.placeholders import is_code, looks_like_code
 from minerisk.messages import InputError, Message, say
-from minerisk.tables.parsing.cells import Sense, cell_text
+from minerisk.tables.parsing.cells import Sense, cell_text, read_number
 from minerisk.tables.parsing.column_types import Labels, Numbers, distinct, read_labels
 from minerisk.tables.parsing.normalisation import (
     header_key,
     label_key,
     listed,
-    nearest,
     spellings_of,
 )
 from minerisk.tables.parsing.notes import code_note, label_notes, number_notes
 from minerisk.tables.parsing.units import convertible, is_signed, same_unit, split_unit
-from minerisk.tables.schema.factors import Factor
-from minerisk.tables.table import Table
+from minerisk.tables.schema.factors import Factor, headers_for
+from minerisk.tables.table import Table, nearest_hint
 from minerisk.utils.array_types import Floats, Ints
 
 OddKind = Literal[
@@ -65,6 +64,12 @@ class Matched:
     """The factors with numbers that name no unit, and were taken to be in the factor's."""
     _readers: "list[_FactorReader]" = field(repr=False)
 
+    @property
+    def unlisted(self) -> dict[str, Ints]:
+        """By factor, the rows with a word that is not among its codes or categories."""
+        found = {reader.factor.name: reader.unlisted() for reader in self._readers}
+        return {name: rows for name, rows in found.items() if len(rows)}
+
     @cached_property
     def notes(self) -> list[Message]:
         """What ``Table.notes`` does not already say."""
@@ -93,51 +98,56 @@ def match_factors(
 
 
 def match_headers(table: Table, factors: Sequence[Factor]) -> dict[str, str]:
-    """The header for each factor: its own name, then that name with any unit, then an alias."""
-    headers = {
-        factor.name: factor.name
-        for factor in factors
-        if factor.name in table.cells and not _is_bare(factor)
-    }
-    for stage in ("own", "any unit", "alias"):
-        for factor in factors:
-            if factor.name not in headers and (
-                header := _header_for(table, factor, stage, set(headers.values()))
-            ):
-                headers[factor.name] = header
-    missing = [factor.name for factor in factors if factor.name not in headers]
-    if missing:
-        spare = [header for header in table.headers if header not in headers.values()]
-        raise InputError(
-            "{table} lacks needed columns: {columns}. The nearest to '{column}' is '{nearest}'. "
-            "Add or rename the columns.",
-            table=table.name,
-            columns=listed((f"'{name}'" for name in missing), len(missing), shown=30),
-            column=missing[0],
-            nearest=nearest(missing[0], spare or table.headers),
+    """The header for each factor. A factor that no column fits, or that several fit, is refused."""
+    # A column that bears one factor's whole name is no other factor's.
+    owners: dict[str, set[str]] = {}
+    for factor in factors:
+        for header in table.named(header_key(factor.name)):
+            owners.setdefault(header, set()).add(factor.name)
+    owners |= {factor.name: {factor.name} for factor in factors}
+    headers: dict[str, str] = {}
+    for factor in factors:
+        free = (
+            h for h in headers_for(table, factor) if factor.name in owners.get(h, [factor.name])
         )
-    return {factor.name: headers[factor.name] for factor in factors}
-
-
-def _is_bare(factor: Factor) -> bool:
-    """A preset keeps a name and its unit apart, so "Gas" is no closer a match than "Gas (%)"."""
-    return bool(factor.aliases and factor.unit and not split_unit(factor.name)[1])
-
-
-def _header_for(table: Table, factor: Factor, stage: str, taken: set[str]) -> str | None:
-    found: set[str] = set()
-    for name in factor.aliases if stage == "alias" else [factor.name]:
-        found.update(table.named(header_key(name)))
-        if stage != "own" or _is_bare(factor):
-            found.update(table.named(header_key(split_unit(name)[0]), without_unit=True))
-    if len(found := found - taken) > 1:
-        raise InputError(
-            "Several columns of {table} could be '{factor}': {columns}. Keep one of them.",
-            table=table.name,
-            factor=factor.name,
-            columns=", ".join(f"'{header}'" for header in sorted(found)),
+        found = _likeliest(table, factor, sorted(free, key=table.column_positions.__getitem__))
+        if len(found) > 1:
+            raise InputError(
+                "Several columns of {table} could be '{factor}': {columns}. Keep one of them.",
+                table=table.name,
+                factor=factor.name,
+                columns=", ".join(f"'{header}'" for header in found),
+            )
+        if found:
+            headers[factor.name], owners[found[0]] = found[0], {factor.name}
+    if missing := [factor for factor in factors if factor.name not in headers]:
+        first, names = missing[0], listed((f"'{f.name}'" for f in missing), len(missing), shown=30)
+        spare = set(table.headers) - set(headers.values())
+        raise table.header_error(
+            say("{table} lacks needed columns: {columns}.", table=table.name, columns=names),
+            *nearest_hint(first.name, [first.name, *first.aliases], sorted(spare)),
+            say("Add or rename the columns."),
         )
-    return found.pop() if found else None
+    return headers
+
+
+def _likeliest(table: Table, factor: Factor, headers: list[str]) -> list[str]:
+    """Of several headers that fit a factor, those that are not plainly something else."""
+    name, needed = split_unit(factor.name, factor.unit)[0], factor.unit
+
+    def same_quantity(header: str) -> bool:
+        unit = table.header_unit(header, needed)
+        # %LEL does not convert to %, but measures the same gas.
+        return not unit or not needed or convertible(unit.replace("%LEL", "%"), needed)
+
+    def same_symbol(header: str) -> bool:
+        """Engineers' symbols differ by case alone, as d and D do."""
+        own = split_unit(header, needed)[0]
+        return len(name) > 2 or own == name or own.casefold() != name.casefold()
+
+    for fits in (lambda header: header not in factor.other_columns, same_quantity, same_symbol):
+        headers = list(filter(fits, headers)) or headers
+    return headers
 
 
 class _FactorReader:
@@ -145,7 +155,7 @@ class _FactorReader:
 
     def __init__(self, table: Table, factor: Factor, header: str, past: Floats | None) -> None:
         self.table, self.factor, self.header, self.past = table, factor, header, past
-        self.unit = table.header_unit(header)
+        self.unit = table.header_unit(header, factor.unit)
         self.lowest = -math.inf if factor.lowest is None else factor.lowest
         self.highest = math.inf if factor.highest is None else factor.highest
         self.odd: dict[OddKind, list[Ints]] = {}
@@ -167,19 +177,22 @@ class _FactorReader:
         self._mark("unreadable", refused)
         if self.factor.codes:
             self._decode(values)
+        self._mark("unreadable", self._remove_possible_thousands(values, numbers))
         self._mark("placeholder", self._remove_placeholders(values, numbers))
         self._mark("impossible", self._remove_impossible(values))
         return values
 
     def _refuse_other_unit(self) -> None:
         if self.unit and self.factor.unit and not convertible(self.unit, self.factor.unit):
-            raise InputError(
-                "Column '{column}' of {table} is in {unit}, but {needed} is needed, and there is "
-                "no exact conversion. Convert the column and change its header.",
-                column=self.header,
-                table=self.table.name,
-                unit=self.unit,
-                needed=self.factor.unit,
+            raise self.table.header_error(
+                say(
+                    "Column '{column}' of {table} is in {unit}, but {needed} is needed, and there "
+                    "is no exact conversion. Convert the column and change its header.",
+                    column=self.header,
+                    table=self.table.name,
+                    unit=self.unit,
+                    needed=self.factor.unit,
+                )
             )
 
     def _mark(self, kind: OddKind, rows: Ints) -> None:
@@ -209,6 +222,21 @@ class _FactorReader:
         for kind, groups in earlier.items():
             for rows in groups:
                 self._mark(kind, rows[~is_word[rows]])
+
+    def _remove_possible_thousands(self, values: Floats, numbers: Numbers) -> Ints:
+        """A DataFrame's text such as 16.000, where the past sites speak for sixteen thousand."""
+        table, cells = self.table, self.table.cells[self.header]
+        is_open = table.file_sha256 is None and not table.decimal and cells.dtype.kind == "O"
+        if not is_open or self.past is None or not (self.past > 0).any():
+            return np.empty(0, dtype=np.intp)
+        least, usual = np.quantile(self.past[self.past > 0], [0.02, 0.5])
+        rows = np.flatnonzero(
+            (numbers.values >= 1) & (values > 0) & (values < min(least, usual / 10))
+        )
+        typed = cells.array.take(rows).tolist()
+        rows = rows[[isinstance(c, str) and read_number(c).marks == "either ." for c in typed]]
+        values[rows] = np.nan
+        return rows
 
     def _remove_placeholders(self, values: Floats, numbers: Numbers) -> Ints:
         factor, reference = self.factor, self.past
@@ -252,6 +280,12 @@ class _FactorReader:
             for (row, kind), text in zip(kinds.items(), texts, strict=True)
         ]
 
+    def unlisted(self) -> Ints:
+        if self.labels and self.factor.categories:
+            return np.flatnonzero(self.labels.codes >= len(self.factor.categories))
+        groups = self.odd.get("unreadable", []) if self.factor.codes else []
+        return np.unique(np.concatenate([np.empty(0, dtype=np.intp), *groups]))
+
     def unit_is_assumed(self) -> bool:
         if self.unit or not self.factor.unit or self.labels:
             return False
@@ -288,7 +322,7 @@ class _FactorReader:
                 column=column,
                 unit=unit,
             )
-        elif self.unit_is_assumed():
+        elif self.unit_is_assumed() and not self.table.unit(column):
             note = say(
                 "Column '{column}' names no unit, and was read as {unit}.",
                 column=column,

@@ -62,7 +62,7 @@ def assign_roles(
         )
     if both := sorted(ignored & kept):
         raise InputError("'{column}' is in both --ignore and --keep.", column=both[0])
-    described = _preset_factors(table, preset, target, ignored) if preset else {}
+    described = _preset_factors(table, preset, target, ignored, kept) if preset else {}
     taken = {*described, target or ""}
     roles = ColumnRoles([], group, kept | set(described), {}, find_roles(table, taken))
     dates = time_parts(table, taken)
@@ -84,9 +84,10 @@ def assign_roles(
 
 
 def _preset_factors(
-    table: Table, preset: Preset, target: str | None, ignored: set[str]
+    table: Table, preset: Preset, target: str | None, ignored: set[str], kept: set[str]
 ) -> dict[str, Factor]:
-    headers = match_headers(table, preset.factors)
+    factors = [factor.apart_from([target, *ignored]) for factor in preset.factors]
+    headers = match_headers(table, [factor.apart_from(kept) for factor in factors])
     for limit in preset.limits:
         if headers[limit.column] in ignored:
             raise InputError(
@@ -95,7 +96,7 @@ def _preset_factors(
             )
     if target in headers.values():
         raise InputError("'{column}' is an input of the preset, not its grade.", column=target)
-    return {headers[factor.name]: factor for factor in preset.factors}
+    return {headers[factor.name]: factor for factor in factors}
 
 
 def _headers(table: Table, names: Sequence[str]) -> set[str]:

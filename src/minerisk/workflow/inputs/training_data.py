@@ -121,7 +121,7 @@ def load_training_data(
         time_ordered=line is not None,
         simulated=is_simulated(table),
         columns=column_uses(table, roles, target, inputs),
-        notes=[*table.notes, *outcomes.notes, *matched.notes],
+        notes=[*table.notes_without(target), *outcomes.notes, *matched.notes],
         findings=findings,
         structure=structure(X.rename(columns=matched.headers), y),
         provenance=provenance(job, table.name, table.sha256, given | dict(extra)),

@@ -40,9 +40,10 @@ def migrate(header: Header) -> Header:
 
 
 def _from_format_1(header: Header) -> Header:
+    others = [use["name"] for use in header["training"]["columns"] if use["role"] != "input"]
     return {
         "version": 2,
-        "factors": header["factors"],
+        "factors": [factor | {"other_columns": others} for factor in header["factors"]],
         "preset": header["preset"],
         "training": _with_keys(header["training"]),
         "grader": _with_tags(header["judge"]),
