@@ -114,7 +114,7 @@ def test_bad_input_gets_one_message_status_2_and_no_output(run, folder, words, c
 
 
 def test_users_text_stays_text_in_the_terminal(run, past_sites):
-    past_sites[:1].assign(risk="[red]x\x1b[2J").to_csv("new.csv", index=False)
+    past_sites[:1].assign(Site="[red]x\x1b[2J").to_csv("new.csv", index=False)
     out = run("grade", "site.model", "new.csv")[1]
     assert "[red]x" in out
     assert "\x1b" not in out
@@ -122,7 +122,7 @@ def test_users_text_stays_text_in_the_terminal(run, past_sites):
 
 @pytest.mark.parametrize("console", ["gbk", "ascii"])
 def test_it_works_whatever_the_locale_and_console(past_sites, console):
-    past_sites[:3].assign(risk="采空区 ²😀").to_csv("new.csv", index=False)
+    past_sites[:3].assign(Site="采空区 ²😀").to_csv("new.csv", index=False)
     plain = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     words = ["grade", "site.model", "new.csv", "--lang", "zh", "--report", "r.html"]
     done = process(*words, PYTHONIOENCODING=console, **plain)
@@ -190,3 +190,13 @@ def test_sigterm_while_saving_leaves_nothing_behind(folder, step):
     done = process(*words, before=stop, TMPDIR=str(folder))
     assert (done.returncode, done.stderr) == (143, b"")
     assert contents(folder) == before
+
+
+def test_the_terminal_names_sites_by_their_id_and_gives_a_caution_once(run, past_sites):
+    new = past_sites[1:4].rename(columns={"noise": "noise (m)"})
+    names = {"Mine": "North", "Date": "2026-03-01", "Site": ["S-1", "S-2", "S-3"]}
+    new.assign(**names)[[*names, *new]].to_csv("new.csv", index=False)
+    _, out, errors = run("grade", "site.model", "new.csv")
+    assert [line.split()[1] for line in out.splitlines()] == ["Site", "S-1", "S-2", "S-3"]
+    assert (out + errors).count("its unit in training is not known") == 1
+    assert "Cautions" in errors and "Flagged for review: 0 of 3" in errors

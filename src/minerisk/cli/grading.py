@@ -31,6 +31,7 @@ def grade(
     from minerisk.api import check_outputs, save_with_report
     from minerisk.cli.console import Console
     from minerisk.cli.printing import print_graded, print_tally
+    from minerisk.messages import say
     from minerisk.tables.export.writer import check_table_output
     from minerisk.tables.reader import open_table
     from minerisk.tables.table import ReadOptions
@@ -39,17 +40,16 @@ def grade(
     sites = open_table(table, ReadOptions(**options))
     if output:
         check_table_output(output, len(sites))
-    from minerisk.workflow.persistence.load import load
-
-    graded = load(model).assess(sites, reasons=reasons, similar=similar)
+    graded = minerisk.load(model).assess(sites, reasons=reasons, similar=similar)
     graded.options = options | {"similar": similar or None}
     save_with_report(graded, lambda path: graded.save(path, lang), output, report, lang)
     errors = Console(lang, sys.stderr)
-    errors.lines(*graded.notes, *graded.cautions)
+    errors.lines(*graded.notes)
     if not output:
         print_graded(Console(lang), graded)
     print_tally(errors, graded)
     errors.wrote(output, report)
+    errors.section(say("Cautions"), graded.cautions)
 
 
 @o.shared(o.read_options)

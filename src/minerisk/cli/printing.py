@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from minerisk.cli.console import Cell, Console
 from minerisk.evaluation.results import Rate, Scores
 from minerisk.grading.conformal import Promise
+from minerisk.grading.output_columns import CAUTIONS, SENTENCE_COLUMNS
 from minerisk.messages import say
-from minerisk.tables.parsing.cells import cell_text
 from minerisk.tables.parsing.normalisation import shortened
 from minerisk.workflow.graded import Graded
 from minerisk.workflow.results.summaries import (
@@ -148,14 +148,14 @@ def print_methods(out: Console, summary: CompareSummary) -> None:
 
 
 def print_graded(out: Console, graded: Graded) -> None:
-    """A line for each site, named by its row and by the first column that is no input."""
-    table, added = graded.table, graded.columns(out.lang).drop(columns="cautions")
+    """A line for each site. The cautions are the same for all, and are left to the caller."""
+    added = graded.columns(out.lang).drop(columns=CAUTIONS)
     header: list[Cell] = [say("Row")]
-    columns = [[str(number) for number in table.row_numbers]]
-    if name := next((h for h in table.headers if h not in graded.inputs), None):
-        header.append(name)
-        columns.append([shortened(cell_text(cell)) for cell in table.cells[name].tolist()])
-    notes = [name for name in ("flags", "reasons", "similar_cases") if name in added]
+    columns = [[str(number) for number in graded.table.row_numbers]]
+    if graded.roles.site:
+        header.append(" / ".join(graded.roles.site))
+        columns.append([shortened(name) for name in graded.roles.site_names(graded.table)])
+    notes = [name for name in SENTENCE_COLUMNS if name in added]
     for name, values in added.drop(columns=notes).items():
         header.append(name)
         columns.append([f"{v:.2f}" if isinstance(v, float) else v for v in values.tolist()])
@@ -165,8 +165,8 @@ def print_graded(out: Console, graded: Graded) -> None:
 
 
 def print_tally(out: Console, graded: Graded) -> None:
-    counts = graded.columns()["action_grade"].value_counts()
-    tally = ", ".join(f"{grade}: {counts.get(grade, 0)}" for grade in graded.model.grades)
+    action = graded.predictions.action
+    tally = ", ".join(f"{g}: {(action == k).sum()}" for k, g in enumerate(graded.model.grades))
     out.lines(
         say(
             "Sites by action grade: {tally}. Flagged for review: {flagged} of {rows}.",

@@ -7,6 +7,7 @@ from pathlib import PureWindowsPath
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from minerisk.grading import output_columns
 from minerisk.messages import Message, catalogue, say
 from minerisk.report import excerpts, figures, palette
 from minerisk.workflow.results.verdict import percent
@@ -35,6 +36,7 @@ def environment(lang: str, *packages: str) -> Environment:
         say=say,
         lang=lang,
         html_lang=_HTML_LANGUAGES.get(lang, lang),
+        columns=output_columns,
         excerpts=excerpts,
         figures=figures,
         palette=palette,

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from minerisk.messages import Message
 from minerisk.tables.export.blank_workbook import template_header
-from minerisk.tables.reader import open_table
 from minerisk.tables.schema.factors import Factor
-from minerisk.tables.schema.matching import match_factors
 from minerisk.web.localised_names import factor_name, in_language
 from minerisk.workflow.model import Model
 
@@ -61,11 +60,12 @@ class Stretch:
 class Answer:
     site: dict[str, Any]
     """The graded columns."""
+    cautions: list[Message]
     fields: list[Field]
     faults: dict[str, str]
     """What is odd about a typed value, by factor."""
     stretches: dict[str, list[Stretch]]
-    """By field's label."""
+    """By field's heading."""
 
 
 def fields(model: Model, lang: str) -> list[Field]:
@@ -101,12 +101,14 @@ def answer(model: Model, values: Mapping[str, str], lang: str) -> Answer:
     """Grade a site whose ``values`` are text, by factor name."""
     form = fields(model, lang)
     typed = [values.get(field.factor.name, "") for field in form]
-    site = {f.label: f.options.get(text, text) for f, text in zip(form, typed, strict=True)}
-    table = open_table(pd.DataFrame([site]))
+    # The headers name the units, so that a small value is not taken for one in another unit.
+    site = {f.heading: f.options.get(text, text) for f, text in zip(form, typed, strict=True)}
+    graded = model.assess(pd.DataFrame([site]))
     return Answer(
-        site=model.assess(table).columns(lang).iloc[0].to_dict(),
+        site=graded.columns(lang).iloc[0].to_dict(),
+        cautions=graded.cautions,
         fields=form,
-        faults={cell.factor: cell.kind for cell in match_factors(table, model.factors).odd},
+        faults={cell.factor: cell.kind for cell in graded.matched.odd},
         stretches=_sweep(model, site, form),
     )
 
@@ -114,12 +116,13 @@ def answer(model: Model, values: Mapping[str, str], lang: str) -> Answer:
 def _sweep(model: Model, site: dict[str, str], form: list[Field]) -> dict[str, list[Stretch]]:
     importance = [model.training.importance.get(name, 0) for name in model.training.features]
     leading = np.argsort(importance, kind="stable")[-_MOST_SWEEPS:]
-    trials = {form[place].label: form[place].trials() for place in leading}
+    trials = {form[place].heading: form[place].trials() for place in leading}
     variants = [site | {name: value} for name, values in trials.items() for value in values]
     if not variants:
         return {}
-    graded = model.assess(open_table(pd.DataFrame(variants)), reasons=False)
-    grades = iter(graded.columns()["action_grade"].tolist())
+    # One odd value is repeated in most variants, which must not get them all refused.
+    graded = model.assess(pd.DataFrame(variants), reasons=False, live=True)
+    grades = (model.grades[action] for action in graded.predictions.action)
     return {
         name: _stretches(list(islice(grades, len(values))), values)
         for name, values in trials.items()

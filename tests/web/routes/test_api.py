@@ -19,7 +19,8 @@ def test_a_row_comes_back_as_sent_with_the_graded_columns(client):
     sent = {"Place": "=1+1 <b>东翼</b>", "Shift": 2, "Checked": True, "Note": None, **SITE}
     (row,) = grade(client, sent)
     probabilities = [f"p_{level}" for level in range(5)]
-    assert list(row) == [*sent, "likely_grade", "action_grade", *probabilities, "flags", "reasons"]
+    sentences = ["flags", "reasons", "cautions"]
+    assert list(row) == [*sent, "likely_grade", "action_grade", *probabilities, *sentences]
     assert json.dumps({name: row[name] for name in sent}) == json.dumps(sent)
     assert sum(row[name] for name in probabilities) == pytest.approx(1, abs=1e-3)
     assert row["reasons"]
@@ -102,3 +103,9 @@ def test_a_key_that_is_given_twice_is_refused_with_both_values(client):
     reply = client.post("/api/grade", content=body, headers={"Content-Type": "application/json"})
     assert reply.status_code == 422
     assert "'Gas concentration' is given twice, as 1.9 and as 0.2" in reply.json()["detail"]
+
+
+def test_cautions_stand_apart_from_the_flags(client):
+    reply = client.post("/api/grade", json={"rows": [SITE, SITE]}).json()
+    assert reply["cautions"] == ["the model learned from simulated data"]
+    assert [row["flags"] for row in reply["rows"]] == ["", ""]

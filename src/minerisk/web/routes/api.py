@@ -32,8 +32,9 @@ class GradeRequest(BaseModel):
 
 class GradeResponse(BaseModel):
     rows: list[dict[str, Cell]] = Field(
-        description="Each site as sent, with likely_grade, action_grade, p_<grade>, flags, reasons."
+        description="Each site as sent, with the columns of a graded table."
     )
+    cautions: list[str] = Field(description="What concerns the model or all of the rows.")
 
 
 class ErrorResponse(BaseModel):
@@ -67,12 +68,13 @@ def grade(
     table = open_table(pd.DataFrame(sites.rows, dtype=object))
     table.name = "rows"
     graded = workspace.served.model.assess(table)
-    frame = graded.frame(lang or request.app.state.settings.lang or "en")
+    lang = lang or request.app.state.settings.lang or "en"
+    frame, cautions = graded.frame(lang), [caution.render(lang) for caution in graded.cautions]
     _refuse_other_spellings(sites.rows, {table.given_headers.get(h, h) for h in graded.inputs})
     columns = frame.columns.tolist()
     rows = [dict(zip(columns, row, strict=True)) for row in frame.to_numpy().tolist()]
     # A reason may be longer than a cell that was sent, so the reply is not validated again.
-    reply = GradeResponse.model_construct(rows=rows).model_dump_json()
+    reply = GradeResponse.model_construct(rows=rows, cautions=cautions).model_dump_json()
     return Response(reply, media_type="application/json")
 
 
