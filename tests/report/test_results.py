@@ -1,11 +1,13 @@
 """Reports of real runs, on simulated tables."""
 
+import pickle
 import re
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from minerisk.messages import InputError
 from minerisk.models.preprocessing.scalers import MeanScaler
 from minerisk.models.svm.lssvm import LSSVMClassifier
 from minerisk.report import excerpts
@@ -55,8 +57,8 @@ def test_graded_sites_come_most_dangerous_first_and_a_long_table_stays_small(mod
     graded = model.assess(open_table(table), reasons=False)
     excerpt, actions = excerpts.most_dangerous(graded), graded.columns()["action_grade"].astype(str)
     assert [site.action for site in excerpt.sites] == sorted(actions, reverse=True)[:200]
-    assert all(site.action == actions[site.row - 2] for site in excerpt.sites)
-    assert all(site.labels == [f"<b>S{site.row - 2}"] for site in excerpt.sites)
+    assert all(site.action == actions[int(site.row) - 2] for site in excerpt.sites)
+    assert all(site.name == f"<b>S{int(site.row) - 2}" for site in excerpt.sites)
     assert excerpt.action_counts == actions.value_counts().to_dict()
     page = render_report(graded)
     assert "200 most dangerous of 5,000" in page and "<b>S" not in page
@@ -92,3 +94,39 @@ def test_a_comparison_shows_every_method():
     )
     assert re.findall(r'"Method"><span>([\w-]+)', page).count("lssvm") == 1
     assert page.count('class="matrix confusion"') == 2
+
+
+@pytest.fixture(scope="module")
+def graded(model):
+    table = sites([4, 4, 2, 2], seed=3).drop(columns="Grade")
+    names = {"Mine": "North", "Date": "2026-03-01", "Site": [f"S-{row}" for row in range(12)]}
+    return model.grade(table.assign(**names)[[*names, *table]])
+
+
+def listed(frame):
+    cells = r'"Site">(.*?)<.*?class="chip".*?>(.*?)<'
+    return re.findall(cells, render_report(frame), flags=re.S)
+
+
+def test_a_graded_table_has_a_report_after_it_is_sorted_filtered_or_stored(graded, tmp_path):
+    graded.to_parquet(tmp_path / "graded.parquet")
+    stored = [pd.read_parquet(tmp_path / "graded.parquet"), pickle.loads(pickle.dumps(graded))]
+    some = graded.sort_values("Dip").iloc[::2].reset_index(drop=True)
+    for frame in (graded, *stored, some):
+        assert dict(listed(frame)) == dict(zip(frame["Site"], frame["action_grade"], strict=True))
+    assert "covers 6 of the 12 rows" in render_report(some)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda frame: pd.DataFrame(frame.to_dict()), "which model graded it"),
+        (lambda frame: frame.drop(columns="flags"), "lacks columns: flags"),
+        (lambda frame: frame.assign(action_grade="9"), "0, 1, 2, 3"),
+        (lambda frame: frame[:0], "at least one row"),
+        (lambda frame: frame["flags"], "no report of a Series"),
+    ],
+)
+def test_what_is_no_graded_table_gets_a_clear_error(graded, change, cause):
+    with pytest.raises(InputError, match=cause):
+        render_report(change(graded))

@@ -121,10 +121,11 @@ def test_the_language_is_the_readers_then_the_servers_then_the_browsers(connect)
 
 def test_a_band_shows_the_grade_that_each_value_would_get(gas_model):
     answer = what_if.answer(gas_model, SITE, "en")
-    assert len(answer.stretches["Gas concentration"]) > 2
+    site = {field.heading: SITE[field.factor.name] for field in answer.fields}
+    assert len(answer.stretches["Gas concentration (%)"]) > 2
     for name, stretches in answer.stretches.items():
         for stretch in stretches:
-            ends = [SITE | {name: stretch.values[end]} for end in (0, -1)]
+            ends = [site | {name: stretch.values[end]} for end in (0, -1)]
             assert set(gas_model.grade(pd.DataFrame(ends))["action_grade"]) == {stretch.grade}
 
 
@@ -143,7 +144,7 @@ def test_the_store_drops_the_least_recently_used_past_either_bound(size, kept):
 def test_a_presets_form_is_worded_in_chinese_and_grades_alike(gas_model):
     english, chinese = (what_if.answer(gas_model, SITE, lang) for lang in ("en", "zh"))
     assert [field.heading for field in chinese.fields][2:] == ["风速 (m/s)", "瓦斯 (%)"]
-    assert chinese.stretches["瓦斯"] == english.stretches["Gas concentration"]
+    assert chinese.stretches["瓦斯 (%)"] == english.stretches["Gas concentration (%)"]
 
 
 def test_the_demo_has_new_sites_to_grade_in_either_language(client):
@@ -167,3 +168,17 @@ def test_a_method_that_would_take_hours_says_so(client):
 def test_scripts_are_served_as_scripts_whatever_the_system_calls_them(connect):
     mimetypes.add_type("text/plain", ".js")
     assert "javascript" in connect().get("/static/app.js").headers["content-type"]
+
+
+def test_a_caution_is_shown_once_on_each_page_and_flags_no_site(client):
+    ordinary = pd.DataFrame([SITE] * 3).to_csv(index=False).encode()
+    graded = upload(client, "/models/served/upload", "new.csv", ordinary)
+    one_site = client.post("/models/served/site", json=SITE)
+    for reply in (client.get(graded), client.get(f"{graded}/html"), one_site):
+        assert reply.text.count("learned from simulated data") == 1
+        assert "For review" not in reply.text and "Sites flagged" not in reply.text
+
+
+def test_a_small_reading_on_the_page_is_in_the_unit_that_the_page_shows(gas_model):
+    answer = what_if.answer(gas_model, SITE | {"Gas concentration": "0.02"}, "en")
+    assert "limit" not in answer.site["flags"]

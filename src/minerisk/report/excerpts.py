@@ -1,28 +1,29 @@
 """What a report shows of a table too large to show whole, so that the file stays small."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+import json
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from minerisk.workflow.results.summaries import CorrelationSummary
-
-if TYPE_CHECKING:
-    from minerisk.workflow.graded import Graded
+from minerisk.audit.roles import Roles, find_roles
+from minerisk.grading.output_columns import ACTION, FLAGS, LIKELY, REASONS, probability_column
+from minerisk.messages import InputError, Message, say
+from minerisk.tables.reader import open_table
+from minerisk.tables.table import Table
+from minerisk.workflow.graded import SUMMARY_KEY, Graded
+from minerisk.workflow.results.summaries import CorrelationSummary, GradeSummary
 
 MOST_FACTORS = 14
 MOST_COMPONENTS = 8
 MOST_LINES = 60
 MOST_COLUMNS = 250
 MOST_SITES = 200
-_MOST_LABELS = 2
 
 
-@dataclass(frozen=True)
-class Site:
-    row: int
-    labels: list[str]
-    """Its cells in the first columns that are no inputs, which usually name it."""
+class Site(NamedTuple):
+    row: str
+    name: str
     action: str
     likely: str
     probability: float
@@ -30,12 +31,12 @@ class Site:
     flags: str
 
 
-@dataclass(frozen=True)
-class GradedExcerpt:
-    rows: int
+class GradedExcerpt(GradeSummary):
     action_counts: dict[str, int]
     flagged: int
-    label_columns: list[str]
+    row_heading: Message
+    name_heading: str
+    """Empty if no column names the sites."""
     sites: list[Site]
 
 
@@ -45,42 +46,64 @@ def most_correlated(structure: CorrelationSummary) -> list[int]:
     return sorted(np.argsort(-strength, kind="stable")[:MOST_FACTORS].tolist())
 
 
-def most_dangerous(graded: "Graded", lang: str = "en") -> GradedExcerpt:
+def most_dangerous(graded: Graded | pd.DataFrame, lang: str = "en") -> GradedExcerpt:
     """The sites with the highest action grade and, within a grade, the highest expected grade."""
-    added, table, grades = graded.columns(lang), graded.table, graded.model.grades
-    action = added["action_grade"].map({g: i for i, g in enumerate(grades)}).to_numpy(dtype=int)
-    probabilities = added[[f"p_{grade}" for grade in grades]].to_numpy()
-    order = np.lexsort((-probabilities @ np.arange(len(grades)), -action))[:MOST_SITES]
-    label_columns = _label_columns(graded)
-    labels = table.cells[label_columns].iloc[order].astype("string").fillna("").to_numpy().tolist()
+    if isinstance(graded, Graded):
+        summary, added, table, roles = (
+            graded.summary,
+            graded.columns(lang),
+            graded.table,
+            graded.roles,
+        )
+        rows, row_heading = table.row_numbers, say("Row")
+    else:
+        # It may have been sorted or filtered, so the rows of its file are no longer known.
+        summary, added, table, roles = _read_graded_frame(graded)
+        rows, row_heading = graded.index.to_numpy(), say("Index")
+    grades = list(summary.training.grade_counts)
+    action = pd.Index(grades).get_indexer(added[ACTION])
+    chances = added[[probability_column(grade) for grade in grades]].to_numpy(dtype=float)
+    order = np.lexsort((-chances @ np.arange(len(grades)), -action))[:MOST_SITES]
+    names = roles.site_names(table)
     sites = [
-        Site(
-            row=table.row_number(position),
-            labels=names,
-            action=site["action_grade"],
-            likely=site["likely_grade"],
-            probability=probabilities[position].max(),
-            reasons=site["reasons"],
-            flags=site["flags"],
-        )
-        for position, names, site in zip(
-            order.tolist(), labels, added.iloc[order].to_dict("records"), strict=True
-        )
+        Site(str(rows[i]), names[i], s[ACTION], s[LIKELY], chances[i].max(), s[REASONS], s[FLAGS])
+        for i, s in zip(order.tolist(), added.iloc[order].to_dict("records"), strict=True)
     ]
-    counts = np.bincount(action, minlength=len(grades)).tolist()
     return GradedExcerpt(
-        rows=len(added),
-        action_counts=dict(zip(grades, counts, strict=True)),
-        flagged=int((added["flags"] != "").sum()),
-        label_columns=label_columns,
+        **dict(summary),
+        action_counts={grade: int((action == k).sum()) for k, grade in enumerate(grades)},
+        flagged=int((added[FLAGS] != "").sum()),
+        row_heading=row_heading,
+        name_heading=" / ".join(roles.site),
         sites=sites,
     )
 
 
-def _label_columns(graded: "Graded") -> list[str]:
-    taken = {
-        *graded.model.training.features,
-        graded.model.training.target,
-        *graded.columns().columns,
-    }
-    return [name for name in graded.table.cells.columns if name not in taken][:_MOST_LABELS]
+def _read_graded_frame(frame: pd.DataFrame) -> tuple[GradeSummary, pd.DataFrame, Table, Roles]:
+    """The parts of what ``Model.grade`` returned."""
+    if SUMMARY_KEY not in frame.attrs:
+        raise InputError(
+            "This DataFrame does not say which model graded it. Give the table that model.grade "
+            "returned. It may be sorted or filtered, but not merged or read back from a CSV."
+        )
+    summary = GradeSummary.model_validate(json.loads(frame.attrs[SUMMARY_KEY]))
+    grades = list(summary.training.grade_counts)
+    needed = [LIKELY, ACTION, *map(probability_column, grades), FLAGS, REASONS]
+    if lost := [name for name in needed if list(frame.columns).count(name) != 1]:
+        raise InputError("The graded table lacks columns: {columns}.", columns=", ".join(lost))
+    if frame.empty or not frame[ACTION].isin(grades).all():
+        raise InputError(
+            "The graded table needs at least one row, each with one of these texts as its "
+            "action grade: {grades}.",
+            grades=", ".join(grades),
+        )
+    if len(frame) != summary.rows:
+        note = say(
+            "This report covers {rows} of the {total} rows that were graded.",
+            rows=len(frame),
+            total=summary.rows,
+        )
+        summary.notes, summary.rows = [note, *summary.notes], len(frame)
+    table = open_table(frame)
+    roles = find_roles(table, taken=[*summary.inputs, summary.training.target or "", *needed])
+    return summary, frame[needed].fillna({FLAGS: "", REASONS: ""}), table, roles

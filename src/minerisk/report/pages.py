@@ -2,38 +2,66 @@
 
 from collections.abc import Sequence
 from os import PathLike
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
+import pandas as pd
+
+from minerisk.messages import InputError
+from minerisk.report.excerpts import most_dangerous
 from minerisk.report.templating import environment
 from minerisk.utils.files import atomic_write
+from minerisk.workflow.graded import Graded
 from minerisk.workflow.results.summaries import CompareSummary, TableSummary, TrainSummary
 
-if TYPE_CHECKING:
-    from minerisk.workflow.graded import Graded
+Result: TypeAlias = TableSummary | Graded | pd.DataFrame
+_TEMPLATES: dict[type, str] = {
+    TrainSummary: "train",
+    CompareSummary: "compare",
+    TableSummary: "inspect",
+}
 
-Result: TypeAlias = "TableSummary | Graded"
 
-
-def render_report(result: "Result | Sequence[Result]", lang: str = "en") -> str:
+def render_report(result: Result | Sequence[Result], lang: str = "en") -> str:
     """The report of one result, or of several in turn."""
-    results = result if isinstance(result, Sequence) else [result]
-    chapters = [(_job(each), each) for each in results]
+    results = result if isinstance(result, list | tuple) and result else [result]
+    chapters = [_chapter(each, lang) for each in results]
     return environment(lang).get_template("report/document.html").render(chapters=chapters)
 
 
 def write_report(
-    path: str | PathLike[str], result: "Result | Sequence[Result]", lang: str = "en"
+    path: str | PathLike[str], result: Result | Sequence[Result], lang: str = "en"
 ) -> None:
-    """Save the report. An earlier file at ``path`` stays whole until the new one is complete."""
+    """Write a report: one HTML file, which opens without a network.
+
+    Parameters
+    ----------
+    path : path
+        The file to write. An earlier report stays whole until the new one is complete.
+    result : summary, DataFrame, or a list of them
+        What `inspect` or `compare` returned, ``model.training``, or the table that
+        ``model.grade`` returned. That table may have been sorted or filtered.
+    lang : {"en", "zh"}, default="en"
+        The report's language. A table's flags and reasons stay in the one it was graded in.
+
+    Examples
+    --------
+    >>> model = minerisk.load("minerisk-demo/goaf.model")
+    >>> graded = model.grade("minerisk-demo/goaf-new.csv")
+    >>> minerisk.write_report("goafs.html", [model.training, graded])
+    """
     page = render_report(result, lang)
     with atomic_write(path) as file:
         file.write(page.encode())
 
 
-def _job(result: Result) -> str:
-    """The job that gave a result, which is also the name of its template."""
-    if isinstance(result, TrainSummary):
-        return "train"
-    if isinstance(result, CompareSummary):
-        return "compare"
-    return "inspect" if isinstance(result, TableSummary) else "grade"
+def _chapter(result: object, lang: str) -> tuple[str, object]:
+    """The name of a result's template, and what that template shows."""
+    if isinstance(result, Graded | pd.DataFrame):
+        return "grade", most_dangerous(result, lang)
+    if type(result) not in _TEMPLATES:
+        raise InputError(
+            "There is no report of a {kind}. Give model.training, or what model.grade, inspect or "
+            "compare returned.",
+            kind=type(result).__name__,
+        )
+    return _TEMPLATES[type(result)], result

@@ -87,7 +87,7 @@ class Workspace:
         self.models: LRUStore[OpenModel] = LRUStore(most_items=50)
         self.trainer = Trainer(self._keep_trained)
         self.visited, self.quit = Event(), Event()
-        self._last_graded: tuple[UploadedSites, str, Graded] | None = None
+        self._last_graded: tuple[UploadedSites, Graded] | None = None
 
     def model(self, key: str) -> OpenModel:
         return self.served if key == SERVED and self.served else self.models.get(key)
@@ -95,14 +95,13 @@ class Workspace:
     def open_models(self) -> list[tuple[str, OpenModel]]:
         return ([(SERVED, self.served)] if self.served else []) + self.models.newest_first()
 
-    def graded(self, sites: UploadedSites, lang: str) -> Graded:
+    def graded(self, sites: UploadedSites) -> Graded:
         """Only the last result is kept, since it is far larger than the file that it came from."""
         last = self._last_graded
-        if last is None or last[:2] != (sites, lang):
+        if last is None or last[0] is not sites:
             table = open_table(sites.upload, sites.reading)
-            last = sites, lang, self.model(sites.model_key).model.assess(table)
-            self._last_graded = last
-        return last[2]
+            last = self._last_graded = sites, self.model(sites.model_key).model.assess(table)
+        return last[1]
 
     def holds_unsaved_work(self) -> bool:
         return self.trainer.busy or not all(each.saved for _, each in self.open_models())

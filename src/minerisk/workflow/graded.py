@@ -15,12 +15,14 @@ from minerisk.tables.schema.matching import Matched
 from minerisk.tables.table import Table
 from minerisk.utils.array_types import Floats
 from minerisk.workflow.results.provenance import provenance
-from minerisk.workflow.results.summaries import Provenance
+from minerisk.workflow.results.summaries import GradeSummary
 
 if TYPE_CHECKING:
     from minerisk.workflow.model import Model
 
 DECIMALS = 6
+SUMMARY_KEY = "grading"
+"""Where the ``attrs`` of a graded DataFrame hold its summary, as JSON."""
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -51,9 +53,17 @@ class Graded(Assessment):
         return [*self.table.notes, *self.matched.notes]
 
     @property
-    def provenance(self) -> Provenance:
-        job = f"grade {self.model.name}"
-        return provenance(job, self.table.name, self.table.sha256, self.options)
+    def summary(self) -> GradeSummary:
+        job, table = f"grade {self.model.name}", self.table
+        return GradeSummary(
+            rows=len(self),
+            inputs=self.inputs,
+            notes=self.notes,
+            cautions=self.cautions,
+            provenance=provenance(job, table.name, table.file_sha256 or "", self.options),
+            training=self.model.training.model_copy(update={"structure": None}),
+            model_sha256=self.model.sha256,
+        )
 
     def columns(self, lang: str = "en", decimals: int | None = DECIMALS) -> pd.DataFrame:
         return super().columns(lang, decimals)

@@ -1,6 +1,7 @@
 """A trained model, and the one way to grade with it."""
 
 import hashlib
+import json
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -16,7 +17,7 @@ from minerisk.tables.reader import open_table
 from minerisk.tables.schema.factors import Factor
 from minerisk.tables.table import ReadOptions, Source, Table
 from minerisk.utils.files import atomic_write, check_output
-from minerisk.workflow.graded import Graded
+from minerisk.workflow.graded import SUMMARY_KEY, Graded
 from minerisk.workflow.inputs.new_sites import read_sites
 from minerisk.workflow.persistence.codec import Contents, pack
 from minerisk.workflow.presets.preset import Preset
@@ -111,9 +112,12 @@ class Model:
         >>> graded = model.grade("minerisk-demo/goaf-new.csv")
         >>> worst = graded[graded["action_grade"] == "3"]
         """
-        table = open_table(source, ReadOptions(sheet, encoding, decimal))
-        graded = self.assess(table, reasons=reasons, similar=similar)
+        reading = ReadOptions(sheet, encoding, decimal)
+        graded = self.assess(open_table(source, reading), reasons=reasons, similar=similar)
+        graded.options = vars(reading) | {"similar": similar or None}
         frame = graded.frame(lang)
+        # One text, since pandas copies attrs in every operation and writes them to parquet.
+        frame.attrs[SUMMARY_KEY] = json.dumps(graded.summary.model_dump())
         frame.attrs["notes"] = [note.render(lang) for note in graded.notes]
         keeps_index = isinstance(source, pd.DataFrame) and len(source) == len(frame)
         return frame.set_axis(getattr(source, "index", None)) if keeps_index else frame

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Request, Response
 
+from minerisk.report.excerpts import most_dangerous
 from minerisk.report.pages import render_report
 from minerisk.tables.table import ReadOptions
 from minerisk.web import what_if
@@ -79,23 +80,22 @@ def _form_page(request: Request, template: str, key: str, workspace: Workspace) 
 
 @router.post("/models/{key}/upload", dependencies=[FILE_SLOT])
 def grade_file(
-    request: Request,
     key: str,
     upload: Uploaded,
     reading: Annotated[ReadForm, Depends()],
     workspace: WorkspaceDep,
 ) -> dict[str, str]:
-    return _grade(request, UploadedSites(upload, reading.read_options(), key), workspace)
+    return _grade(UploadedSites(upload, reading.read_options(), key), workspace)
 
 
 @router.post("/models/{key}/demo/{demo}")
 def grade_demo(request: Request, key: str, demo: Demo, workspace: WorkspaceDep) -> dict[str, str]:
     upload = simulated_table(demo, language(request), new=True)
-    return _grade(request, UploadedSites(upload, ReadOptions(), key), workspace)
+    return _grade(UploadedSites(upload, ReadOptions(), key), workspace)
 
 
-def _grade(request: Request, sites: UploadedSites, workspace: Workspace) -> dict[str, str]:
-    workspace.graded(sites, language(request))  # Now, so that a refusal appears beside the file.
+def _grade(sites: UploadedSites, workspace: Workspace) -> dict[str, str]:
+    workspace.graded(sites)  # Now, so that a refusal appears beside the file.
     return {"next": f"/graded/{workspace.new_sites.put(sites, len(sites.upload.data))}"}
 
 
@@ -108,7 +108,7 @@ def graded_page(request: Request, key: str, workspace: WorkspaceDep) -> Response
         key=sites.model_key,
         opened=workspace.model(sites.model_key),
         graded_key=key,
-        result=workspace.graded(sites, language(request)),
+        result=most_dangerous(workspace.graded(sites), language(request)),
     )
 
 
@@ -117,6 +117,6 @@ def graded_file(
     request: Request, key: str, kind: Literal["xlsx", "csv", "html"], workspace: WorkspaceDep
 ) -> Response:
     sites, lang = workspace.new_sites.get(key), language(request)
-    graded = workspace.graded(sites, lang)
+    graded = workspace.graded(sites)
     content = render_report(graded, lang) if kind == "html" else graded.to_bytes(f".{kind}", lang)
     return download(f"{PurePath(sites.upload.name).stem}-graded.{kind}", content)

@@ -5,10 +5,12 @@ import re
 import shlex
 from collections.abc import Mapping
 from datetime import date
+from functools import cache
 from importlib.metadata import version
 
 from minerisk.workflow.results.summaries import Provenance
 
+_version = cache(version)
 _PACKAGES = ("minerisk", "numpy", "scipy", "numba", "scikit-learn", "pandas")
 
 
@@ -29,7 +31,7 @@ def provenance(job: str, table: str, sha256: str, options: Mapping[str, object])
         sha256=sha256,
         date=date.today().isoformat(),
         seed=seed if isinstance(seed, int) else None,
-        versions={"python": platform.python_version()} | {p: version(p) for p in _PACKAGES},
+        versions={"python": platform.python_version()} | {p: _version(p) for p in _PACKAGES},
         command=" ".join(map(_quoted, words)),
     )
 

@@ -109,6 +109,19 @@ class TrainSummary(TableSummary):
     tuning: Tuning | None
 
 
+class GradeSummary(BaseModel):
+    """What a report of graded sites needs beside the graded table."""
+
+    rows: int
+    inputs: list[str]
+    """The headers that were read as the model's factors."""
+    notes: list[Message]
+    cautions: list[Message]
+    provenance: Provenance
+    training: TrainSummary
+    model_sha256: str
+
+
 class MethodResult(BaseModel):
     accuracy: Rate
     kappa: float
