@@ -14,7 +14,7 @@ _HOMES = {
     "GridSearch": "search.grid",
     "InputError": "messages",
     "LSSVMClassifier": "models.svm.lssvm",
-    "Limit": "grading.legal_limits",
+    "Limit": "grading.safety.legal_limits",
     "MeanScaler": "models.preprocessing.scalers",
     "Model": "workflow.model",
     "MultiKernelClassifier": "models.multi_kernel.classifier",
@@ -38,7 +38,7 @@ _HOMES = {
 if TYPE_CHECKING:
     from minerisk.api import train as train
     from minerisk.grading.grader import RiskGrader as RiskGrader
-    from minerisk.grading.legal_limits import Limit as Limit
+    from minerisk.grading.safety.legal_limits import Limit as Limit
     from minerisk.messages import InputError as InputError
     from minerisk.models.multi_kernel.classifier import (
         MultiKernelClassifier as MultiKernelClassifier,

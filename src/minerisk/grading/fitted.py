@@ -9,9 +9,9 @@ import numpy as np
 from minerisk.grading import conformal
 from minerisk.grading.calibration import Calibration, raw_scores
 from minerisk.grading.feature_encoding import FeatureEncoder
-from minerisk.grading.legal_limits import Limit
 from minerisk.grading.safety.applicability import ApplicabilityDomain
 from minerisk.grading.safety.flags import DoubtfulCell, Flag, FlagKind
+from minerisk.grading.safety.legal_limits import Limit
 from minerisk.grading.safety.rules import find_flags
 from minerisk.grading.skill import Skill
 from minerisk.utils.array_types import Bools, Floats, Ints

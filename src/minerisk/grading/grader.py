@@ -17,10 +17,10 @@ from minerisk.grading.calibration import Calibration, gives_margins
 from minerisk.grading.explanation.factor_display import FactorDisplay
 from minerisk.grading.feature_encoding import FeatureEncoder, declared_order, label
 from minerisk.grading.fitted import FittedGrader
-from minerisk.grading.legal_limits import read_limits
 from minerisk.grading.out_of_fold import OutOfFold, fit_estimator, out_of_fold, unwrap_search
 from minerisk.grading.output_columns import ACTION, LIKELY
 from minerisk.grading.safety.applicability import ApplicabilityDomain
+from minerisk.grading.safety.legal_limits import read_limits
 from minerisk.grading.skill import ranked_probability_score, skill_level
 from minerisk.messages import InputError
 from minerisk.models.multi_kernel.classifier import MultiKernelClassifier

@@ -21,7 +21,7 @@ from minerisk.tables.layout.find_table import Layout
 from minerisk.tables.layout.headers import Header, find_header
 from minerisk.tables.layout.non_data_rows import totals_and_notes
 from minerisk.tables.layout.row_profile import HEAD_ROWS, Rows, describe, is_reading
-from minerisk.tables.parsing.cells import Marks
+from minerisk.tables.parsing.cells import NumberFormat
 from minerisk.tables.parsing.normalisation import header_key, shortened
 from minerisk.tables.parsing.units import split_unit
 from minerisk.tables.reader import table_from_layout
@@ -63,7 +63,7 @@ class _Section:
     fault: Message | None = None
     sample: list[list[str]] = field(default_factory=list)
     """The first readings, which show the columns that hold numbers."""
-    marks: dict[str, Counter[Marks]] = field(default_factory=dict)
+    marks: dict[str, Counter[NumberFormat]] = field(default_factory=dict)
 
 
 class LogReader:
@@ -166,7 +166,7 @@ class LogReader:
                 readings[line.number] = cells
         table = self._table(section, readings)
         section.sample += list(readings.values())[: _SAMPLE_ROWS - len(section.sample)]
-        section.marks = {header: table.marks(header) for header in table.headers}
+        section.marks = {header: table.number_formats(header) for header in table.headers}
         return LogBatch(kept, faults, table, notes)
 
     def _table(self, section: _Section, readings: dict[int, list[str]]) -> Table:
@@ -179,7 +179,7 @@ class LogReader:
         layout = Layout(header.names, columns, numbers, header.units, header.other_names)
         layout.delimiter, layout.guessed_encoding = section.delimiter, self.guessed_encoding
         table = table_from_layout(layout, self._name, self._options, file_sha256="")
-        table.earlier_marks = section.marks
+        table.earlier_formats = section.marks
         return table
 
 

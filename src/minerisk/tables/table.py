@@ -14,16 +14,16 @@ from pydantic import BaseModel
 
 from minerisk.messages import InputError, Message, say
 from minerisk.tables.parsing import decimal_marks
-from minerisk.tables.parsing.cells import Marks, cell_text
+from minerisk.tables.parsing.cells import NumberFormat, cell_text
 from minerisk.tables.parsing.column_types import (
-    Glance,
+    ColumnSample,
     Kind,
     Labels,
     Numbers,
-    glance,
     kind_of,
     read_labels,
     read_numbers,
+    sample_column,
 )
 from minerisk.tables.parsing.normalisation import (
     column_letters,
@@ -102,12 +102,12 @@ class Table:
     hidden_columns: Collection[str] = ()
     hidden_rows: Collection[int] = ()
     """The positions of the rows that a workbook hides or filters out."""
-    earlier_marks: Mapping[str, Counter[Marks]] = field(default_factory=dict)
-    """In a log, what ``marks`` gave for the lines before these."""
+    earlier_formats: Mapping[str, Counter[NumberFormat]] = field(default_factory=dict)
+    """In a log, what ``number_formats`` gave for the lines before these."""
     _numbers: dict[str, Numbers] = field(default_factory=dict, init=False, repr=False)
     _labels: dict[str, Labels] = field(default_factory=dict, init=False, repr=False)
     _kinds: dict[str, Kind] = field(default_factory=dict, init=False, repr=False)
-    _glances: dict[str, Glance] = field(default_factory=dict, init=False, repr=False)
+    _samples: dict[str, ColumnSample] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -233,7 +233,7 @@ class Table:
 
     def kind(self, column: str) -> Kind:
         if column not in self._kinds:
-            self._kinds[column] = kind_of(self.cells[column], self._glance(column))
+            self._kinds[column] = kind_of(self.cells[column], self._sample(column))
         return self._kinds[column]
 
     def header_unit(self, column: str, expected: str | None = None) -> str | None:
@@ -264,28 +264,30 @@ class Table:
                 "{table}: {cause}", table=self.name, cause=ambiguity(self.quote(column, rows))
             )
 
-    def decimal_marks(self, column: str) -> dict[Marks, str]:
+    def decimal_marks(self, column: str) -> dict[NumberFormat, str]:
         """The decimal mark in the column's cells like 1.234 and like 1,234, where it is settled."""
         chosen = _DECIMAL_MARKS.get(self.decimal or "")
         if self.file_sha256 is None:
             # A DataFrame's rows may come from many hands, so none is evidence for another.
-            return decimal_marks.settle(Counter(), "point", chosen)
-        return decimal_marks.settle(self.marks(column), self._habit, chosen)
+            return decimal_marks.resolve_decimal_mark(Counter(), "point", chosen)
+        return decimal_marks.resolve_decimal_mark(
+            self.number_formats(column), self._number_format, chosen
+        )
 
-    def marks(self, column: str) -> Counter[Marks]:
+    def number_formats(self, column: str) -> Counter[NumberFormat]:
         """How many of the column's numbers show each way of writing decimals and thousands."""
-        return self._glance(column).marks + self.earlier_marks.get(column, Counter())
+        return self._sample(column).formats + self.earlier_formats.get(column, Counter())
 
-    def _glance(self, column: str) -> Glance:
-        if column not in self._glances:
-            self._glances[column] = glance(self.cells[column])
-        return self._glances[column]
+    def _sample(self, column: str) -> ColumnSample:
+        if column not in self._samples:
+            self._samples[column] = sample_column(self.cells[column])
+        return self._samples[column]
 
     @cached_property
-    def _habit(self) -> Marks:
+    def _number_format(self) -> NumberFormat:
         # A graded table's probabilities have points, whatever its own columns have.
         own = (header for header in self.headers if not header.startswith("p_"))
-        return decimal_marks.habit(map(self.marks, own), self.delimiter)
+        return decimal_marks.table_number_format(map(self.number_formats, own), self.delimiter)
 
     def _typed(self, column: str) -> object:
         kind = self.kind(column)

@@ -13,7 +13,7 @@ from minerisk.tables.table import ReadOptions, Upload
 
 
 @pytest.mark.parametrize(
-    ("text", "value", "sense", "unit"),
+    ("text", "value", "status", "unit"),
     [
         ("57,481.1", 57481.1, "exact", None),
         ("57.481,1", 57481.1, "exact", None),
@@ -43,8 +43,8 @@ from minerisk.tables.table import ReadOptions, Upload
         ("5±0.2", 5, "approximate", None),
     ],
 )
-def test_hand_typed_numbers(text, value, sense, unit):
-    assert read_number(text)[:3] == (sense, value, unit)
+def test_hand_typed_numbers(text, value, status, unit):
+    assert read_number(text)[:3] == (status, value, unit)
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_hand_typed_numbers(text, value, sense, unit):
 )
 def test_what_is_not_plainly_one_number_is_unreadable(text):
     reading = read_number(text)
-    assert reading.sense == "unreadable"
+    assert reading.status == "unreadable"
     assert math.isnan(reading.value)
 
 
@@ -75,7 +75,7 @@ def test_long_columns_read_as_short_ones(cells, decimal):
         for copies in (1, 250)
     )
     np.testing.assert_array_equal(np.tile(short.values, 250), long.values)
-    assert short.senses.keys() == long.senses.keys()
+    assert short.statuses.keys() == long.statuses.keys()
 
 
 @pytest.mark.parametrize(

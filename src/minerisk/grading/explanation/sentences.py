@@ -3,8 +3,8 @@
 from minerisk.grading.explanation.factor_display import FactorDisplay, shown
 from minerisk.grading.explanation.reasons import Reason, ReasonKind
 from minerisk.grading.fitted import FittedGrader
-from minerisk.grading.legal_limits import Limit
 from minerisk.grading.safety.flags import Flag, FlagKind
+from minerisk.grading.safety.legal_limits import Limit
 from minerisk.grading.skill import Skill
 from minerisk.messages import Message, say
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from minerisk.grading.feature_encoding import FeatureEncoder
-from minerisk.grading.placeholders import is_code
+from minerisk.grading.safety.placeholders import is_code
 from minerisk.models.preprocessing.log_standardiser import LogStandardiser
 from minerisk.solvers.kernels import row_chunks
 from minerisk.solvers.nystroem import choose_landmarks

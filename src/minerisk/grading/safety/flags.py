@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from minerisk.grading.legal_limits import Limit
+from minerisk.grading.safety.legal_limits import Limit
 from minerisk.utils.array_types import Ints
 
 FlagKind = Literal[

@@ -36,10 +36,10 @@ Row = dict[int, Cell]
 
 def describe(cell: object) -> Cell:
     text = tidy(cell_text(cell)[:500])
-    sense = read_number(text).sense
-    if sense in ("empty", "unknown") or is_error(text):
+    status = read_number(text).status
+    if status in ("empty", "unknown") or is_error(text):
         return Cell(text, "nothing")
-    if sense == "unreadable":
+    if status == "unreadable":
         return Cell(text, "date" if is_date(text) else "word")
     return Cell(text, "number")
 

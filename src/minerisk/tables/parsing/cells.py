@@ -13,7 +13,7 @@ import pandas as pd
 from minerisk.tables.parsing.normalisation import INVISIBLE, label_key, means_unknown, number_text
 from minerisk.tables.parsing.units import known_unit
 
-Sense = Literal[
+CellStatus = Literal[
     "exact",
     "empty",
     "unknown",
@@ -25,8 +25,8 @@ Sense = Literal[
     "footnoted",
     "range",
 ]
-Marks = Literal["", "point", "comma", "point groups", "comma groups", "either .", "either ,"]
-"""What a number shows of its writer's habit: 1.5, 1,5, 1.234,5, 1,234.5, 1.234 and 1,234."""
+NumberFormat = Literal["", "point", "comma", "point groups", "comma groups", "either .", "either ,"]
+"""How a number marks decimals and thousands: 1.5, 1,5, 1.234,5, 1,234.5, 1.234 and 1,234."""
 
 # Not NFKC, which would turn 10² into 102.
 _NARROW = (
@@ -55,8 +55,8 @@ _AFTER = re.compile(
 )
 _TOLERANCE = re.compile(r"(.+?)(?:±|\+/?-)(.+)")
 _RANGE = re.compile(r"(.*?[0-9].*?)(?:(?<![eE^])-|~|to|至|到|\.{2,3}|…)(.+)")
-_QUALIFIERS: tuple[Sense, ...] = ("above", "below", "approximate", "footnoted")
-_DIGITS: dict[Marks, re.Pattern[str]] = {
+_QUALIFIERS: tuple[CellStatus, ...] = ("above", "below", "approximate", "footnoted")
+_DIGITS: dict[NumberFormat, re.Pattern[str]] = {
     "": re.compile(r"\d+"),
     "either .": re.compile(r"[1-9]\d{0,2}\.\d{3}"),
     "either ,": re.compile(r"[1-9]\d{0,2},\d{3}"),
@@ -91,10 +91,10 @@ def is_percent_format(number_format: str) -> bool:
 
 
 class Reading(NamedTuple):
-    sense: Sense
+    status: CellStatus
     value: float = math.nan
     unit: str | None = None
-    marks: Marks = ""
+    form: NumberFormat = ""
     ends: tuple[float, float] | None = None
     """The low and high end of a range, whose ``value`` is its middle."""
 
@@ -148,61 +148,61 @@ def read_number(cell: str | float, decimal: str = ".") -> Reading:
     if not found:
         key = label_key(text)
         return Reading("unknown" if means_unknown(key) or key == "none" else "unreadable")
-    value, marks = _value(found, decimal)
-    after = _unit_and_sense(found["rest"])
+    value, form = _value(found, decimal)
+    after = _unit_and_status(found["rest"])
     if after is None or not math.isfinite(value):
         return Reading("unreadable")
-    unit, sense = after
-    return Reading(_qualifier(found) or sense, value, unit, marks)
+    unit, status = after
+    return Reading(_qualifier(found) or status, value, unit, form)
 
 
-def read_cell(cell: str | float, decimals: Mapping[Marks, str]) -> Reading:
+def read_cell(cell: str | float, decimals: Mapping[NumberFormat, str]) -> Reading:
     """Read a cell of a numeric column: one number, or a range such as 1-2 or 5±0.2.
 
     ``decimals`` gives the decimal mark in numbers like 1.234 and like 1,234. Those that it leaves
     out are ambiguous.
     """
     reading = _read_settled(cell, decimals)
-    if reading.sense == "exact" or not isinstance(cell, str) or len(cell) > _LONGEST_NUMBER:
+    if reading.status == "exact" or not isinstance(cell, str) or len(cell) > _LONGEST_NUMBER:
         return reading
     text = cell.translate(_NARROW).strip()
     tolerance = _TOLERANCE.fullmatch(text)
-    found = tolerance or (reading.sense == "unreadable" and _RANGE.fullmatch(text))
+    found = tolerance or (reading.status == "unreadable" and _RANGE.fullmatch(text))
     if not found or is_date(text):
         return reading
     first, second = (_read_settled(part, decimals) for part in found.groups())
     low, high, middle = first.value, second.value, first.value / 2 + second.value / 2
     if tolerance:
         low, high, middle = first.value - second.value, first.value + second.value, first.value
-    units, senses = {first.unit, second.unit} - {None}, {first.sense, second.sense}
-    if "ambiguous" in senses:
+    units, statuses = {first.unit, second.unit} - {None}, {first.status, second.status}
+    if "ambiguous" in statuses:
         return Reading("ambiguous")
-    if senses - {"exact", "approximate"} or len(units) > 1 or not 0 <= high - low < math.inf:
+    if statuses - {"exact", "approximate"} or len(units) > 1 or not 0 <= high - low < math.inf:
         return Reading("unreadable")
     return Reading("range", middle, first.unit or second.unit, ends=(low, high))
 
 
-def _read_settled(cell: str | float, decimals: Mapping[Marks, str]) -> Reading:
+def _read_settled(cell: str | float, decimals: Mapping[NumberFormat, str]) -> Reading:
     reading = read_number(cell)
-    if reading.marks in decimals:
-        return read_number(cell, decimals[reading.marks])
-    return Reading("ambiguous") if reading.marks.startswith("either") else reading
+    if reading.form in decimals:
+        return read_number(cell, decimals[reading.form])
+    return Reading("ambiguous") if reading.form.startswith("either") else reading
 
 
-def _value(found: re.Match[str], decimal: str) -> tuple[float, Marks]:
+def _value(found: re.Match[str], decimal: str) -> tuple[float, NumberFormat]:
     digits = found["digits"].replace(" ", "").replace("'", "")
-    marks = next((marks for marks, form in _DIGITS.items() if form.fullmatch(digits)), None)
-    if marks is None:
+    form = next((form for form, pattern in _DIGITS.items() if pattern.fullmatch(digits)), None)
+    if form is None:
         return math.nan, ""
     power = found["power"] or (found["tens"] or "").lstrip("^").translate(_SUPERSCRIPTS)
-    if power and marks.startswith("either"):
-        marks = "point" if "." in digits else "comma"
-    if marks in ("comma", "point groups") or (marks.startswith("either") and decimal == ","):
+    if power and form.startswith("either"):
+        form = "point" if "." in digits else "comma"
+    if form in ("comma", "point groups") or (form.startswith("either") and decimal == ","):
         digits = digits.replace(".", "").replace(",", ".")
-    return float(f"{found['sign']}{digits.replace(',', '')}e{power or 0}"), marks
+    return float(f"{found['sign']}{digits.replace(',', '')}e{power or 0}"), form
 
 
-def _unit_and_sense(rest: str) -> tuple[str | None, Sense] | None:
+def _unit_and_status(rest: str) -> tuple[str | None, CellStatus] | None:
     """What the text after a number means, or None if it is neither a unit nor a known mark."""
     if not rest:
         return None, "exact"
@@ -214,6 +214,6 @@ def _unit_and_sense(rest: str) -> tuple[str | None, Sense] | None:
     return known_unit(found["unit"]), _qualifier(found) or "exact"
 
 
-def _qualifier(found: re.Match[str]) -> Sense | None:
+def _qualifier(found: re.Match[str]) -> CellStatus | None:
     groups = found.groupdict()
-    return next((sense for sense in _QUALIFIERS if groups.get(sense)), None)
+    return next((status for status in _QUALIFIERS if groups.get(status)), None)

@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from minerisk.tables.parsing.cells import (
-    Marks,
+    CellStatus,
+    NumberFormat,
     Percent,
-    Sense,
     cell_text,
     cell_value,
     is_date,
@@ -42,13 +42,13 @@ class Numbers:
     """A column's numbers as typed, and the positions of the cells that hold more or less."""
 
     values: Floats
-    senses: dict[Sense, Ints] = field(default_factory=dict)
+    statuses: dict[CellStatus, Ints] = field(default_factory=dict)
     units: dict[str, Ints] = field(default_factory=dict)
     ends: Floats = field(default_factory=lambda: np.empty((0, 2)))
     """The low and high end of each range, in the order of ``rows("range")``."""
 
-    def rows(self, sense: Sense) -> Ints:
-        return self.senses.get(sense, np.empty(0, dtype=np.intp))
+    def rows(self, status: CellStatus) -> Ints:
+        return self.statuses.get(status, np.empty(0, dtype=np.intp))
 
     def in_unit(self, written: str | None, wanted: str | None) -> tuple[Floats, Ints]:
         """The values in the wanted unit, and the positions whose own unit does not convert.
@@ -96,26 +96,26 @@ def distinct(cells: pd.Series) -> tuple[Ints, list[str | float]]:
     return np.array(codes, dtype=np.intp), list(places)
 
 
-class Glance(NamedTuple):
+class ColumnSample(NamedTuple):
     """What a column's filled cells show, or an even spread of them in a long column."""
 
-    senses: Counter[Sense]
-    marks: Counter[Marks]
+    statuses: Counter[CellStatus]
+    formats: Counter[NumberFormat]
     unreadable: list[str]
     numbers: dict[str, float]
     """Each distinct cell that reads as a number, and that number."""
 
 
-def glance(cells: pd.Series) -> Glance:
+def sample_column(cells: pd.Series) -> ColumnSample:
     if len(cells) > _SAMPLE:
         cells = cells.dropna()
         cells = cells.iloc[np.linspace(0, len(cells) - 1, min(_SAMPLE, len(cells)), dtype=np.intp)]
     values = [cell_value(cell) for cell in cells.tolist()]
     readings = [read_number(value) for value in values]
-    return Glance(
-        Counter(reading.sense for reading in readings),
-        Counter(reading.marks for reading in readings),
-        [str(v) for v, read in zip(values, readings, strict=True) if read.sense == "unreadable"],
+    return ColumnSample(
+        Counter(reading.status for reading in readings),
+        Counter(reading.form for reading in readings),
+        [str(v) for v, read in zip(values, readings, strict=True) if read.status == "unreadable"],
         {
             cell_text(v): r.value
             for v, r in zip(values, readings, strict=True)
@@ -124,18 +124,18 @@ def glance(cells: pd.Series) -> Glance:
     )
 
 
-def kind_of(cells: pd.Series, seen: Glance) -> Kind:
+def kind_of(cells: pd.Series, seen: ColumnSample) -> Kind:
     """What most of a column's cells hold, so that stray cells do not change it."""
-    senses = seen.senses
+    statuses = seen.statuses
     # Error cells, such as #DIV/0!, stand where numbers were meant.
     words = [word for word in seen.unreadable if not is_error(word)]
-    numbers = senses.total() - senses["empty"] - senses["unknown"] - senses["unreadable"]
+    numbers = statuses.total() - statuses["empty"] - statuses["unknown"] - statuses["unreadable"]
     if numbers and numbers >= len(words) and not _are_classes(cells, seen, words):
         return "number"
     if numbers and not words:
         return "category"
     if not words:
-        return "category" if senses["unknown"] and read_labels(cells, {}).labels else "empty"
+        return "category" if statuses["unknown"] and read_labels(cells, {}).labels else "empty"
     if 2 * sum(map(is_date, words)) > len(words):
         return "date"
     labels = len({label_key(word) for word in words})
@@ -148,21 +148,21 @@ def kind_of(cells: pd.Series, seen: Glance) -> Kind:
     return "category"
 
 
-def _are_classes(cells: pd.Series, seen: Glance, words: list[str]) -> bool:
+def _are_classes(cells: pd.Series, seen: ColumnSample, words: list[str]) -> bool:
     """Whether cells that read as numbers are meant as categories."""
-    senses = seen.senses
+    statuses = seen.statuses
     if isinstance(cells.dtype, pd.CategoricalDtype):
         return True
     # With no plain number among them, "<5", "5-10" and ">10" are bands, and "1a" is a class.
-    if "exact" not in senses:
-        return bool(words) or "footnoted" in senses or {"above", "below"} <= senses.keys()
+    if "exact" not in statuses:
+        return bool(words) or "footnoted" in statuses or {"above", "below"} <= statuses.keys()
     # Footnotes would not give both "3a" and "3b" among a few whole numbers.
     lettered = [value for text, value in seen.numbers.items() if text[-1] in "abcABC"]
     few_and_whole = len(seen.numbers) <= 12 and all(v.is_integer() for v in seen.numbers.values())
     return few_and_whole and len(set(lettered)) < len(lettered)
 
 
-def read_numbers(cells: pd.Series, decimals: Mapping[Marks, str]) -> Numbers:
+def read_numbers(cells: pd.Series, decimals: Mapping[NumberFormat, str]) -> Numbers:
     """Read every cell as ``read_cell`` does."""
     numbers = Numbers(_plain_numbers(cells, decimals))
     rows = np.flatnonzero(~np.isfinite(numbers.values))
@@ -171,11 +171,11 @@ def read_numbers(cells: pd.Series, decimals: Mapping[Marks, str]) -> Numbers:
     codes, values = distinct(cells if len(rows) == len(cells) else cells.iloc[rows])
     readings = [read_cell(value, decimals) for value in values]
     numbers.values[rows] = np.array([reading.value for reading in readings])[codes]
-    for sense in sorted({reading.sense for reading in readings} - {"exact", "empty"}):
-        numbers.senses[sense] = rows[np.array([r.sense == sense for r in readings])[codes]]
-    if "range" in numbers.senses:
+    for status in sorted({reading.status for reading in readings} - {"exact", "empty"}):
+        numbers.statuses[status] = rows[np.array([r.status == status for r in readings])[codes]]
+    if "range" in numbers.statuses:
         ends = np.array([reading.ends or (np.nan, np.nan) for reading in readings])
-        numbers.ends = ends[codes[np.isin(rows, numbers.senses["range"])]]
+        numbers.ends = ends[codes[np.isin(rows, numbers.statuses["range"])]]
     for unit in sorted({reading.unit for reading in readings if reading.unit}):
         numbers.units[unit] = rows[np.array([r.unit == unit for r in readings])[codes]]
     if "%" in numbers.units and cells.dtype == object:
@@ -192,10 +192,10 @@ def _doubt_fractions(numbers: Numbers, cells: pd.Series) -> None:
     rows = np.flatnonzero(is_bare & (np.abs(numbers.values) < 1))
     if len(rows):
         numbers.values[rows] = np.nan
-        numbers.senses["unreadable"] = np.union1d(rows, numbers.rows("unreadable"))
+        numbers.statuses["unreadable"] = np.union1d(rows, numbers.rows("unreadable"))
 
 
-def _plain_numbers(cells: pd.Series, decimals: Mapping[Marks, str]) -> Floats:
+def _plain_numbers(cells: pd.Series, decimals: Mapping[NumberFormat, str]) -> Floats:
     """The cells that need no interpreting, all at once; NaN for the others."""
     if cells.dtype.kind in "fiu":
         return np.array(cells.to_numpy(dtype=np.float64, na_value=np.nan))

@@ -3,14 +3,16 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from minerisk.tables.parsing.cells import Marks
+from minerisk.tables.parsing.cells import NumberFormat
 
 
-def habit(columns: Iterable[Counter[Marks]], delimiter: str | None) -> Marks:
+def table_number_format(
+    columns: Iterable[Counter[NumberFormat]], delimiter: str | None
+) -> NumberFormat:
     """What a table's columns and delimiter show of how its author writes numbers."""
     columns = list(columns)
-    leads = [_commas(marks) - _points(marks) for marks in columns]
-    total: Counter[Marks] = sum(columns, Counter())
+    leads = [_commas(formats) - _points(formats) for formats in columns]
+    total: Counter[NumberFormat] = sum(columns, Counter())
     commas, points = sum(lead > 0 for lead in leads), sum(lead < 0 for lead in leads)
     if commas > points:
         return "point groups" if total["point groups"] else "comma"
@@ -20,32 +22,34 @@ def habit(columns: Iterable[Counter[Marks]], delimiter: str | None) -> Marks:
     return "point" if points > commas or delimiter == "," else ""
 
 
-def _points(marks: Counter[Marks]) -> int:
-    return marks["point"] + marks["comma groups"]
+def _points(formats: Counter[NumberFormat]) -> int:
+    return formats["point"] + formats["comma groups"]
 
 
-def _commas(marks: Counter[Marks]) -> int:
-    return marks["comma"] + marks["point groups"]
+def _commas(formats: Counter[NumberFormat]) -> int:
+    return formats["comma"] + formats["point groups"]
 
 
-def settle(marks: Counter[Marks], usual: Marks, chosen: str | None) -> dict[Marks, str]:
+def resolve_decimal_mark(
+    formats: Counter[NumberFormat], usual: NumberFormat, chosen: str | None
+) -> dict[NumberFormat, str]:
     """The decimal mark in a column's cells like 1.234 and like 1,234, where it is beyond doubt.
 
-    ``marks`` counts what the column's cells show, ``usual`` is the table's habit, and ``chosen``
+    ``formats`` counts what the column's cells show, ``usual`` is the table's format, and ``chosen``
     is the user's word.
     """
-    points, commas = _points(marks), _commas(marks)
-    decimals: dict[Marks, str] = {}
+    points, commas = _points(formats), _commas(formats)
+    decimals: dict[NumberFormat, str] = {}
     if points:
         decimals["either ."] = "."
-    elif chosen or marks["point groups"] or (commas and usual == "point groups"):
+    elif chosen or formats["point groups"] or (commas and usual == "point groups"):
         decimals["either ."] = chosen or ","
     elif not commas and usual in ("point", "comma groups"):
         decimals["either ."] = "."
 
     if chosen:
         decimals["either ,"] = chosen
-    elif not commas and (marks["comma groups"] or usual == "comma groups"):
+    elif not commas and (formats["comma groups"] or usual == "comma groups"):
         decimals["either ,"] = "."
     elif commas > points or (usual in ("comma", "point groups") and not points):
         decimals["either ,"] = ","

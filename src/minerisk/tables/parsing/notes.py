@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from minerisk.messages import Message, say
-from minerisk.tables.parsing.cells import Sense
+from minerisk.tables.parsing.cells import CellStatus
 from minerisk.tables.parsing.column_types import Labels, Numbers
 from minerisk.utils.array_types import Ints
 
@@ -11,8 +11,8 @@ Quote = Callable[[Ints], Message]
 """Names a column's cells at some positions: how many, their addresses and what they hold."""
 
 
-def sense_note(sense: Sense, cells: Message) -> Message:
-    match sense:
+def status_note(status: CellStatus, cells: Message) -> Message:
+    match status:
         case "unknown":
             return say("Marks for an unknown value were read as empty. {cells}", cells=cells)
         case "above":
@@ -35,7 +35,7 @@ def sense_note(sense: Sense, cells: Message) -> Message:
 
 
 def number_notes(numbers: Numbers, unit: str | None, quote: Quote) -> list[Message]:
-    notes = [sense_note(sense, quote(rows)) for sense, rows in numbers.senses.items()]
+    notes = [status_note(status, quote(rows)) for status, rows in numbers.statuses.items()]
     for own, rows in numbers.units.items():
         notes.append(
             say(
@@ -70,7 +70,7 @@ def ambiguity(cells: Message) -> Message:
 
 
 def label_notes(labels: Labels, quote: Quote) -> list[Message]:
-    notes = [sense_note("unknown", quote(labels.unknown))] if len(labels.unknown) else []
+    notes = [status_note("unknown", quote(labels.unknown))] if len(labels.unknown) else []
     if len(labels.respelled):
         notes.append(
             say(

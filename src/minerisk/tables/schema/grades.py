@@ -72,7 +72,7 @@ def read_grades(
 
 def _plain_number(label: str) -> float:
     reading = read_number(label)
-    return reading.value if reading.sense == "exact" and not reading.unit else math.nan
+    return reading.value if reading.status == "exact" and not reading.unit else math.nan
 
 
 def _named(grades: Sequence[str]) -> list[str]:

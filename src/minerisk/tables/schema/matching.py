@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 import pandas as pd
 
-from minerisk.grading.placeholders import is_code, looks_like_code
+from minerisk.grading.safety.placeholders import is_code, looks_like_code
 from minerisk.messages import InputError, Message, say
-from minerisk.tables.parsing.cells import Sense, cell_text, read_number
+from minerisk.tables.parsing.cells import CellStatus, cell_text, read_number
 from minerisk.tables.parsing.column_types import Labels, Numbers, distinct, read_labels
 from minerisk.tables.parsing.normalisation import (
     header_key,
@@ -29,7 +29,7 @@ OddKind = Literal[
     "approximate", "range", "below", "above", "unreadable", "impossible", "placeholder"
 ]
 """A cell that is of several kinds is reported as the last of them."""
-_ODD_SENSES: dict[Sense, OddKind] = {
+_ODD_STATUSES: dict[CellStatus, OddKind] = {
     "unreadable": "unreadable",
     "ambiguous": "unreadable",
     "range": "range",
@@ -173,7 +173,7 @@ class _FactorReader:
             self.table.refuse_ambiguous(self.header)
         numbers = self.table.numbers(self.header)
         values, refused = numbers.in_unit(self.unit, self.factor.unit or self.unit)
-        self._mark_senses(numbers)
+        self._mark_statuses(numbers)
         self._mark("unreadable", refused)
         if self.factor.codes:
             self._decode(values)
@@ -199,10 +199,10 @@ class _FactorReader:
         if len(rows):
             self.odd.setdefault(kind, []).append(rows)
 
-    def _mark_senses(self, numbers: Numbers) -> None:
-        for sense, rows in numbers.senses.items():
-            if sense in _ODD_SENSES:
-                self._mark(_ODD_SENSES[sense], rows)
+    def _mark_statuses(self, numbers: Numbers) -> None:
+        for status, rows in numbers.statuses.items():
+            if status in _ODD_STATUSES:
+                self._mark(_ODD_STATUSES[status], rows)
         if not self.factor.unit and not self.unit:
             # Nothing says that the cell's unit is the one that the model learned.
             for unit, rows in numbers.units.items():
@@ -234,7 +234,7 @@ class _FactorReader:
             (numbers.values >= 1) & (values > 0) & (values < min(least, usual / 10))
         )
         typed = cells.array.take(rows).tolist()
-        rows = rows[[isinstance(c, str) and read_number(c).marks == "either ." for c in typed]]
+        rows = rows[[isinstance(c, str) and read_number(c).form == "either ." for c in typed]]
         values[rows] = np.nan
         return rows
 
@@ -250,7 +250,7 @@ class _FactorReader:
         found = is_code(values, reference, written=numbers.values, signed=signed)
         found |= suspect & ((values < self.lowest) | (values > self.highest))
         found &= ~np.isin(values, list(factor.codes.values()))
-        for rows in numbers.senses.values():
+        for rows in numbers.statuses.values():
             found[rows] = False  # ">999" is a reading.
         values[found] = np.nan
         return np.flatnonzero(found)

@@ -8,7 +8,7 @@ import numpy as np
 from minerisk.audit.checks import audit_grades
 from minerisk.audit.findings import Finding, note, stop
 from minerisk.grading.feature_encoding import declared_order
-from minerisk.grading.legal_limits import Limit
+from minerisk.grading.safety.legal_limits import Limit
 from minerisk.messages import InputError, Message, say
 from minerisk.tables.parsing.cells import cell_text, read_number
 from minerisk.tables.parsing.normalisation import label_key, listed
@@ -88,7 +88,7 @@ def _labels(named: Sequence[object] | None) -> list[str]:
 
 
 def are_numbers(labels: Iterable[str]) -> bool:
-    return all(read.sense == "exact" and not read.unit for read in map(read_number, labels))
+    return all(read.status == "exact" and not read.unit for read in map(read_number, labels))
 
 
 def _numbers_ascending(table: Table, target: str, preset: Preset | None) -> list[str]:

@@ -17,7 +17,7 @@ from minerisk.audit.findings import Finding, note, stop
 from minerisk.audit.identifier_columns import is_simulated
 from minerisk.audit.roles import Roles
 from minerisk.audit.time_order import timeline
-from minerisk.grading.legal_limits import Limit
+from minerisk.grading.safety.legal_limits import Limit
 from minerisk.messages import InputError, say
 from minerisk.splitting import codes, identical_rows
 from minerisk.tables.export.blank_workbook import possible_values

@@ -26,7 +26,7 @@ _TAGS = {
     "encoder": "minerisk.grading.feature_encoding.FeatureEncoder",
     "calibration": "minerisk.grading.calibration.Calibration",
     "domain": "minerisk.grading.safety.applicability.ApplicabilityDomain",
-    "limit": "minerisk.grading.legal_limits.Limit",
+    "limit": "minerisk.grading.safety.legal_limits.Limit",
     "ensemble": "minerisk.models.multi_kernel.ensemble.WeightedEnsemble",
     "cumulative-lssvm": "minerisk.models.multi_kernel.ensemble.CumulativeLSSVM",
     "ordinal-gp": "minerisk.models.multi_kernel.ensemble.OrdinalGP",

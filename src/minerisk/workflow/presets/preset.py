@@ -9,7 +9,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from minerisk.grading.legal_limits import Limit, check_named
+from minerisk.grading.safety.legal_limits import Limit, check_named
 from minerisk.messages import InputError, Message, say
 from minerisk.tables.parsing.normalisation import header_key, label_key
 from minerisk.tables.schema.factors import Factor

@@ -148,7 +148,7 @@ def _is_value(cell: str) -> bool:
     """Whether a cell holds a number or a date, as no header does."""
     if cell.replace(".", "", 1).isdigit():
         return True
-    return read_number(cell).sense not in ("empty", "unknown", "unreadable") or is_date(cell)
+    return read_number(cell).status not in ("empty", "unknown", "unreadable") or is_date(cell)
 
 
 def _split(text: str, delimiter: str) -> list[str] | None:

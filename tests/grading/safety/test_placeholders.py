@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from minerisk.grading.placeholders import is_code
+from minerisk.grading.safety.placeholders import is_code
 
 SPANS = np.linspace(2.5, 24, 40).round(1)
 
