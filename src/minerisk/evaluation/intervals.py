@@ -1,11 +1,15 @@
 """Intervals for rates, and tests of whether two methods differ."""
 
 import numpy as np
-from scipy.special import bdtr, ndtri, stdtr, stdtrit
+from scipy.special import ndtri, stdtrit
 
 from minerisk.evaluation.results import Rate
 from minerisk.grading.skill import mean_variance
 from minerisk.utils.array_types import Bools, Floats, Ints
+
+TRAINING_NOISE = 1.5
+"""Test rows alone understate the variance of a gap in accuracy, because the training rows are a
+sample too, and folds share them. This factor allows for that; benchmarks/honesty.py measures it."""
 
 
 def by_site(values: Floats | Bools, rows: Ints) -> tuple[Floats, Ints]:
@@ -35,24 +39,18 @@ def rate(hits: Bools, rows: Ints, clusters: Ints, most_rows: int | None = None) 
     return Rate(estimate=share, low=low, high=high, rows=count)
 
 
-def difference_p_value(first: list[Bools], second: list[Bools], test_per_train: float) -> float:
-    """Two-tailed, from two methods' hits on each of the same test sets.
+def lead_p_values(hits: Bools, rows: Ints, clusters: Ints, best: int) -> Floats:
+    """For each method, the chance of trailing the best this far if all methods were equal.
 
-    Folds share training rows, so the t-test's variance is widened as Nadeau and Bengio propose.
-    A single test set gets McNemar's exact test.
+    ``hits`` is methods x predictions, all of the same ``rows``. Each gap gets McNemar's test,
+    summed by cluster, with repeats of a site counted once. Tukey's range of all the methods allows
+    for the best having been picked afterwards.
     """
-    if len(first) == 1:
-        wins, losses = int((first[0] & ~second[0]).sum()), int((second[0] & ~first[0]).sum())
-        return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)))
-    gaps = np.array([a.mean() - b.mean() for a, b in zip(first, second, strict=True)])
-    error = np.sqrt(gaps.var(ddof=1) * (1 / len(gaps) + test_per_train))
-    return 2 * float(stdtr(len(gaps) - 1, -abs(gaps.mean()) / max(error, 1e-12)))
+    from scipy.stats import studentized_range
 
-
-def holm(p_values: dict[str, float]) -> dict[str, float]:
-    """Allow for having made several comparisons."""
-    adjusted, highest = {}, 0.0
-    for rank, name in enumerate(sorted(p_values, key=p_values.__getitem__)):
-        highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[name]))
-        adjusted[name] = highest
-    return adjusted
+    gaps, sites = zip(*(by_site(1.0 * hits[best] - own, rows) for own in hits), strict=True)
+    totals = np.array([np.bincount(clusters[sites[0]], gap) for gap in gaps])
+    errors = np.sqrt(TRAINING_NOISE * np.square(totals).sum(axis=1))
+    ranges = np.sqrt(2) * np.abs(totals.sum(axis=1)) / errors.clip(min=1e-12)
+    p_values: Floats = studentized_range.sf(ranges, max(2, len(hits)), np.inf)
+    return p_values

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from minerisk.evaluation.intervals import difference_p_value, holm
+from minerisk.evaluation.intervals import lead_p_values
 from minerisk.evaluation.metrics import HeldOutPredictions, score
 from minerisk.evaluation.results import Scores
 from minerisk.evaluation.validation import (
@@ -72,16 +72,16 @@ def compare(
     done = iter(run_methods(chosen, data, jobs, progress, scheduler))
     runs = {method.name: (next(done), [next(done) for _ in splits]) for method in chosen}
 
-    trials = {name: run[1] for name, run in runs.items()}
-    clusters, most_rows = sites.clusters(), len(splits[0][1]) if protocol else None
-    scores = {
-        name: score(
-            HeldOutPredictions.joined([t.answers for t in own]), data.grades, clusters, most_rows
-        )
-        for name, own in trials.items()
+    held_out = {
+        name: HeldOutPredictions.joined([fold.answers for fold in folds])
+        for name, (_, folds) in runs.items()
     }
+    clusters, most_rows = sites.clusters(), len(splits[0][1]) if protocol else None
+    scores = {name: score(own, data.grades, clusters, most_rows) for name, own in held_out.items()}
     best = max(scores, key=lambda name: (scores[name].accuracy.estimate, -scores[name].rps))
-    p_values = _p_values(trials, best, splits)
+    hits = np.array([own.likely == own.truth for own in held_out.values()])
+    chances = lead_p_values(hits, held_out[best].rows, clusters, list(runs).index(best))
+    p_values = {name: p for name, p in zip(runs, chances, strict=True) if name != best}
     results = {name: _result(scores[name], *runs[name], p_values.get(name)) for name in runs}
     return CompareSummary(
         **dict(data.summary),
@@ -110,17 +110,6 @@ def _jobs(
 
 def _tuning(grader: RiskGrader | None, sites: Sites, rows: Any) -> Tuning | None:
     return None if grader is None else tuning_of(sites.fit(grader, rows))
-
-
-def _p_values(
-    trials: dict[str, list[FoldResult]], best: str, splits: list[Split]
-) -> dict[str, float]:
-    hits = {
-        name: [t.answers.likely == t.answers.truth for t in own] for name, own in trials.items()
-    }
-    ratio = float(np.mean([len(test) / len(train) for train, test in splits]))
-    others = (name for name in hits if name != best)
-    return holm({name: difference_p_value(hits[best], hits[name], ratio) for name in others})
 
 
 def _result(
