@@ -73,7 +73,7 @@ def test_train_shows_the_order_and_the_account_but_no_search_score(run):
     [
         (["inspect", *TRAIN[1:]], "Eigenvalue"),
         (["compare", *TRAIN[1:], "--methods", "lssvm,pca-naive-bayes"], "Kappa"),
-        (["check", "site.model", "past.csv"], "Promised"),
+        (["check", "site.model", "past.csv"], "No site is left"),
     ],
 )
 def test_each_summary_prints_as_text_and_as_json(run, words, text):

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from minerisk.evaluation.intervals import TRAINING_NOISE, lead_p_values, rate
+from minerisk.evaluation.intervals import TRAINING_NOISE, lead_p_values, promise_statuses, rate
+from minerisk.grading.conformal import Promise
 
 
 @pytest.mark.parametrize(("hits", "rows"), [(37, 40), (0, 9), (75, 75), (120, 246)])
@@ -48,3 +49,30 @@ def test_a_large_gap_among_nine_methods_is_more_than_noise():
     hits = rng.random((9, 300)) < np.array([0.85] * 8 + [0.62])[:, None]
     behind = lead_p_values(hits, rows, rows, hits.sum(axis=1).argmax()) < 0.05
     assert behind.tolist() == [False] * 8 + [True]
+
+
+@pytest.mark.parametrize(("sites", "size"), [(3, 1), (40, 1), (3000, 1), (10, 8)])
+def test_a_sound_model_is_seldom_called_broken_in_any_of_its_grades(sites, size):
+    rng, bound = np.random.default_rng(0), stats.beta.ppf(0.95, 3, 27)
+    promises = [Promise(grade=grade, rows=29, rate=0.1, upper=bound) for grade in "123"]
+    truth, broken = np.repeat([1, 2, 3], sites * size), []
+    for _ in range(120):
+        missed = np.repeat(rng.random((3, sites)) < rng.beta(3, 27, (3, 1)), size)
+        found = promise_statuses(promises, truth, truth - missed, np.arange(len(truth)) // size)
+        broken.append("broken" in found.values())
+    assert np.mean(broken) <= 0.05 + 2 * np.sqrt(0.05 * 0.95 / 120)
+
+
+@pytest.mark.parametrize(
+    ("missed", "sites", "status"),
+    [
+        (8, 100, "holds"),
+        (2, 20, "too few to tell"),
+        (22, 100, "too few to tell"),
+        (35, 100, "broken"),
+    ],
+)
+def test_a_promise_is_tested_against_its_bound(missed, sites, status):
+    promise = Promise(grade="1", rows=29, rate=0.1, upper=stats.beta.ppf(0.95, 3, 27))
+    rows, truth = np.arange(sites), np.ones(sites, dtype=int)
+    assert promise_statuses([promise], truth, truth - (rows < missed), rows) == {"1": status}

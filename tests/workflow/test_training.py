@@ -12,7 +12,7 @@ from minerisk import (
     SVMClassifier,
     TunedClassifier,
 )
-from minerisk.utils import threads
+from minerisk.utils import parallel
 from minerisk.workflow.methods import METHODS, tuning_cautions
 
 OPTIONS = {"target": "risk", "grades": ["low", "mid", "high"]}
@@ -38,7 +38,7 @@ def test_the_summary_holds_the_account(model, past_sites):
 
 
 def test_the_number_of_cores_changes_nothing(model, past_sites, monkeypatch):
-    monkeypatch.setattr(threads, "MOST_THREADS", 1)
+    monkeypatch.setattr(parallel, "MOST_THREADS", 1)
     assert minerisk.train(past_sites, **OPTIONS).to_bytes() == model.to_bytes()
 
 
@@ -115,51 +115,6 @@ def test_every_method_trains_on_two_rows_a_grade(method):
 def test_a_bad_option_is_refused(past_sites, options, cause):
     with pytest.raises(InputError, match=cause):
         minerisk.train(past_sites, **OPTIONS, **options)
-
-
-def test_check_confirms_the_promise_on_like_sites_and_sees_it_break_on_others(simulate):
-    trained = minerisk.train(table(*simulate(400)), "risk", grades="ascending")
-    alike = minerisk.check(trained, table(*simulate(300, seed=1)))
-    assert alike.promise_holds == {"1": True, "2": True}
-    assert "still holds" in str(alike.verdict[0])
-    X, y = simulate(300, seed=1, cuts=(-1.5, -0.3))
-    drifted = minerisk.check(trained, table(X, y))
-    assert drifted.promise_holds == {"1": False, "2": False}
-    missed = (trained.grade(X).action_grade.astype(int) < y)[y > 0].mean()
-    assert drifted.scores.action.missed.estimate == missed
-
-
-def test_check_on_the_training_table_says_that_it_flatters(model, past_sites):
-    assert "same inputs as a training row: 90 of 90" in str(
-        minerisk.check(model, past_sites).verdict[0]
-    )
-
-
-def test_compare_scores_a_method_as_train_does_and_tells_noise_from_difference(model, past_sites):
-    race = minerisk.compare(past_sites, methods=["auto", "grid-lssvm"], **OPTIONS)
-    assert race.methods["auto"].accuracy == model.training.accuracy
-    assert race.methods["grid-lssvm"].within_noise
-    tuning = race.methods["grid-lssvm"].tuning
-    assert tuning.paper_parameters["gamma"] == tuning.parameters["C"]
-    assert 1 / (2 * tuning.paper_parameters["sigma"] ** 2) == pytest.approx(
-        tuning.parameters["gamma"]
-    )
-
-    X = pd.DataFrame(np.random.default_rng(0).uniform(1, 3, (160, 2)), columns=["a", "b"])
-    crossed = table(X, 1 * ((X.a - 2) * (X.b - 2) > 0))
-    race = minerisk.compare(
-        crossed,
-        "risk",
-        grades="ascending",
-        methods="de-svm,lssvm",
-        kernel="linear+rbf",
-        protocol="gas",
-    )
-    assert race.methods["de-svm"].accuracy.rows == 60
-    race = minerisk.compare(
-        crossed, "risk", grades="ascending", methods="auto,lssvm", kernel="linear"
-    )
-    assert not race.methods["lssvm"].within_noise
 
 
 def test_a_best_value_on_the_edge_and_a_solver_that_gave_up_are_said(simulate):

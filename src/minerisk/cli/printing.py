@@ -103,7 +103,8 @@ def print_training(out: Console, summary: TrainSummary) -> None:
     if summary.tuning:
         out.lines(say("Tuned parameters: {parameters}", parameters=_parameters(summary.tuning)))
     if summary.scores:
-        _scores(out, summary.scores, summary.grade_counts, summary.promises)
+        if not summary.few_groups or summary.few_groups.pooled:
+            _scores(out, summary.scores, summary.grade_counts, summary.promises)
         out.heading(say("Factor importance: the rise in held-out RPS when a factor is shuffled"))
         leading = list(summary.importance.items())[:_MOST_FACTORS]
         out.table([say("Factor"), "RPS"], ([name, f"{rise:+.4f}"] for name, rise in leading))
@@ -114,7 +115,9 @@ def print_training(out: Console, summary: TrainSummary) -> None:
 def print_check(out: Console, summary: CheckSummary) -> None:
     out.lines(say("Sites with a known grade: {rows}", rows=summary.rows))
     out.section(say("How the table was read"), summary.notes)
-    _scores(out, summary.scores, summary.grade_counts, summary.promises)
+    if summary.scores:
+        scored = {grade: own.rows if own else 0 for grade, own in summary.scores.recall.items()}
+        _scores(out, summary.scores, scored, summary.promises)
     out.section(say("Verdict"), summary.verdict)
 
 

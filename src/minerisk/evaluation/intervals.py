@@ -1,12 +1,17 @@
-"""Intervals for rates, and tests of whether two methods differ."""
+"""Intervals for rates, and tests of a model's promise and of one method's lead over others."""
+
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from minerisk.evaluation.results import Rate
+from minerisk.evaluation.results import PromiseStatus, Rate
+from minerisk.grading.conformal import Promise, chance_of_missing
 from minerisk.grading.skill import mean_variance
 from minerisk.utils.array_types import Bools, Floats, Ints
 
+SIGNIFICANCE = 0.05
+_Z = float(ndtri(0.975))
 TRAINING_NOISE = 1.5
 """Test rows alone understate the variance of a gap in accuracy, because the training rows are a
 sample too, and folds share them. This factor allows for that; benchmarks/honesty.py measures it."""
@@ -19,24 +24,52 @@ def by_site(values: Floats | Bools, rows: Ints) -> tuple[Floats, Ints]:
     return np.bincount(rows, values)[sites] / counts[sites], sites
 
 
-def rate(hits: Bools, rows: Ints, clusters: Ints, most_rows: int | None = None) -> Rate:
-    """Wilson's 95% interval, for as many independent sites as the evidence is worth.
+def effective_sites(hits: Bools, rows: Ints, clusters: Ints, most_rows: int | None = None) -> float:
+    """How many independent sites the evidence is worth, as Korn and Graubard count them.
 
     Repeats of a site count once. Sites of one cluster count for less as far as they err together.
     """
     means, sites = by_site(hits, rows)
     share, count = float(hits.mean()), min(len(sites), most_rows or len(sites))
     variance, independent = mean_variance(means, clusters[sites])
-    worth, z = float(count), float(ndtri(0.975))
-    if independent < len(sites):
-        spread = share * (1 - share) / variance if variance > 1e-18 else independent
-        worth = min(count, max(independent, spread))
-        z = float(stdtrit(max(2, independent - 1), 0.975))
-    pull = z * z / worth
+    if independent == len(sites):
+        return count
+    spread = share * (1 - share) / variance if variance > 1e-18 else independent
+    t = float(stdtrit(max(2, independent - 1), 0.975))
+    return min(count, max(independent, spread)) * (_Z / t) ** 2
+
+
+def rate(hits: Bools, rows: Ints, clusters: Ints, most_rows: int | None = None) -> Rate:
+    """Wilson's 95% interval, for as many independent sites as the evidence is worth."""
+    share, count = float(hits.mean()), int(np.count_nonzero(np.bincount(rows)))
+    pull = _Z**2 / effective_sites(hits, rows, clusters, most_rows)
     middle = (share + pull / 2) / (1 + pull)
-    half = z * np.sqrt((share * (1 - share) + pull / 4) / worth) / (1 + pull)
+    half = np.sqrt(pull * (share * (1 - share) + pull / 4)) / (1 + pull)
     low, high = np.clip([middle - half, middle + half], [0, share], [share, 1])
-    return Rate(estimate=share, low=low, high=high, rows=count)
+    return Rate(estimate=share, low=low, high=high, rows=min(count, most_rows or count))
+
+
+def promise_statuses(
+    promises: Sequence[Promise], truth: Ints, action: Ints, clusters: Ints
+) -> dict[str, PromiseStatus]:
+    """What new sites say of the promise of each grade from 1 up.
+
+    It holds if the whole interval of the missed share lies within the model's bound. It is broken
+    if a sound model would miss so many with a chance under 5%, shared among the grades.
+    """
+    found: dict[str, PromiseStatus] = {}
+    level = SIGNIFICANCE / max(1, sum(bool(promise.rows) for promise in promises))
+    for grade, promise in enumerate(promises, 1):
+        rows = np.flatnonzero(truth == grade)
+        found[promise.grade] = "too few to tell" if promise.rows else "no promise"
+        if promise.rows and len(rows):
+            missed = action[rows] < grade
+            sites = effective_sites(missed, rows, clusters)
+            if rate(missed, rows, clusters).high <= promise.upper:
+                found[promise.grade] = "holds"
+            elif chance_of_missing(promise, missed.mean() * sites, sites) < level:
+                found[promise.grade] = "broken"
+    return found
 
 
 def lead_p_values(hits: Bools, rows: Ints, clusters: Ints, best: int) -> Floats:

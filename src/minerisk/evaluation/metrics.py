@@ -8,7 +8,7 @@ import numpy as np
 from minerisk.evaluation.intervals import by_site, rate
 from minerisk.evaluation.results import CalibrationBin, Errors, Rate, Scores
 from minerisk.grading import conformal
-from minerisk.grading.fitted import FittedGrader
+from minerisk.grading.fitted import Predictions
 from minerisk.grading.safety.flags import OUTSIDE
 from minerisk.grading.skill import ranked_probability_score, skill_level
 from minerisk.utils.array_types import Bools, Floats, Ints
@@ -32,29 +32,23 @@ class HeldOutPredictions(NamedTuple):
 
     @classmethod
     def of(
-        cls, grader: FittedGrader, sites: Floats, rows: Ints, truth: Ints, threshold_grid: Floats
+        cls, predicted: Predictions, rows: Ints, truth: Ints, shares: Floats, threshold_grid: Floats
     ) -> "HeldOutPredictions":
-        predicted = grader.predict(sites)
+        chances = predicted.probabilities
         others = np.empty((len(rows), len(threshold_grid)), dtype=np.int8)
         for step, cuts in enumerate(threshold_grid):
-            others[:, step] = np.maximum(
-                conformal.actions(predicted.probabilities, cuts), predicted.floor
-            )
-        guesses, outside = np.tile(grader.shares, (len(rows), 1)), predicted.flagged(*OUTSIDE)
+            others[:, step] = np.maximum(conformal.actions(chances, cuts), predicted.floor)
+        guesses, outside = np.tile(shares, (len(rows), 1)), predicted.flagged(*OUTSIDE)
         return cls(
-            rows,
-            truth,
-            predicted.probabilities,
-            predicted.likely,
-            predicted.action,
-            outside,
-            guesses,
-            others,
+            rows, truth, chances, predicted.likely, predicted.action, outside, guesses, others
         )
 
     @classmethod
     def joined(cls, parts: Sequence["HeldOutPredictions"]) -> "HeldOutPredictions":
         return cls._make(np.concatenate(field) for field in zip(*parts, strict=True))
+
+    def take(self, chosen: Bools | Ints) -> "HeldOutPredictions":
+        return type(self)._make(field[chosen] for field in self)
 
 
 def score(

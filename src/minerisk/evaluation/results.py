@@ -1,8 +1,12 @@
 """What a validation found, as plain data. Every rate is a fraction."""
 
+from typing import Literal
+
 from pydantic import BaseModel
 
 from minerisk.grading.skill import Skill
+
+PromiseStatus = Literal["holds", "broken", "too few to tell", "no promise"]
 
 
 class Rate(BaseModel):
@@ -56,3 +60,23 @@ class Scores(BaseModel):
     """Pairs of missed and over-graded shares, from the least cautious thresholds to the most."""
     outside: float
     """The share of sites flagged as outside the training experience."""
+
+
+class GroupScore(BaseModel):
+    """One group's sites, graded by a model that learned from ``trained_on`` rows of the others."""
+
+    trained_on: int
+    accuracy: Rate
+    missed: Rate | None
+    over_graded: Rate | None
+
+
+class FewGroups(BaseModel):
+    """The groups of a column that has too few to show how a model does in a new one."""
+
+    column: str
+    count: int
+    pooled: bool
+    """False if the scores of all rows together mislead: most come from a model of few rows."""
+    scores: dict[str, GroupScore]
+    """The largest groups first."""

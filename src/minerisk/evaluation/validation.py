@@ -81,7 +81,9 @@ def fit_and_score(
     seconds = time.thread_time() - start
     learned = fitted.fitted_
     unseen = learned.encoder.read(sites.X.iloc[test])
-    answers = HeldOutPredictions.of(learned, unseen, test, sites.y[test], fitted.threshold_grid_)
+    answers = HeldOutPredictions.of(
+        learned.predict(unseen), test, sites.y[test], learned.shares, fitted.threshold_grid_
+    )
     if raw_vote and learned.estimator is not None:
         answers = answers._replace(likely=learned.estimator.predict(learned.encoder.expand(unseen)))
     return FoldResult(

@@ -112,9 +112,9 @@ def chance_of_missing(promise: Promise, missed: float, sites: float) -> float:
     It allows for the luck of the past sites, as the bound does, and for that of the new ones.
     """
     # The bound falls as the past sites grow in number, so it tells how many they were worth.
-    counts = np.geomspace(1, 1e8, 2000)
+    counts = np.geomspace(1, 1e8, 400)
     count = counts[np.abs(_bound(promise.rate, counts) - promise.upper).argmin()]
-    true_rates = _bound(promise.rate, count, (np.arange(2000) + 0.5) / 2000)
+    true_rates = _bound(promise.rate, count, (np.arange(500) + 0.5) / 500)
     return float(betainc(missed, sites - missed + 1, true_rates).mean()) if missed else 1.0
 
 

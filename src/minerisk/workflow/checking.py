@@ -1,97 +1,187 @@
 """Scoring a saved model against later, known outcomes."""
 
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 
+from minerisk.audit.near_duplicates import join, near_duplicate_groups, near_past_cases
+from minerisk.audit.roles import find_roles, name_codes
+from minerisk.evaluation.intervals import promise_statuses
 from minerisk.evaluation.metrics import HeldOutPredictions, score
-from minerisk.evaluation.results import Scores
+from minerisk.evaluation.results import PromiseStatus, Scores
+from minerisk.grading.conformal import Promise
 from minerisk.messages import InputError, Message, say
-from minerisk.splitting import dependence_groups, identical_rows
+from minerisk.splitting import codes, dependence_groups, identical_rows, repeats_by_chance
 from minerisk.tables.reader import open_table
 from minerisk.tables.table import ReadOptions, Source, Table
-from minerisk.utils.array_types import Floats
+from minerisk.utils.array_types import Bools, Floats, Ints
+from minerisk.workflow.graded import Graded
 from minerisk.workflow.inputs.column_roles import find_target
 from minerisk.workflow.inputs.target import read_target
 from minerisk.workflow.inputs.training_data import stated_groups
 from minerisk.workflow.model import Model
 from minerisk.workflow.results.summaries import CheckSummary
-from minerisk.workflow.results.verdict import broken_promises, promises_held, ranged, verdict
+from minerisk.workflow.results.verdict import overall_figures, percent, ranged, trust
 
-_SLACK = 0.15
-"""A check proves little of a grade whose interval reaches this far above the promised rate."""
+_HOLDS = {"holds": True, "broken": False}
 
 
 def check(
-    model: Model, source: Source, target: str | None = None, **read_options: Any
+    model: Model,
+    source: Source,
+    target: str | None = None,
+    *,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
 ) -> CheckSummary:
-    """The figures of validation for a table with known grades, and whether the promise holds."""
-    table, training = open_table(source, ReadOptions(**read_options)), model.training
-    header = _target(model, table, target)
-    outcomes = read_target(table, header, model.grades, model.preset)
-    if not sum(outcomes.counts.values()):
+    """Score a model on later sites with known grades, and test its promised miss rate.
+
+    Near-duplicates of the model's past sites are counted and left out. Repeated surveys of one
+    site count as one group.
+
+    Parameters
+    ----------
+    model : Model
+        From `train` or `load`.
+    source : path or DataFrame
+        The later sites, with their grades.
+    target : str, optional
+        The grade column. By default, the one that the model was trained on.
+    sheet, encoding, decimal : str, optional
+        As in `Model.grade`.
+
+    Returns
+    -------
+    CheckSummary
+        Its ``promise_status`` is "holds", "broken", "too few to tell" or "no promise" for each
+        hazardous grade. Its ``scores`` are None if every site was left out.
+
+    Examples
+    --------
+    >>> model = minerisk.load("minerisk-demo/goaf.model")
+    >>> result = minerisk.check(model, minerisk.simulate_goafs(40, seed=1))
+    >>> list(result.promise_status)
+    ['2', '3']
+    """
+    table = open_table(source, ReadOptions(sheet, encoding, decimal))
+    column = _target_column(model, table, target)
+    known = read_target(table, column, model.grades, model.preset)
+    if not sum(known.counts.values()):
         raise InputError("{table} has no row with a known grade.", table=table.name)
-    new, grader = model.assess(table, reasons=False), model.grader
-    sites = new.sites[outcomes.rows]
-    answers = HeldOutPredictions.of(grader, sites, np.arange(len(sites)), outcomes.y, np.zeros(0))
-    answers = answers._replace(action=new.predictions.action[outcomes.rows])
-    group = next((c.name for c in training.columns if c.role == "group"), None)
-    groups = stated_groups(table, group if group in table.headers else None, outcomes.rows)
-    scores = score(answers, model.grades, dependence_groups(sites, groups, training.time_ordered))
-    ungraded = [finding.message for finding in outcomes.findings if finding.kind == "no grade"]
+    graded, promises = model.assess(table, reasons=False), model.training.promises
+    truth = np.zeros(len(table), dtype=np.intp)
+    truth[known.rows] = known.y
+    every_row = HeldOutPredictions.of(
+        graded.predictions, np.arange(len(table)), truth, model.grader.shares, np.zeros(0)
+    )
+    seen = _seen_before(model, graded.sites[known.rows])
+    rows = known.rows[~seen]
+    held_out = every_row.take(rows)._replace(rows=np.arange(len(rows)))
+    clusters = _clusters(graded, column, rows) if len(rows) else rows
+    scores = score(held_out, model.grades, clusters) if len(rows) else None
+    statuses = promise_statuses(promises, held_out.truth, held_out.action, clusters)
+    ungraded = [finding.message for finding in known.findings if finding.kind == "no grade"]
+    missed = graded.predictions.action[known.rows] < known.y
     return CheckSummary(
-        rows=len(sites),
-        grade_counts=outcomes.counts,
-        accuracy=scores.accuracy,
+        rows=len(known.rows),
+        seen_before=seen.sum(),
+        grade_counts=known.counts,
+        accuracy=scores.accuracy if scores else None,
         scores=scores,
-        promises=training.promises,
-        promise_holds=promises_held(scores, training.promises),
-        verdict=[*_seen_before(model, sites), *_on_promise(model, scores), *verdict(scores)],
-        notes=[*table.notes_without(header), *outcomes.notes, *new.matched.notes, *ungraded],
+        promises=promises,
+        promise_status=statuses,
+        promise_holds={grade: _HOLDS.get(status) for grade, status in statuses.items()},
+        verdict=[*_left_out(seen, missed), *_verdict(scores, promises, statuses)],
+        notes=[*table.notes_without(column), *known.notes, *graded.matched.notes, *ungraded],
     )
 
 
-def _target(model: Model, table: Table, given: str | None) -> str | None:
+def _target_column(model: Model, table: Table, given: str | None) -> str:
     by_preset = None if given or not model.preset else find_target(table, None, model.preset)
     return by_preset or table.find(given or model.training.target or "")
 
 
-def _seen_before(model: Model, sites: Floats) -> list[Message]:
-    cases = model.grader.domain.cases
-    twins = identical_rows(np.vstack([cases, sites]))
-    count = int(np.isin(twins[len(cases) :], twins[: len(cases)]).sum())
-    message = say(
-        "Rows with the same inputs as a training row: {count} of {rows}. If they are the same "
-        "sites, the figures below flatter the model.",
-        count=count,
-        rows=len(sites),
-    )
-    return [message] if count else []
+def _seen_before(model: Model, sites: Floats) -> Bools:
+    """In a sequence, a reading that is only close to an earlier one is new evidence."""
+    past = model.grader.domain.cases
+    seen = near_past_cases(past, sites)
+    if model.training.time_ordered:
+        inputs = identical_rows(np.vstack([past, sites]))
+        seen &= np.isin(inputs[len(past) :], inputs[: len(past)])
+    return seen
 
 
-def _on_promise(model: Model, scores: Scores) -> list[Message]:
-    promises, missed = model.training.promises, scores.action.missed_by_grade
-    faults = broken_promises(scores, promises) + [
-        say(
-            "No miss rate was promised for grade {grade}, and {missed} of its sites were missed.",
-            grade=promise.grade,
-            missed=ranged(seen),
+def _clusters(graded: Graded, target: str, rows: Ints) -> Ints:
+    """A number for each of the rows, shared by those that are not independent evidence."""
+    table, training, sites = graded.table, graded.model.training, graded.sites[rows]
+    roles = find_roles(table, taken=[*graded.inputs, target])
+    names = name_codes(table, roles.site)[rows]
+    named = codes(np.where(names < 0, -1 - np.arange(len(rows)), names))
+    # A few names that each cover many rows are mines or sensors, not surveys of one site.
+    surveyed = len(rows) ** 0.5 <= named.max() + 1 < len(rows)
+    if training.time_ordered and not surveyed:
+        times = roles.times(table)
+        order = np.arange(len(rows)) if times is None else np.argsort(times[rows], kind="stable")
+        return dependence_groups(sites, None, time_ordered=True)[np.argsort(order)]
+    clusters = named if surveyed else np.arange(len(rows))
+    if not repeats_by_chance(sites):
+        clusters = join(clusters, near_duplicate_groups(pd.DataFrame(sites), identical_rows(sites)))
+    group = next((c.name for c in training.columns if c.role == "group"), None)
+    stated = stated_groups(table, group if group in table.headers else None, rows)
+    return clusters if stated is None else join(clusters, stated)
+
+
+def _left_out(seen: Bools, missed: Bools) -> Iterator[Message]:
+    if seen.any():
+        yield say(
+            "Near-duplicates of the model's past sites, left out of the score: {count} of {rows} "
+            "rows. The action grade was too low for {missed} of them.",
+            count=seen.sum(),
+            rows=len(seen),
+            missed=missed[seen].sum(),
         )
-        for promise in promises
-        if (seen := missed[promise.grade]) and not promise.rows
-    ]
-    if faults:
-        return [*faults, say("Train again, with these sites included.")]
-    unproven = [
-        promise.grade
-        for promise in promises
-        if not (seen := missed[promise.grade]) or seen.high > promise.rate + _SLACK
-    ]
-    if unproven:
-        message = say(
-            "These outcomes do not break the promised miss rate, but are too few to confirm it "
-            "for: {grades}.",
-            grades=", ".join(unproven),
+
+
+def _verdict(
+    scores: Scores | None, promises: Sequence[Promise], statuses: Mapping[str, PromiseStatus]
+) -> Iterator[Message]:
+    if scores is None:
+        yield say("No site is left to score. Check the model on sites that it was not trained on.")
+        return
+    for promise in promises:
+        grade, status = promise.grade, statuses[promise.grade]
+        if not (seen := scores.action.missed_by_grade[grade]):
+            continue
+        if status == "no promise":
+            yield say(
+                "No miss rate was promised for grade {grade}, and {missed} of its sites were "
+                "missed.",
+                grade=grade,
+                missed=ranged(seen),
+            )
+        else:
+            yield say(
+                "Grade {grade}: {answer}. The action grade missed {missed} of its sites, against "
+                "{rate} promised and a bound of {upper}.",
+                grade=grade,
+                answer={
+                    "holds": say("the promise still holds"),
+                    "broken": say("the promise is broken"),
+                    "too few to tell": say("too few sites to tell whether the promise holds"),
+                }[status],
+                missed=ranged(seen),
+                rate=percent(promise.rate),
+                upper=percent(promise.upper),
+            )
+    if absent := [grade for grade, seen in scores.action.missed_by_grade.items() if not seen]:
+        yield say(
+            "There is no site to test the promise on for: {grades}.", grades=", ".join(absent)
         )
-        return [message]
-    return [say("The promised miss rate still holds for every hazardous grade.")]
+    yield from overall_figures(scores)
+    broken, trusted = "broken" in statuses.values(), trust(scores)
+    if not (broken and trusted.level == "clear"):
+        yield trusted.sentence
+    if broken or "no promise" in statuses.values():
+        yield say("Train again, with these sites included.")

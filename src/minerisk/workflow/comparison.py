@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from minerisk.evaluation.intervals import lead_p_values
-from minerisk.evaluation.metrics import HeldOutPredictions, score
-from minerisk.evaluation.results import Scores
+from minerisk.evaluation.intervals import SIGNIFICANCE, lead_p_values
+from minerisk.evaluation.metrics import HeldOutPredictions
+from minerisk.evaluation.results import FewGroups, Scores
 from minerisk.evaluation.validation import (
     FoldResult,
     Sites,
@@ -25,13 +25,17 @@ from minerisk.workflow.inputs.options import TableOptions
 from minerisk.workflow.inputs.training_data import TrainingData
 from minerisk.workflow.methods import METHODS, Method, tuning_of
 from minerisk.workflow.results.summaries import CompareSummary, MethodResult, Tuning
-from minerisk.workflow.results.verdict import percent, ranged
+from minerisk.workflow.results.verdict import group_figures, percent, ranged
 from minerisk.workflow.time_estimate import run_methods
-from minerisk.workflow.training import describe_validation, read_training_data, sites_of
+from minerisk.workflow.training import (
+    describe_validation,
+    read_training_data,
+    score_held_out,
+    sites_of,
+)
 
 PROTOCOLS = {"goaf": (1, 3, 1), "gas": (3, 8, 4)}
 """Of so many parts, how many are tested, and how often: 80/40 once, and 125/75 four times."""
-NOISE_LEVEL = 0.05
 
 
 def compare(
@@ -76,17 +80,20 @@ def compare(
         name: HeldOutPredictions.joined([fold.answers for fold in folds])
         for name, (_, folds) in runs.items()
     }
-    clusters, most_rows = sites.clusters(), len(splits[0][1]) if protocol else None
-    scores = {name: score(own, data.grades, clusters, most_rows) for name, own in held_out.items()}
+    most_rows = len(splits[0][1]) if protocol else None
+    scored = {name: score_held_out(data, splits, own, most_rows) for name, own in held_out.items()}
+    scores = {name: own for name, (own, _) in scored.items()}
     best = max(scores, key=lambda name: (scores[name].accuracy.estimate, -scores[name].rps))
     hits = np.array([own.likely == own.truth for own in held_out.values()])
-    chances = lead_p_values(hits, held_out[best].rows, clusters, list(runs).index(best))
+    chances = lead_p_values(hits, held_out[best].rows, sites.clusters(), list(runs).index(best))
     p_values = {name: p for name, p in zip(runs, chances, strict=True) if name != best}
     results = {name: _result(scores[name], *runs[name], p_values.get(name)) for name in runs}
     return CompareSummary(
         **dict(data.summary),
         validation=_describe_paper(splits) if protocol else describe_validation(sites, splits),
-        verdict=_verdict(results, best, scores[best]),
+        scores=scores[best],
+        few_groups=scored[best][1],
+        verdict=_verdict(results, best, *scored[best]),
         best=best,
         commonest_accuracy=scores[best].commonest_accuracy,
         methods=results,
@@ -124,7 +131,7 @@ def _result(
         tuning=tuning,
         seconds=float(np.mean([trial.seconds for trial in trials])),
         p_value=p_value,
-        within_noise=p_value is None or p_value >= NOISE_LEVEL,
+        within_noise=p_value is None or p_value >= SIGNIFICANCE,
     )
 
 
@@ -138,7 +145,9 @@ def _describe_paper(splits: list[Split]) -> Message:
     )
 
 
-def _verdict(results: dict[str, MethodResult], best: str, scores: Scores) -> list[Message]:
+def _verdict(
+    results: dict[str, MethodResult], best: str, scores: Scores, groups: FewGroups | None
+) -> list[Message]:
     lines = [
         say(
             "{method} was the most accurate: {accuracy}. Always guessing {grade} would be right "
@@ -157,6 +166,6 @@ def _verdict(results: dict[str, MethodResult], best: str, scores: Scores) -> lis
     lines.append(say("{method} gave the best probabilities (the lowest RPS).", method=sharpest))
     if scores.skill == "none":
         lines.append(say("Even the most accurate method has not shown skill on this table."))
-    if scores.skill == "unknown":
+    if scores.skill == "unknown" and not groups:
         lines.append(say("Too few rows were tested to tell whether any method has skill."))
-    return lines
+    return [*lines, *group_figures(groups)]

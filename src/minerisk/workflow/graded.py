@@ -88,7 +88,7 @@ class Graded(Assessment):
             (say("Method"), training.method),
             (say("Grades"), training.grade_order),
             (say("Validation"), training.validation),
-            *((say("Verdict"), line) for line in training.verdict),
+            *((say("Verdict"), line) for line in training.current_verdict),
             *((say("Caution"), line) for line in training.cautions),
             *((say("Reading"), line) for line in self.notes),
         ]

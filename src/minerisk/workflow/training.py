@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from minerisk.evaluation.few_groups import few_groups
 from minerisk.evaluation.metrics import HeldOutPredictions, score
+from minerisk.evaluation.results import FewGroups, Scores
 from minerisk.evaluation.validation import Sites, fit_and_score, outer_splits, repeats_for
 from minerisk.grading.grader import check_miss_rate
 from minerisk.messages import InputError, Message, Progress, say
@@ -55,10 +57,10 @@ def train(
     jobs += [partial(fit_and_score, grader, sites, split) for split in splits]
     fitted, *trials = run_methods([chosen], data, jobs, progress, scheduler)
 
-    scores, importance = None, {}
+    scores, groups, importance = None, None, {}
     if trials:
         answers = HeldOutPredictions.joined([trial.answers for trial in trials])
-        scores = score(answers, data.grades, sites.clusters())
+        scores, groups = score_held_out(data, splits, answers)
         losses = np.mean([trial.importance for trial in trials], axis=0)
         importance = {data.summary.features[j]: losses[j] for j in np.argsort(-losses)}
     fitted.fitted_.skill = scores.skill if scores else "unknown"
@@ -69,11 +71,12 @@ def train(
         accuracy=scores.accuracy if scores else None,
         scores=scores,
         validation=describe_validation(sites, splits),
-        verdict=verdict(scores),
+        few_groups=groups,
+        verdict=verdict(scores, data.summary.findings, groups),
         cautions=[
             *tuning_cautions(fitted),
             *drift_cautions(fitted, data.summary.features),
-            *cautions(scores, fitted.promises_, data.summary.grade_counts, miss_rate),
+            *cautions(scores, groups, fitted.promises_, data.summary.grade_counts, miss_rate),
         ],
         promises=fitted.promises_,
         importance=importance,
@@ -94,6 +97,23 @@ def sites_of(data: TrainingData) -> Sites:
     """The study's rows, indexed by their numbers in the user's file."""
     X = data.X.set_axis(data.table.row_numbers[data.X.index])
     return Sites(X, data.y, data.grades, data.groups, data.time_ordered)
+
+
+def score_held_out(
+    data: TrainingData,
+    splits: list[Split],
+    held_out: HeldOutPredictions,
+    most_rows: int | None = None,
+) -> tuple[Scores, FewGroups | None]:
+    """The scores of all rows together, and of each group if there are only a few."""
+    sites, groups = sites_of(data), None
+    scores = score(held_out, data.grades, sites.clusters(), most_rows)
+    if data.group_names is not None:
+        column = next(c.name for c in data.summary.columns if c.role == "group")
+        groups = few_groups(column, data.group_names, sites, splits, held_out)
+    if groups and not groups.pooled:
+        scores.skill = "unknown"
+    return scores, groups
 
 
 def describe_validation(sites: Sites, splits: list[Split]) -> Message:

@@ -5,9 +5,10 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from minerisk.audit.findings import Finding as Finding
-from minerisk.evaluation.results import Rate, Scores
+from minerisk.evaluation.results import FewGroups, PromiseStatus, Rate, Scores
 from minerisk.grading.conformal import Promise
 from minerisk.messages import Message
+from minerisk.workflow.results.verdict import Trust, trust
 
 
 class Provenance(BaseModel):
@@ -92,21 +93,38 @@ class Tuning(BaseModel):
     converged_generation: int
 
 
-class TrainSummary(TableSummary):
+class ValidatedSummary(TableSummary):
+    """A table, and how a model of it did on rows that it did not learn from."""
+
+    validation: Message
+    """How the scores were obtained."""
+    scores: Scores | None = None
+    """None when there are too few rows to hold any out. In a comparison, the best method's."""
+    few_groups: FewGroups | None = None
+    verdict: list[Message]
+    """How often it is right, what it misses, what caution costs, and whether to trust it."""
+
+    @property
+    def trust(self) -> Trust:
+        return trust(self.scores, self.findings, self.few_groups)
+
+
+class TrainSummary(ValidatedSummary):
     method: str
     miss_rate: float
     accuracy: Rate | None
-    scores: Scores | None
-    """None when there are too few rows to hold any out."""
-    validation: Message
-    """How the scores were obtained."""
-    verdict: list[Message]
-    """How often it is right, what it misses, what caution costs, and whether to trust it."""
     cautions: list[Message]
     promises: list[Promise]
     importance: dict[str, float]
     """How much held-out RPS rises when a factor is shuffled; largest first."""
     tuning: Tuning | None
+
+    @property
+    def current_verdict(self) -> list[Message]:
+        """The verdict to show. That of an earlier release ended with the skill alone."""
+        if self.scores and self.trust.level != self.scores.skill:
+            return [*self.verdict[:-1], self.trust.sentence]
+        return self.verdict
 
 
 class GradeSummary(BaseModel):
@@ -136,9 +154,7 @@ class MethodResult(BaseModel):
     within_noise: bool
 
 
-class CompareSummary(TableSummary):
-    validation: Message
-    verdict: list[Message]
+class CompareSummary(ValidatedSummary):
     best: str
     commonest_accuracy: float
     methods: dict[str, MethodResult]
@@ -148,11 +164,17 @@ class CheckSummary(Summary):
     """A saved model against later, known outcomes."""
 
     rows: int
+    """The sites with a known grade."""
+    seen_before: int
+    """How many of them are near-duplicates of past sites, and so left out of the scores."""
     grade_counts: dict[str, int]
-    accuracy: Rate
-    scores: Scores
+    accuracy: Rate | None
+    scores: Scores | None
+    """None if every site was left out."""
     promises: list[Promise]
+    promise_status: dict[str, PromiseStatus]
+    """For each hazardous grade."""
     promise_holds: dict[str, bool | None]
-    """For each hazardous grade; None if nothing was promised, or the table has no such site."""
+    """The same in short: None unless the promise holds or is broken."""
     verdict: list[Message]
     notes: list[Message]

@@ -1,14 +1,31 @@
 """The figures of a validation, in plain words."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from minerisk.evaluation.results import Rate, Scores
+from minerisk.audit.findings import Finding
+from minerisk.evaluation.results import FewGroups, Rate, Scores
 from minerisk.grading.conformal import Promise
 from minerisk.grading.skill import FEWEST_ROWS
 from minerisk.messages import Message, say
 
 FEW_ROWS = 50
+HIGH_MISSED = 0.2
+"""A model that misses more than this share of hazardous sites must not be used to clear a site."""
+_HIGH_MISSED_IN_A_GRADE = 0.25
+"""The same for one grade, whose sites are fewer, if its whole interval lies above this share."""
 _ACCURACY_MARGIN = 0.005
+
+
+class Trust(NamedTuple):
+    """How far to trust a model. The level is its skill, or what outweighs clear skill."""
+
+    level: str
+    sign: str
+    headline: Message
+    advice: Message
+    sentence: Message
+    """The same with its figures, as the last line of a verdict."""
 
 
 def percent(share: float) -> str:
@@ -25,12 +42,15 @@ def ranged(rate: Rate) -> Message:
     )
 
 
-def verdict(scores: Scores | None) -> list[Message]:
+def verdict(
+    scores: Scores | None, findings: Sequence[Finding] = (), groups: FewGroups | None = None
+) -> list[Message]:
     """How often the model is right, what it misses, what caution costs, and whether to trust it."""
-    if scores is None:
-        return [
-            say("There are too few rows or groups to test this model. Do not rely on its grades.")
-        ]
+    pooled = overall_figures(scores) if scores and (not groups or groups.pooled) else []
+    return [*pooled, *group_figures(groups), trust(scores, findings, groups).sentence]
+
+
+def overall_figures(scores: Scores) -> list[Message]:
     lines = [
         say(
             "The likely grade was right for {accuracy} of sites that the model had not seen. "
@@ -59,27 +79,115 @@ def verdict(scores: Scores | None) -> list[Message]:
                 rows=f"{over.rows:,}",
             )
         )
-    return [*lines, _trust(scores)]
+    return lines
 
 
-def _trust(scores: Scores) -> Message:
-    gain = percent(max(0, 1 - scores.rps / scores.guess_rps) if scores.guess_rps else 0)
-    if scores.skill == "none":
-        return say(
-            "The model has no skill: its probabilities are not reliably better than guessing. "
-            "Do not rely on its grades."
+def group_figures(groups: FewGroups | None) -> Iterator[Message]:
+    if groups is None:
+        return
+    yield say(
+        "The groups of '{column}' ({count}) are too few, or too unequal, to show how the model "
+        "would do in a new group. Each group's own score follows.",
+        column=groups.column,
+        count=groups.count,
+    )
+    for name, own in groups.scores.items():
+        yield say(
+            "{group} (sites: {rows}), graded by a model of {trained_on} other sites: {accuracy} "
+            "right, {missed} of hazardous sites missed, {over} false alarms.",
+            group=name,
+            rows=own.accuracy.rows,
+            trained_on=own.trained_on,
+            accuracy=ranged(own.accuracy),
+            missed=ranged(own.missed) if own.missed else "-",
+            over=percent(own.over_graded.estimate) if own.over_graded else "-",
         )
+
+
+def trust(
+    scores: Scores | None, findings: Sequence[Finding] = (), groups: FewGroups | None = None
+) -> Trust:
+    """The one rule behind a report's banner and the last line of a verdict."""
+    if groups and not groups.pooled:
+        advice = say(
+            "Do not rely on its grades. To test it on new sites of these same groups, train "
+            "without --group."
+        )
+        return _trust(
+            "unknown", "?", say("Too few groups to tell whether this model works"), advice
+        )
+    if scores is None or scores.skill == "unknown":
+        return Trust(
+            "unknown",
+            "?",
+            say("Too few sites to tell whether this model works"),
+            say("Do not rely on it until it has been tested on more graded sites."),
+            _too_few(scores),
+        )
+    if scores.skill == "none":
+        return Trust(
+            "none",
+            "✕",
+            say("This model has no skill: do not rely on it"),
+            say("On sites that it had not seen, it was not reliably better than guessing."),
+            say(
+                "The model has no skill: its probabilities are not reliably better than guessing. "
+                "Do not rely on its grades."
+            ),
+        )
+    gain = percent(max(0, 1 - scores.rps / scores.guess_rps))
+    inspect_only = say("Use it to decide what to inspect first, never to clear a site.")
     if scores.skill == "weak":
-        return say(
+        sentence = say(
             "The model's skill is weak: its probabilities have only {gain} less error than "
             "guessing. Use it to decide what to inspect first, not to clear a site.",
             gain=gain,
         )
-    if scores.skill == "clear":
-        return say(
+        headline = say("This model is only a little better than guessing")
+        return Trust("weak", "!", headline, inspect_only, sentence)
+    if misses := next(_high_misses(scores), None):
+        return _trust("misses", "!", misses, inspect_only)
+    if column := next((f.message for f in findings if f.kind == "deciding column"), None):
+        advice = say(
+            "{finding} The figures hold only if it is measured before the grade is known. If it "
+            "is not, name it in --ignore and train again.",
+            finding=column,
+        )
+        return _trust("one-column", "!", say("This model's skill rests on one column"), advice)
+    return Trust(
+        "clear",
+        "✓",
+        say("This model does clearly better than guessing"),
+        say("Act on each site's action grade, and have an engineer review every flagged site."),
+        say(
             "The model has clear skill: its probabilities have {gain} less error than guessing. "
             "Act on the action grade, and review every flagged site.",
             gain=gain,
+        ),
+    )
+
+
+def _trust(level: str, sign: str, headline: Message, advice: Message) -> Trust:
+    sentence = say("{headline}. {advice}", headline=headline, advice=advice)
+    return Trust(level, sign, headline, advice, sentence)
+
+
+def _high_misses(scores: Scores) -> Iterator[Message]:
+    if (missed := scores.action.missed) and missed.estimate > HIGH_MISSED:
+        yield say("This model misses {share} of hazardous sites", share=percent(missed.estimate))
+    for grade, missed in reversed(scores.action.missed_by_grade.items()):
+        if missed and missed.low > _HIGH_MISSED_IN_A_GRADE:
+            yield say(
+                "This model misses {share} of the sites of grade {grade}",
+                share=percent(missed.estimate),
+                grade=grade,
+            )
+
+
+def _too_few(scores: Scores | None) -> Message:
+    if scores is None:
+        return say(
+            "There are too few rows or groups to test this model. Do not rely on its grades."
         )
     if scores.accuracy.rows < FEWEST_ROWS:
         return say(
@@ -94,7 +202,11 @@ def _trust(scores: Scores) -> Message:
 
 
 def cautions(
-    scores: Scores | None, promises: Sequence[Promise], counts: dict[str, int], miss_rate: float
+    scores: Scores | None,
+    groups: FewGroups | None,
+    promises: Sequence[Promise],
+    counts: dict[str, int],
+    miss_rate: float,
 ) -> Iterator[Message]:
     """What the figures cannot show."""
     if (rows := sum(counts.values())) < FEW_ROWS:
@@ -128,7 +240,7 @@ def cautions(
                 asked=percent(miss_rate),
                 rate=percent(promise.rate),
             )
-    if scores:
+    if scores and (not groups or groups.pooled):
         yield from _observed_cautions(scores, promises)
     yield say(
         "The miss rate holds for sites like the past ones. Drift over time, or a different mine, "
@@ -137,35 +249,19 @@ def cautions(
 
 
 def _observed_cautions(scores: Scores, promises: Sequence[Promise]) -> Iterator[Message]:
-    yield from broken_promises(scores, promises)
+    for promise in promises:
+        # These misses are an average over the folds' models, so the average rate applies.
+        seen = scores.action.missed_by_grade[promise.grade]
+        if seen and promise.rows and seen.low > promise.rate:
+            yield say(
+                "The promise does not hold for grade {grade}: {missed} of its sites were missed, "
+                "against {rate} promised.",
+                grade=promise.grade,
+                missed=ranged(seen),
+                rate=percent(promise.rate),
+            )
     if scores.accuracy.estimate < scores.commonest_accuracy + _ACCURACY_MARGIN:
         yield say(
             "The likely grade is no more accurate than always guessing {grade}.",
             grade=scores.commonest_grade,
         )
-
-
-def promises_held(scores: Scores, promises: Sequence[Promise]) -> dict[str, bool | None]:
-    """A promise is broken when the whole interval of its grade's missed share lies above it."""
-    missed = scores.action.missed_by_grade
-    return {
-        promise.grade: seen.low <= promise.rate
-        if (seen := missed[promise.grade]) and promise.rows
-        else None
-        for promise in promises
-    }
-
-
-def broken_promises(scores: Scores, promises: Sequence[Promise]) -> list[Message]:
-    held = promises_held(scores, promises)
-    return [
-        say(
-            "The promise does not hold for grade {grade}: {missed} of its sites were missed, "
-            "against {rate} promised.",
-            grade=promise.grade,
-            missed=ranged(seen),
-            rate=percent(promise.rate),
-        )
-        for promise in promises
-        if (seen := scores.action.missed_by_grade[promise.grade]) and held[promise.grade] is False
-    ]
