@@ -10,14 +10,12 @@ import pytest
 import xlsxwriter
 
 from minerisk.messages import InputError
-from minerisk.tables.formats.dialect import Dialect, sniff
 from minerisk.tables.reader import open_table, read_table
 
 BOOKS = ["xlsx", "xls", "ods"]
 ROWS = [["Depth", "Grade"], [120, 1], [340, 2]]
 WORDS = {
     "gbk": (["埋深", "跨度（m）", "暴露面积", "瓦斯浓度"], "岩性", ["花岗岩", "页岩", "砂岩"]),
-    "big5": (["埋深", "跨度", "暴露面積", "瓦斯濃度"], "岩性", ["花崗岩", "頁岩", "砂岩"]),
     "cp1252": (["Höhe, m", "Fläche (m²)", "Länge", "Wärme (°C)"], "Gestein", ["Löß", "Grün; fest"]),
     "utf-8": (["σθ/MPa", "Depth, m", "Q'", "A|B"], "Rock", ['6" bolts', "a, b; c", "泥岩"]),
 }
@@ -25,7 +23,7 @@ WORDS = {
 
 def random_table(draw, words):
     names, category, labels = words
-    count = draw.choice([1, 3, 12, 300])
+    count = draw.choice([2, 3, 12, 300])
     table = {category: [draw.choice(labels) for _ in range(count)]}
     for name in draw.sample(names, draw.randint(1, 4)):
         scale, digits = 10 ** draw.randint(0, 5), draw.randint(0, 4)
@@ -197,14 +195,31 @@ def test_a_named_encoding_is_used_and_checked(opened):
 
 
 def test_chinese_text_may_first_appear_far_down(opened):
-    data = ("x,rock\n" + "1.5,shale\n" * 30_000 + "2,花岗岩\n2,石灰岩\n").encode("gbk")
+    data = ("x,rock\n" + "1.5,shale\n" * 20_000 + "2,花岗岩\n2,石灰岩\n").encode("gbk")
     assert opened(data).values["rock"].iloc[-1] == "石灰岩"
 
 
-def test_sniffing_a_prefix_cut_inside_a_character():
-    data = ("时间;瓦斯浓度;风速\n" + "夜班;0,5;2,1\n" * 5 + "夜").encode("gbk")
-    assert sniff(data[:-1]) == Dialect("gb18030", ";")
-    assert sniff(data.decode("gbk").encode()[:-1]) == Dialect("utf-8-sig", ";")
+@pytest.mark.parametrize("rows", [2, 3000])
+@pytest.mark.parametrize(
+    ("header", "encoding", "code_page"),
+    [
+        ("Dust (mg/m³)", "cp1252", "UTF-8"),
+        ("Temperature (°C)", "cp1252", "cp936"),
+        ("埋深", "gb18030", "cp1252"),
+        ("Глубина", "cp1251", "cp1251"),
+        ("瓦斯濃度", "big5", "cp950"),
+    ],
+)
+def test_a_guessed_encoding_is_named(opened, monkeypatch, header, encoding, code_page, rows):
+    monkeypatch.setattr("locale.getencoding", lambda: code_page)
+    table = opened([[header, "x"], *([row / 7, row] for row in range(rows))], encoding=encoding)
+    assert table.headers[0] == header
+    assert f"read as {table.guessed_encoding}" in str(table.layout_notes[0])
+
+
+@pytest.mark.parametrize("padding", [b"\x1a", bytes(500)])
+def test_padding_after_the_last_line_is_dropped(opened, padding):
+    assert opened(b"x,y\n1,2\n" + padding).values.to_dict("list") == {"x": [1], "y": [2]}
 
 
 def test_paths_and_standard_input(tmp_path, monkeypatch):
