@@ -23,7 +23,7 @@ def filled_cells(rows):
                 yield row, column, *(cell if isinstance(cell, tuple) else (cell, usual))
 
 
-def xlsx(sheets, merges=(), hidden=()):
+def xlsx(sheets, merges=(), hidden=(), hidden_rows=(), hidden_columns=()):
     import openpyxl
 
     book = openpyxl.Workbook()
@@ -35,11 +35,15 @@ def xlsx(sheets, merges=(), hidden=()):
             sheet.cell(row + 1, column + 1, value).number_format = number_format
         for top, left, bottom, right in merges:
             sheet.merge_cells(None, top + 1, left + 1, bottom + 1, right + 1)
+        for row in hidden_rows:
+            sheet.row_dimensions[row + 1].hidden = True
+        for column in hidden_columns:
+            sheet.column_dimensions[chr(ord("A") + column)].hidden = True
     book.save(file := io.BytesIO())
     return file.getvalue()
 
 
-def xls(sheets, merges=(), hidden=()):
+def xls(sheets, merges=(), hidden=(), hidden_rows=(), hidden_columns=()):
     import xlwt
 
     book = xlwt.Workbook()
@@ -50,6 +54,8 @@ def xls(sheets, merges=(), hidden=()):
             sheet.write(row, column, value, xlwt.easyxf(num_format_str=number_format))
         for top, left, bottom, right in merges:
             sheet.merge(top, bottom, left, right)
+        for line in (*map(sheet.row, hidden_rows), *map(sheet.col, hidden_columns)):
+            line.hidden = True
     book.save(file := io.BytesIO())
     return file.getvalue()
 
@@ -60,6 +66,9 @@ def ods_cell(cell):
 
     if cell in (None, ""):
         return TableCell()
+    if isinstance(cell, tuple) and cell[1] == "[h]:mm":
+        hours, minutes = divmod(round(cell[0] * 1440), 60)
+        return TableCell(valuetype="time", timevalue=f"PT{hours}H{minutes}M0S", stylename="hours")
     if isinstance(cell, tuple):
         return TableCell(valuetype="percentage" if cell[1][-1] == "%" else "float", value=cell[0])
     if isinstance(cell, date):
@@ -71,24 +80,34 @@ def ods_cell(cell):
     return element
 
 
-def ods(sheets, merges=(), hidden=()):
+def ods(sheets, merges=(), hidden=(), hidden_rows=(), hidden_columns=()):
+    from odf.number import TimeStyle
     from odf.opendocument import OpenDocumentSpreadsheet
     from odf.style import Style, TableProperties
-    from odf.table import Table, TableCell, TableRow
+    from odf.table import Table, TableCell, TableColumn, TableRow
 
     book = OpenDocumentSpreadsheet()
     unseen = Style(name="unseen", family="table")
     unseen.addElement(TableProperties(display="false"))
     book.automaticstyles.addElement(unseen)
+    book.automaticstyles.addElement(TimeStyle(name="elapsed", truncateonoverflow="false"))
+    book.automaticstyles.addElement(
+        Style(name="hours", family="table-cell", datastylename="elapsed")
+    )
     for title, rows in sheets.items():
         sheet = Table(name=title, **({"stylename": unseen} if title in hidden else {}))
         elements = [[ods_cell(cell) for cell in row] for row in rows]
         for top, left, bottom, right in merges:
             elements[top][left].setAttribute("numberrowsspanned", bottom - top + 1)
             elements[top][left].setAttribute("numbercolumnsspanned", right - left + 1)
+        for column in range(9):
+            sheet.addElement(
+                TableColumn(visibility="collapse" if column in hidden_columns else "visible")
+            )
         # Like LibreOffice, fill the rest of the sheet with repeated empty cells.
-        for cells in [*elements, None]:
+        for place, cells in enumerate([*elements, None]):
             row = TableRow() if cells is not None else TableRow(numberrowsrepeated=1_048_000)
+            row.setAttribute("visibility", "filter" if place in hidden_rows else "visible")
             for cell in [*(cells or []), TableCell(numbercolumnsrepeated=16_000)]:
                 row.addElement(cell)
             sheet.addElement(row)

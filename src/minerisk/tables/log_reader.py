@@ -16,7 +16,7 @@ import pandas as pd
 
 from minerisk.messages import InputError, Message, say
 from minerisk.tables.formats.dialect import sniff_delimiter
-from minerisk.tables.formats.sheet import sheet_from_rows
+from minerisk.tables.formats.sheet import Sheet, columns_from_rows
 from minerisk.tables.layout.find_table import Layout
 from minerisk.tables.layout.headers import Header, find_header
 from minerisk.tables.layout.non_data_rows import totals_and_notes
@@ -115,7 +115,7 @@ class LogReader:
         readings = [p for p, row in enumerate(cells) if is_reading(list(map(describe, row)))]
         last = self._section
         try:
-            header = find_header(Rows(sheet_from_rows(cells)), self._name)
+            header = find_header(Rows(Sheet(columns_from_rows(cells))), self._name)
             section = _Section(delimiter, header, cells[: header.last_row + 1])
             self._table(section, {})  # Refuses two headers alike.
         except InputError as error:
@@ -201,7 +201,7 @@ def _split(line: Line, delimiter: str) -> list[str] | None:
 def _non_data_rows(section: _Section, cells: list[list[str]]) -> set[int]:
     """The places of repeated titles, totals and notes among some lines."""
     before = [*section.top, *section.sample]
-    rows = Rows(sheet_from_rows([*before, *cells]))
+    rows = Rows(Sheet(columns_from_rows([*before, *cells])))
     totals, notes = totals_and_notes(rows, section.header, rows.used[rows.used >= len(section.top)])
     # A reading may equal the sum of the few before it, so a log's total needs its label.
     totals = [row for row in totals if any(cell.form == "word" for cell in rows[row].values())]

@@ -116,6 +116,8 @@ def table_from_layout(layout: Layout, name: str, options: ReadOptions, file_sha2
         _as_typed(names, layout.given_names),
         delimiter=layout.delimiter,
         guessed_encoding=layout.guessed_encoding,
+        hidden_columns=[names[place] for place in layout.hidden_columns],
+        hidden_rows=layout.hidden_rows,
     )
 
 
@@ -216,11 +218,12 @@ def _headers(given: dict[int, str], name: str) -> dict[int, str]:
         first = seen.setdefault(header_key(header) if is_word else header, place)
         if first != place:
             raise InputError(
-                "Columns {first} and {second} of {name} have the same header, '{header}'. "
-                "Rename or remove one.",
+                "Columns {first} and {second} of {name} have the same header: '{one}' and "
+                "'{other}'. Rename or remove one.",
                 first=column_letters(first),
                 second=column_letters(place),
                 name=name,
-                header=header,
+                one=headers[first],
+                other=header,
             )
     return headers

@@ -30,12 +30,13 @@ class Sheet:
     field_counts: Ints | None = None
     """For a text file, how many cells each row had."""
     delimiter: str | None = None
+    hidden_rows: list[int] = field(default_factory=list)
+    hidden_columns: list[int] = field(default_factory=list)
 
 
-def sheet_from_rows(rows: Sequence[Sequence[object]], merges: Sequence[Merge] = ()) -> Sheet:
-    """A sheet from a workbook's rows, which may differ in length."""
-    columns = [pd.Series(list(map(_stored, cells)), dtype=object) for cells in zip_longest(*rows)]
-    return Sheet(columns, list(merges))
+def columns_from_rows(rows: Sequence[Sequence[object]]) -> list[pd.Series]:
+    """A sheet's columns from its rows, which may differ in length."""
+    return [pd.Series(list(map(_stored, cells)), dtype=object) for cells in zip_longest(*rows)]
 
 
 def _stored(cell: object) -> object:

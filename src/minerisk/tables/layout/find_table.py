@@ -1,5 +1,6 @@
 """Finding the table in a sheet."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -10,7 +11,7 @@ from minerisk.messages import InputError, Message, say
 from minerisk.tables.formats.sheet import Sheet
 from minerisk.tables.layout.headers import Header, find_header
 from minerisk.tables.layout.non_data_rows import repeated_headers, totals_and_notes
-from minerisk.tables.layout.row_profile import Rows
+from minerisk.tables.layout.row_profile import Rows, describe
 from minerisk.tables.parsing.normalisation import column_letters, listed, shortened
 from minerisk.utils.array_types import Ints
 
@@ -28,10 +29,14 @@ class Layout:
     given_names: dict[int, object] = field(default_factory=dict)
     delimiter: str | None = None
     guessed_encoding: str | None = None
+    hidden_columns: Sequence[int] = ()
+    hidden_rows: Sequence[int] = ()
+    """Positions among the sites."""
 
 
 def find_table(sheet: Sheet, name: str) -> Layout:
     rows = Rows(sheet)
+    _refuse_unsplit_rows(rows, name)
     header = find_header(rows, name)
     notes = [*sheet.notes]
     if titles := [row for row in rows.head if row < header.first_row]:
@@ -45,7 +50,7 @@ def find_table(sheet: Sheet, name: str) -> Layout:
     places = [
         p for p, filled in enumerate(rows.filled) if p in header.names or filled[chosen].any()
     ]
-    return Layout(
+    layout = Layout(
         {place: header.names.get(place, "") for place in places},
         {place: sheet.columns[place].iloc[chosen].reset_index(drop=True) for place in places},
         sites + 1,
@@ -54,7 +59,50 @@ def find_table(sheet: Sheet, name: str) -> Layout:
         notes,
         {place: sheet.columns[place].iloc[header.first_row] for place in places},
         sheet.delimiter,
+        hidden_columns=sorted(set(places) & set(sheet.hidden_columns)),
+        hidden_rows=np.flatnonzero(np.isin(sites, sheet.hidden_rows)).tolist(),
     )
+    _note_hidden(layout)
+    return layout
+
+
+def _refuse_unsplit_rows(rows: Rows, name: str) -> None:
+    """Text that was pasted or opened with the wrong delimiter has each row in one cell."""
+    lone = [cell for row in rows.head if len(rows[row]) == 1 for cell in rows[row].values()]
+    unsplit = [cell.text for cell in lone if cell.form == "word" and _holds_fields(cell.text)]
+    if unsplit and 2 * len(unsplit) >= len(rows.head) and rows.fill.max() < 3:
+        raise InputError(
+            "Each row of {name} sits in one cell, such as '{cell}'. In Excel, select that column "
+            "and split it with Data > Text to Columns.",
+            name=name,
+            cell=shortened(unsplit[-1]),
+        )
+
+
+def _holds_fields(text: str) -> bool:
+    fields = re.split(r"[,;|，； ]+", text)
+    is_list = len(fields) > (2 if " " in text else 1)
+    return is_list and any(describe(field).form == "number" for field in fields)
+
+
+def _note_hidden(layout: Layout) -> None:
+    if count := len(layout.hidden_rows):
+        layout.notes.append(
+            say(
+                "Hidden or filtered rows ({count}) were read like the others: {rows}. To leave "
+                "them out, delete them.",
+                count=count,
+                rows=listed(layout.row_numbers[layout.hidden_rows], count),
+            )
+        )
+    if count := len(layout.hidden_columns):
+        layout.notes.append(
+            say(
+                "Hidden columns were read like the others: {columns}. They stay hidden in a "
+                "graded workbook, and are left out of a graded CSV file.",
+                columns=listed(map(column_letters, layout.hidden_columns), count),
+            )
+        )
 
 
 def _sites(rows: Rows, header: Header, name: str, notes: list[Message]) -> Ints:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from numbers import Real
 from typing import Literal, NamedTuple, Self
@@ -114,6 +114,8 @@ def cell_value(cell: object) -> str | float:
         return number if math.isfinite(number) else "" if math.isnan(number) else str(number)
     if isinstance(cell, datetime) and cell.time() == time() and cell.tzinfo is None:
         return date.isoformat(cell)
+    if isinstance(cell, timedelta):
+        return f"{number_text(round(cell / timedelta(hours=1), 9))} h"
     return str(cell)
 
 
