@@ -73,10 +73,12 @@ class Graded(Assessment):
         return graded_frame(self.table, self.columns(lang))
 
     def to_bytes(self, suffix: str, lang: str = "en") -> bytes:
-        return table_bytes(self.frame(lang), suffix, self.model.grades, self._about(lang))
+        return table_bytes(
+            self.frame(lang), suffix, self.model.grades, self._about(lang), self.table
+        )
 
     def save(self, path: str | PathLike[str], lang: str = "en") -> None:
-        write_table(path, self.frame(lang), self.model.grades, self._about(lang))
+        write_table(path, self.frame(lang), self.model.grades, self._about(lang), self.table)
 
     def _about(self, lang: str) -> list[tuple[str, str]]:
         training = self.model.training

@@ -1,6 +1,7 @@
 import codecs
 import csv
 import io
+import re
 from datetime import date, datetime
 
 import numpy as np
@@ -35,8 +36,31 @@ def test_a_csv_opens_in_excel_and_runs_nothing():
     header, *rows = csv.reader(io.StringIO(data.decode("utf-8-sig"), newline=""))
     assert header == ["'=岩性", "x"]
     assert not any(text.lstrip().startswith(tuple("=+-@")) for text, _ in rows[: len(TRICKS)])
-    assert rows[-3:] == [["-3.5", "-3.5"], ["-", "-3.5"], ["a;=1", "-3.5"]]
-    assert b'"a;=1"' in data
+    assert rows[-3:] == [["-3.5", "-3.5"], ["-", "-3.5"], ["a;'=1", "-3.5"]]
+
+
+def test_a_csv_runs_nothing_where_excel_splits_at_semicolons():
+    texts = [
+        f"a{mark}{trick};b" for trick in [*TRICKS, '"=1"'] for mark in (";", "; ", "\n", ";\r\n")
+    ]
+    data = table_bytes(pd.DataFrame({"x": 1, "a;=1": texts}), ".csv").decode()
+    cells = re.split("[;\r\n]", data)
+    assert not any(cell.lstrip('" \t').startswith(tuple("=+-@")) for cell in cells)
+    ours = pd.DataFrame({"x": [1], "flags": "Depth is 'a;b'; far", "cautions": "few; no skill"})
+    assert table_bytes(ours, ".csv").decode().splitlines()[1] == (
+        """1,"Depth is 'a,b' | far","few | no skill\""""
+    )
+
+
+def test_what_is_hidden_stays_so_unless_it_calls_for_action(opened):
+    rows = [["Site", "Cost", "x"], ["A", 91, 1], ["B", 92, 2], ["C", 93, 3]]
+    table = opened(rows, "xlsx", hidden_rows=[1, 2], hidden_columns=[1])
+    frame = graded_frame(table, added(3).assign(action_grade=["low", "high", "low"]))
+    book, text = (
+        opened(table_bytes(frame, s, ["low", "high"], source=table)) for s in (".xlsx", ".csv")
+    )
+    assert (book.hidden_columns, book.hidden_rows, len(book)) == (["Cost"], [0], 3)
+    assert (text.headers[:3], len(text)) == (["Site", "x", "likely_grade"], 3)
 
 
 def test_text_stays_text_in_a_workbook(opened):

@@ -5,6 +5,7 @@ from io import BytesIO
 from typing import Any
 
 from minerisk.messages import Message, say
+from minerisk.tables.formats.sheet import GUIDE_SHEET, SITES_SHEET
 from minerisk.tables.parsing.normalisation import number_text
 from minerisk.tables.parsing.units import split_unit
 from minerisk.tables.schema.factors import Factor
@@ -50,7 +51,7 @@ def blank_workbook(
 
     content = BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
-        sites, guide = book.add_worksheet("Sites"), book.add_worksheet("Guide")
+        sites, guide = book.add_worksheet(SITES_SHEET), book.add_worksheet(GUIDE_SHEET)
         bold = book.add_format({"bold": True, "bottom": 1})
         headers = [*map(template_header, factors), target]
         choices = [*(list(factor.codes) or factor.categories for factor in factors), grades]
@@ -80,7 +81,7 @@ def _drop_down(guide: Any, place: int, words: Sequence[str]) -> dict[str, object
     for row, word in enumerate(words):
         guide.write_string(row, column, word)
     guide.set_column(column, column, None, None, {"hidden": True})
-    source = "=Guide!" + xl_range_abs(0, column, len(words) - 1, column)
+    source = f"={GUIDE_SHEET}!" + xl_range_abs(0, column, len(words) - 1, column)
     return {"validate": "list", "source": source, "error_type": "warning"}
 
 

@@ -11,8 +11,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from minerisk.grading.output_columns import ACTION, SENTENCE_COLUMNS
 from minerisk.messages import InputError
-from minerisk.tables.formats.delimited import FORMULA_START
+from minerisk.tables.formats.delimited import FORMULA_START, INNER_FORMULA
 from minerisk.tables.parsing.cells import cell_text
 from minerisk.tables.parsing.normalisation import header_key
 from minerisk.tables.parsing.units import split_unit
@@ -20,7 +21,7 @@ from minerisk.tables.table import Table
 from minerisk.utils.files import atomic_write
 
 MAX_SHEET_ROWS = 1_048_575
-_DELIMITERS = {".csv": ",", ".tsv": "\t"}
+DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _CHUNK_ROWS = 50_000
 # A signed number, or a dash for "not known", runs nothing.
 _HARMLESS = r"^ *(-+|[+-][0-9.,]+([eE][+-]?[0-9]+)?%?) *$"
@@ -67,11 +68,8 @@ def _earlier(name: str, taken: set[str]) -> str:
 
 def check_table_output(path: str | PathLike[str], rows: int | None = None) -> None:
     """Refuse, before the work starts, a kind of file that cannot hold the table."""
-    _check_format(Path(path).suffix.lower(), rows, str(path))
-
-
-def _check_format(suffix: str, rows: int | None, name: str) -> None:
-    if suffix != ".xlsx" and suffix not in _DELIMITERS:
+    suffix, name = Path(path).suffix.lower(), str(path)
+    if suffix != ".xlsx" and suffix not in DELIMITERS:
         raise InputError("Cannot write {path}: end its name in .csv, .tsv or .xlsx.", path=name)
     if suffix == ".xlsx" and rows is not None and rows > MAX_SHEET_ROWS:
         raise InputError(
@@ -86,11 +84,15 @@ def write_table(
     frame: pd.DataFrame,
     grades: Sequence[str] = (),
     about: Sequence[tuple[str, str]] = (),
+    source: Table | None = None,
 ) -> None:
-    """Write a table atomically. Only a workbook shows ``grades`` as colours, and ``about``."""
+    """Write a table atomically. Only a workbook shows ``grades`` as colours, and ``about``.
+
+    ``source`` is the table that ``graded_frame`` was given. What it hides stays out of sight.
+    """
     check_table_output(path, len(frame))
     with atomic_write(path) as file:
-        _write(file, frame, Path(path).suffix.lower(), grades, about)
+        _write(file, frame, Path(path).suffix.lower(), grades, about, source)
 
 
 def table_bytes(
@@ -98,11 +100,12 @@ def table_bytes(
     suffix: str,
     grades: Sequence[str] = (),
     about: Sequence[tuple[str, str]] = (),
+    source: Table | None = None,
 ) -> bytes:
     """What ``write_table`` would write to a file with this suffix."""
-    _check_format(suffix.lower(), len(frame), f"*{suffix}")
+    check_table_output(f"*{suffix}", len(frame))
     file = io.BytesIO()
-    _write(file, frame, suffix.lower(), grades, about)
+    _write(file, frame, suffix.lower(), grades, about, source)
     return file.getvalue()
 
 
@@ -112,13 +115,30 @@ def _write(
     suffix: str,
     grades: Sequence[str],
     about: Sequence[tuple[str, str]],
+    source: Table | None,
 ) -> None:
-    if suffix == ".xlsx":
-        from minerisk.tables.export.xlsx import write_workbook
-
-        write_workbook(file, frame, grades, about)
+    columns = {source.headers.index(name) for name in source.hidden_columns} if source else set()
+    if suffix in DELIMITERS:
+        shown = [place for place in range(frame.shape[1]) if place not in columns]
+        write_delimited(file, _without_semicolons(frame.iloc[:, shown]), DELIMITERS[suffix])
         return
-    delimiter = _DELIMITERS[suffix]
+    from minerisk.tables.export.xlsx import write_workbook
+
+    # A hidden site that calls for action must be seen.
+    actions = frame[ACTION].tolist() if source and source.hidden_rows else []
+    rows = {row for row in source.hidden_rows if actions[row] == grades[0]} if source else set()
+    write_workbook(file, frame, grades, about, rows, columns)
+
+
+def _without_semicolons(frame: pd.DataFrame) -> pd.DataFrame:
+    """In some countries Excel splits at semicolons, whatever the quotes. Our flags stay whole."""
+    ours = {name: frame[name].astype("str") for name in SENTENCE_COLUMNS if name in frame}
+    return frame.assign(
+        **{name: text.str.replace("; ", " | ").str.replace(";", ",") for name, text in ours.items()}
+    )
+
+
+def write_delimited(file: BinaryIO, frame: pd.DataFrame, delimiter: str) -> None:
     file.write(codecs.BOM_UTF8)  # Without it, Excel reads the locale's encoding.
     header = _fields(pd.Series(frame.columns, dtype=object)).to_pylist()
     file.write(f"{delimiter.join(header)}\r\n".encode())
@@ -140,9 +160,9 @@ def _fields(cells: pd.Series) -> pa.Array:
     if pc.any(runs).as_py():
         runs = pc.and_not(runs, pc.match_substring_regex(text, _HARMLESS))
         text = pc.if_else(runs, pc.binary_join_element_wise("'", text, ""), text)
-    # Any delimiter is quoted, as Excel splits at semicolons in some countries.
     splits = pc.match_substring_regex(text, '[,;\t|"\r\n]')
     if pc.any(splits).as_py():
+        text = pc.replace_substring_regex(text, "".join(INNER_FORMULA), r"\1'\2")
         quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
         text = pc.if_else(splits, quoted, text)
     return text

@@ -3,7 +3,7 @@
 import io
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from tempfile import TemporaryDirectory
@@ -16,12 +16,13 @@ from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
+from minerisk.grading.output_columns import ACTION, LIKELY
 from minerisk.messages import InputError
 from minerisk.tables.export.grade_colours import grade_colours, text_colour
+from minerisk.tables.formats.sheet import ABOUT_SHEET, GRADED_SHEET
 from minerisk.tables.parsing.cells import Percent, cell_text, cell_value
 from minerisk.tables.parsing.normalisation import column_letters, number_text
 
-GRADE_COLUMNS = ("likely_grade", "action_grade")
 _LONGEST_TEXT = 32_767
 _CHUNK_ROWS = 10_000
 # Text that loses nothing by becoming a number: not 007, and not a long serial number.
@@ -36,14 +37,19 @@ class _Exact(float):
 
 
 def write_workbook(
-    file: BinaryIO, frame: pd.DataFrame, grades: Sequence[str], about: Sequence[tuple[str, str]]
+    file: BinaryIO,
+    frame: pd.DataFrame,
+    grades: Sequence[str],
+    about: Sequence[tuple[str, str]],
+    hidden_rows: Collection[int],
+    hidden_columns: Collection[int],
 ) -> None:
     packed = io.BytesIO()
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         book = Workbook(
             packed, {"constant_memory": True, "remove_timezone": True, "tmpdir": scratch}
         )
-        _SiteSheet(book, frame, grades).write()
+        _SiteSheet(book, frame, grades).write(hidden_rows, hidden_columns)
         if about:
             _write_about(book, about)
         try:
@@ -67,7 +73,7 @@ def _write_text(sheet: Worksheet, row: int, place: int, text: str, style: Format
 
 
 def _write_about(book: Workbook, about: Sequence[tuple[str, str]]) -> None:
-    sheet = book.add_worksheet("About")
+    sheet = book.add_worksheet(ABOUT_SHEET)
     sheet.set_column(0, 0, max(_width(label) for label, _ in about) + 2)
     sheet.set_column(1, 1, 100)
     bold = book.add_format({"bold": True, "valign": "top"})
@@ -84,7 +90,7 @@ def _width(text: str) -> int:
 class _SiteSheet:
     def __init__(self, book: Workbook, frame: pd.DataFrame, grades: Sequence[str]) -> None:
         self.book, self.frame = book, frame
-        self.sheet = book.add_worksheet("Graded")
+        self.sheet = book.add_worksheet(GRADED_SHEET)
         self.number_formats: dict[str, Format] = {}
         self.grade_styles = {
             grade: book.add_format(
@@ -93,8 +99,8 @@ class _SiteSheet:
             for grade, fill in zip(grades, grade_colours(len(grades)), strict=True)
         }
 
-    def write(self) -> None:
-        self._write_header()
+    def write(self, hidden_rows: Collection[int], hidden_columns: Collection[int]) -> None:
+        self._write_header(hidden_columns)
         names = [str(name) for name in self.frame.columns]
         # A text file's cells are all text, so those that spell a number become one.
         from_text = [isinstance(dtype, pd.StringDtype) for dtype in self.frame.dtypes]
@@ -102,18 +108,21 @@ class _SiteSheet:
             chunk = self.frame.iloc[start : start + _CHUNK_ROWS]
             rows = zip(*(cells.tolist() for _, cells in chunk.items()), strict=True)
             for row, cells in enumerate(rows, start=start + 1):
+                if row - 1 in hidden_rows:
+                    self.sheet.set_row(row, options={"hidden": True})
                 for place, cell in enumerate(cells):
-                    if names[place] in GRADE_COLUMNS:
+                    if names[place] in (LIKELY, ACTION):
                         grade = cell_text(cell)
                         _write_text(self.sheet, row, place, grade, self.grade_styles.get(grade))
                     else:
                         self._write_cell(row, place, cell, from_text[place])
 
-    def _write_header(self) -> None:
+    def _write_header(self, hidden_columns: Collection[int]) -> None:
         style = self.book.add_format({"bold": True, "bottom": 1, "bg_color": "#eeeeee"})
         for place, (name, cells) in enumerate(self.frame.head(200).items()):
             widest = max((_width(_shown(cell)) for cell in cells), default=0)
-            self.sheet.set_column(place, place, min(max(_width(str(name)) + 4, widest + 2), 70))
+            width = min(max(_width(str(name)) + 4, widest + 2), 70)
+            self.sheet.set_column(place, place, width, options={"hidden": place in hidden_columns})
             _write_text(self.sheet, 0, place, str(name), style)
         self.sheet.freeze_panes(1, 0)
         self.sheet.autofilter(0, 0, len(self.frame), len(self.frame.columns) - 1)

@@ -20,16 +20,21 @@ from minerisk.utils.array_types import Ints
 
 FORMULA_START = r"'*[ \t\r\n]*[=+\-@＝＋－＠]"
 """Text that a spreadsheet would run. It is written after an apostrophe, and read without it."""
+INNER_FORMULA = r"([;\r\n])", r"""(['" \t]*[=+\-@＝＋－＠])"""
+"""The same inside a cell. Where Excel splits at semicolons, it ignores quotes after a comma."""
 _BLOCK_BYTES = 1_000_000
 
 
 def read_delimited(data: bytes, encoding: str, prefix: str, name: str) -> Sheet:
-    """Split a file, whose text starts with ``prefix``, into cells. An empty line is a row too."""
-    delimiter = sniff_delimiter(prefix)
+    """Split a file, whose text starts with ``prefix``, into cells."""
+    return split_cells(as_utf8(data, encoding, name), sniff_delimiter(prefix), name)
+
+
+def split_cells(text: bytes, delimiter: str, name: str) -> Sheet:
+    """The cells of UTF-8 text. An empty line is a row too."""
     try:
-        width = _usual_width(prefix, delimiter)
-        check_shape(name, _count_lines(data) - 1, width)
-        text = as_utf8(data, encoding, name)
+        width = _usual_width(text[: 4 * PREFIX_BYTES].decode(errors="ignore"), delimiter)
+        check_shape(name, _count_lines(text) - 1, width)
         even, uneven = _parse(text, delimiter, width)
     except (csv.Error, pa.ArrowInvalid):
         raise InputError(
@@ -149,6 +154,7 @@ def _malformed_rows(text: bytes, delimiter: str) -> Iterator[int]:
 
 
 def _unguarded(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    if not pc.any(pc.starts_with(column, "'")).as_py():
+    if not pc.any(pc.match_substring(column, "'")).as_py():
         return column
+    column = pc.replace_substring_regex(column, "'".join(INNER_FORMULA), r"\1\2")
     return pc.replace_substring_regex(column, f"^'({FORMULA_START})", r"\1")

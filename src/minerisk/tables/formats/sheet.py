@@ -10,6 +10,9 @@ import pandas as pd
 from minerisk.messages import Message
 from minerisk.utils.array_types import Ints
 
+# The sheets of the workbooks that minerisk writes.
+GRADED_SHEET, ABOUT_SHEET, SITES_SHEET, GUIDE_SHEET = "Graded", "About", "Sites", "Guide"
+
 
 class Merge(NamedTuple):
     """Merged cells. Positions count from 0, and both ends are included."""

@@ -7,14 +7,14 @@ from typing import Protocol
 from zipfile import BadZipFile, ZipFile
 
 from minerisk.messages import InputError, say
-from minerisk.tables.formats.sheet import Sheet
+from minerisk.tables.formats.sheet import ABOUT_SHEET, GUIDE_SHEET, Sheet
 from minerisk.tables.parsing.cells import cell_value
 from minerisk.tables.parsing.normalisation import header_key
 from minerisk.tables.size_limits import MAX_UNPACKED_BYTES
 from minerisk.utils.files import check_unpacked
 
 _ZIP, _COMPOUND = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_OWN_SHEETS = ("About", "Guide")
+_OWN_SHEETS = (ABOUT_SHEET, GUIDE_SHEET)
 
 
 class _Book(Protocol):

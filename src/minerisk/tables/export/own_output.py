@@ -1,0 +1,73 @@
+"""Whether a file is still as minerisk wrote it, so that replacing it loses nobody's work."""
+
+import codecs
+import io
+import re
+from pathlib import Path
+from xml.etree.ElementTree import iterparse
+from zipfile import ZipFile
+
+import pandas as pd
+
+from minerisk.grading.output_columns import ACTION, LIKELY, PROBABILITY_PREFIX, SENTENCE_COLUMNS
+from minerisk.tables.export.writer import DELIMITERS, write_delimited
+from minerisk.tables.formats.delimited import split_cells
+from minerisk.tables.formats.sheet import ABOUT_SHEET, GRADED_SHEET, GUIDE_SHEET, SITES_SHEET
+
+# XlsxWriter names this version of Excel. Any program that saves the workbook again changes it.
+_XLSXWRITER = '<fileVersion appName="xl" lastEdited="4" lowestEdited="4" rupBuild="4505"/>'
+
+
+def is_graded_table(path: Path) -> bool:
+    """Whether a file is a graded table with no sign of a change since minerisk wrote it."""
+    try:
+        if path.suffix.lower() in DELIMITERS:
+            return _is_graded_text(path)
+        with ZipFile(path) as book:
+            is_own = _own_sheets(book) in ([GRADED_SHEET], [GRADED_SHEET, ABOUT_SHEET])
+            return is_own and _ends_with_graded_columns(_first_row(book))
+    except Exception:  # Whatever cannot be read is the user's.
+        return False
+
+
+def is_blank_template(path: Path) -> bool:
+    """Whether a file is a template that no program has saved since minerisk wrote it."""
+    try:
+        with ZipFile(path) as book:
+            is_own = _own_sheets(book) == [SITES_SHEET, GUIDE_SHEET]
+            return is_own and book.read("xl/worksheets/sheet1.xml").count(b"<row ") == 1
+    except Exception:
+        return False
+
+
+def _own_sheets(book: ZipFile) -> list[str]:
+    workbook = book.read("xl/workbook.xml").decode()
+    return re.findall('<sheet name="([^"]*)"', workbook) if _XLSXWRITER in workbook else []
+
+
+def _first_row(book: ZipFile) -> list[str]:
+    with book.open("xl/worksheets/sheet1.xml") as sheet:
+        row = next(element for _, element in iterparse(sheet) if element.tag.endswith("}row"))
+    return ["".join(cell.itertext()) for cell in row]
+
+
+def _is_graded_text(path: Path) -> bool:
+    """A text file has no mark of its writer, so its cells are written again and compared."""
+    with path.open("rb") as file:
+        if LIKELY.encode() not in file.read(1_000_000):
+            return False
+    data, delimiter = path.read_bytes(), DELIMITERS[path.suffix.lower()]
+    columns = split_cells(data.removeprefix(codecs.BOM_UTF8), delimiter, path.name).columns
+    headers = [str(column[0]) for column in columns]
+    frame = pd.concat(columns, axis="columns").iloc[1:].set_axis(headers, axis="columns")
+    # A row that the user added has no grade.
+    if not _ends_with_graded_columns(headers) or frame[ACTION].isna().any():
+        return False
+    write_delimited(again := io.BytesIO(), frame, delimiter)
+    return again.getbuffer() == data
+
+
+def _ends_with_graded_columns(headers: list[str]) -> bool:
+    added = headers[headers.index(LIKELY) :] if LIKELY in headers else []
+    named = (LIKELY, ACTION, *SENTENCE_COLUMNS)
+    return ACTION in added and all(h in named or h.startswith(PROBABILITY_PREFIX) for h in added)
