@@ -29,6 +29,7 @@ def test_compare_scores_a_method_as_train_does_and_tells_noise_from_difference(p
         protocol="gas",
     )
     assert race.methods["de-svm"].accuracy.rows == 60
+    assert np.sum(race.methods["de-svm"].confusion) == pytest.approx(60)
     race = minerisk.compare(
         crossed, "risk", grades="ascending", methods="auto,lssvm", kernel="linear"
     )

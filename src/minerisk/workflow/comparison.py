@@ -88,6 +88,10 @@ def compare(
     chances = lead_p_values(hits, held_out[best].rows, sites.clusters(), list(runs).index(best))
     p_values = {name: p for name, p in zip(runs, chances, strict=True) if name != best}
     results = {name: _result(scores[name], *runs[name], p_values.get(name)) for name in runs}
+    for result in results.values() if protocol else ():
+        # As in the papers, a matrix counts the test rows of one split.
+        counts = np.array(result.confusion)
+        result.confusion = (counts * (len(splits[0][1]) / counts.sum())).round(9).tolist()
     return CompareSummary(
         **dict(data.summary),
         validation=_describe_paper(splits) if protocol else describe_validation(sites, splits),
