@@ -1,4 +1,4 @@
-"""Who may be tested against whom."""
+"""Cross-validation splits that keep dependent rows together, and later rows out of training."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -105,12 +105,12 @@ def _assign_folds(grades: Ints, members: Ints, n_splits: int, rng: np.random.Gen
     rest = order[placed:]
     main_grade = counts[rest].argmax(axis=1)
     for grade in range(counts.shape[1]):
-        turn = rest[main_grade == grade]
+        own = rest[main_grade == grade]
         # The next places of every fold, emptiest first, so that folds end up level.
-        places = (filled[:, grade] + np.arange(len(turn))[:, None]).ravel()
-        tie = np.tile(filled.sum(axis=1) - filled[:, grade], len(turn))
-        fold[turn] = np.lexsort((tie, places))[: len(turn)] % n_splits
-        np.add.at(filled, fold[turn], counts[turn])
+        places = (filled[:, grade] + np.arange(len(own))[:, None]).ravel()
+        tie = np.tile(filled.sum(axis=1) - filled[:, grade], len(own))
+        fold[own] = np.lexsort((tie, places))[: len(own)] % n_splits
+        np.add.at(filled, fold[own], counts[own])
     return fold[members]
 
 

@@ -14,10 +14,10 @@ def test_the_figures_equal_scikit_learns_and_plain_counts():
     likely, rows = chances.argmax(axis=1), np.arange(400)
     action = np.minimum(likely + 1, 2)
     guesses = np.full((400, 3), 1 / 3)
-    answers = HeldOutPredictions(
+    held_out = HeldOutPredictions(
         rows, truth, chances, likely, action, rows < 4, guesses, action[:, None]
     )
-    scores = score(answers, GRADES, rows)
+    scores = score(held_out, GRADES, rows)
     briers = [metrics.brier_score_loss(truth <= k, chances.cumsum(axis=1)[:, k]) for k in (0, 1)]
     assert scores.rps == pytest.approx(np.mean(briers))
     assert scores.kappa == pytest.approx(metrics.cohen_kappa_score(truth, likely))

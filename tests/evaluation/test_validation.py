@@ -22,10 +22,10 @@ def test_nothing_about_a_test_row_reaches_the_model_that_grades_the_others(simul
     X, y = simulate(80)
     grader = RiskGrader(grades=GRADES)
     split = outer_splits(Sites(X, y, GRADES, None, False), 0)[0]
-    before = fit_and_score(grader, Sites(X, y, GRADES, None, False), split).answers
+    before = fit_and_score(grader, Sites(X, y, GRADES, None, False), split).held_out
     X.iloc[split[1][0]] = 1e6
     y[split[1]] = 2 - y[split[1]]
-    after = fit_and_score(grader, Sites(X, y, GRADES, None, False), split).answers
+    after = fit_and_score(grader, Sites(X, y, GRADES, None, False), split).held_out
     np.testing.assert_array_equal(before.probabilities[1:], after.probabilities[1:])
     np.testing.assert_array_equal(before.action[1:], after.action[1:])
 
@@ -40,10 +40,10 @@ def test_the_accuracy_interval_covers_the_true_accuracy(simulate):
     for seed in range(50):
         X, y = simulate(160, seed)
         sites = Sites(scaled(X), y, GRADES, None, False)
-        answers = [
-            fit_and_score(grader, sites, split).answers for split in outer_splits(sites, seed)
+        held_out = [
+            fit_and_score(grader, sites, split).held_out for split in outer_splits(sites, seed)
         ]
-        stated = score(HeldOutPredictions.joined(answers), GRADES, sites.clusters()).accuracy
+        stated = score(HeldOutPredictions.joined(held_out), GRADES, sites.clusters()).accuracy
         true = sites.fit(grader).score(scaled(new), truth.astype(str))
         covered.append(stated.low <= true <= stated.high)
     assert np.mean(covered) >= 0.9

@@ -16,10 +16,12 @@ def permutation_importance(grader: FittedGrader, sites: Floats, truth: Ints, see
     count = min(max(200, MOST_CELLS // sites.shape[1]), 3 * len(sites))
     chosen = np.resize(rng.permutation(len(sites)), count)
     sites, truth = sites[chosen], truth[chosen]
-    plain = ranked_probability_score(grader.probabilities(sites), truth).mean()
+    baseline = ranked_probability_score(grader.probabilities(sites), truth).mean()
     losses = np.empty(sites.shape[1])
     for j in range(sites.shape[1]):
         shuffled = sites.copy()
         shuffled[:, j] = rng.permutation(sites[:, j])
-        losses[j] = ranked_probability_score(grader.probabilities(shuffled), truth).mean() - plain
+        losses[j] = (
+            ranked_probability_score(grader.probabilities(shuffled), truth).mean() - baseline
+        )
     return losses

@@ -52,70 +52,73 @@ class HeldOutPredictions(NamedTuple):
 
 
 def score(
-    answers: HeldOutPredictions, grades: list[str], clusters: Ints, most_rows: int | None = None
+    held_out: HeldOutPredictions, grades: list[str], clusters: Ints, most_rows: int | None = None
 ) -> Scores:
     """``clusters`` numbers every row of the table. ``most_rows`` caps what the rows are worth."""
-    truth, rows = answers.truth, answers.rows
-    right = answers.likely == truth
-    errors, sites = by_site(ranked_probability_score(answers.probabilities, truth), rows)
-    guess_errors, _ = by_site(ranked_probability_score(answers.guesses, truth), rows)
+    truth, rows = held_out.truth, held_out.rows
+    right = held_out.likely == truth
+    errors, sites = by_site(ranked_probability_score(held_out.probabilities, truth), rows)
+    guess_errors, _ = by_site(ranked_probability_score(held_out.guesses, truth), rows)
     counts = np.bincount(truth, minlength=len(grades))
-    rates = _Rates(answers, grades, clusters)
-    likely = rates.errors(answers.likely)
-    bins = _calibration(answers, len(rows) / len(sites))
+    rates = _Rates(held_out, grades, clusters)
+    likely = rates.errors(held_out.likely)
+    bins = _calibration(held_out, len(rows) / len(sites))
     gaps = [abs(each.stated - each.observed) for each in bins]
     return Scores(
         accuracy=rate(right, rows, clusters, most_rows),
         commonest_grade=grades[counts.argmax()],
         commonest_accuracy=counts.max() / len(truth),
-        recall={grade: rates.among(right, truth == k) for k, grade in enumerate(grades)},
+        recall={grade: rates.share(right, truth == k) for k, grade in enumerate(grades)},
         kappa=_kappa(np.array(likely.confusion)),
         rps=errors.mean(),
         guess_rps=guess_errors.mean(),
         skill=skill_level(errors, guess_errors, clusters[sites]),
         likely=likely,
-        action=rates.errors(answers.action),
+        action=rates.errors(held_out.action),
         calibration=bins,
         calibration_error=np.average(gaps, weights=[each.count for each in bins]),
         trade_off=rates.trade_off(),
-        outside=answers.outside.mean(),
+        outside=held_out.outside.mean(),
     )
 
 
 class _Rates:
-    def __init__(self, answers: HeldOutPredictions, grades: list[str], clusters: Ints) -> None:
-        self.answers, self.grades, self.clusters = answers, grades, clusters
+    def __init__(self, held_out: HeldOutPredictions, grades: list[str], clusters: Ints) -> None:
+        self.held_out, self.grades, self.clusters = held_out, grades, clusters
         # A named grade that no site has had is neither the lowest nor the highest.
-        known = answers.guesses.sum(axis=0) + np.bincount(answers.truth, minlength=len(grades))
+        known = held_out.guesses.sum(axis=0) + np.bincount(held_out.truth, minlength=len(grades))
         self.lowest, self.highest = np.flatnonzero(known)[[0, -1]]
-        self.hazardous, self.room = answers.truth > self.lowest, answers.truth < self.highest
+        self.hazardous, self.below_highest = (
+            held_out.truth > self.lowest,
+            held_out.truth < self.highest,
+        )
 
-    def among(self, hits: Bools, chosen: Bools) -> Rate | None:
-        rows = self.answers.rows[chosen]
+    def share(self, hits: Bools, chosen: Bools) -> Rate | None:
+        rows = self.held_out.rows[chosen]
         return rate(hits[chosen], rows, self.clusters) if len(rows) else None
 
     def errors(self, given: Ints) -> Errors:
-        truth, count = self.answers.truth, len(self.grades)
-        repeats = len(truth) / np.count_nonzero(np.bincount(self.answers.rows))
+        truth, count = self.held_out.truth, len(self.grades)
+        repeats = len(truth) / np.count_nonzero(np.bincount(self.held_out.rows))
         confusion = np.bincount(truth * count + given, minlength=count**2) / repeats
         return Errors(
-            missed=self.among(given < truth, self.hazardous),
-            over_graded=self.among(given > truth, self.room),
-            worst_called_safest=self.among(given == self.lowest, truth == self.highest),
+            missed=self.share(given < truth, self.hazardous),
+            over_graded=self.share(given > truth, self.below_highest),
+            worst_called_safest=self.share(given == self.lowest, truth == self.highest),
             missed_by_grade={
-                grade: self.among(given < k, truth == k)
+                grade: self.share(given < k, truth == k)
                 for k, grade in enumerate(self.grades[1:], 1)
             },
             confusion=confusion.reshape(count, count).tolist(),
         )
 
     def trade_off(self) -> list[tuple[float, float]]:
-        if not (self.hazardous.any() and self.room.any()):
+        if not (self.hazardous.any() and self.below_highest.any()):
             return []
-        truth = self.answers.truth
+        truth = self.held_out.truth
         return [
-            ((given < truth)[self.hazardous].mean(), (given > truth)[self.room].mean())
-            for given in self.answers.threshold_grid.T
+            ((given < truth)[self.hazardous].mean(), (given > truth)[self.below_highest].mean())
+            for given in self.held_out.threshold_grid.T
         ]
 
 
@@ -126,10 +129,10 @@ def _kappa(confusion: Floats) -> float:
     return float((np.trace(shares) - by_chance) / (1 - by_chance)) if by_chance < 1 else 0.0
 
 
-def _calibration(answers: HeldOutPredictions, repeats: float) -> list[CalibrationBin]:
+def _calibration(held_out: HeldOutPredictions, repeats: float) -> list[CalibrationBin]:
     """Every grade's stated probability, in bins of equal width."""
-    stated = answers.probabilities.ravel()
-    happened = (answers.truth[:, None] == np.arange(answers.probabilities.shape[1])).ravel()
+    stated = held_out.probabilities.ravel()
+    happened = (held_out.truth[:, None] == np.arange(held_out.probabilities.shape[1])).ravel()
     bins = np.minimum((stated * CALIBRATION_BINS).astype(np.intp), CALIBRATION_BINS - 1)
     sums = zip(
         np.bincount(bins), np.bincount(bins, stated), np.bincount(bins, happened), strict=True

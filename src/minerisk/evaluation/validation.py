@@ -30,6 +30,9 @@ class Sites:
     def clusters(self) -> Ints:
         return dependence_groups(self.X, self.groups, self.time_ordered)
 
+    def split(self, folds: Folds) -> list[Split]:
+        return list(folds.split(self.X, self.y, self.groups))
+
     def fit(self, grader: RiskGrader, rows: Ints | slice = slice(None)) -> RiskGrader:
         labels = np.array(self.grades, dtype=object)[self.y[rows]]
         groups = None if self.groups is None else self.groups[rows]
@@ -40,20 +43,23 @@ class Sites:
 class FoldResult(NamedTuple):
     """One outer fold."""
 
-    answers: HeldOutPredictions
+    held_out: HeldOutPredictions
     importance: Floats
     seconds: float
 
 
 def repeats_for(sites: Sites) -> int:
-    """Small tables are dealt again, since the luck of one deal moves their figures most."""
+    """Small tables are split more than once, since one split moves their figures most."""
     rows = len(sites.y)
     return 1 if sites.time_ordered or rows > 350 else 2 if rows > 150 else 3
 
 
 def outer_splits(sites: Sites, seed: int) -> list[Split]:
-    deals = (Folds(FOLDS, sites.time_ordered, seed + 1000 * r) for r in range(repeats_for(sites)))
-    splits = [split for folds in deals for split in folds.split(sites.X, sites.y, sites.groups)]
+    splits = [
+        split
+        for repeat in range(repeats_for(sites))
+        for split in sites.split(Folds(FOLDS, sites.time_ordered, seed + 1000 * repeat))
+    ]
     return truncate_splits(splits, sites.y)
 
 
@@ -64,8 +70,7 @@ def paper_splits(sites: Sites, tested: int, parts: int, repeats: int, seed: int)
         return list(forward_splits(len(sites.y), start, 1, sites.groups))
     splits = []
     for repeat in range(repeats):
-        deal = Folds(parts, random_state=seed + 1000 * repeat).split(sites.X, sites.y, sites.groups)
-        folds = [test for _, test in deal]
+        folds = [test for _, test in sites.split(Folds(parts, random_state=seed + 1000 * repeat))]
         if len(folds) > tested:
             splits.append((np.sort(np.hstack(folds[tested:])), np.sort(np.hstack(folds[:tested]))))
     return splits
@@ -81,13 +86,12 @@ def fit_and_score(
     seconds = time.thread_time() - start
     learned = fitted.fitted_
     unseen = learned.encoder.read(sites.X.iloc[test])
-    answers = HeldOutPredictions.of(
+    held_out = HeldOutPredictions.of(
         learned.predict(unseen), test, sites.y[test], learned.shares, fitted.threshold_grid_
     )
     if raw_vote and learned.estimator is not None:
-        answers = answers._replace(likely=learned.estimator.predict(learned.encoder.expand(unseen)))
-    return FoldResult(
-        answers,
-        permutation_importance(learned, unseen, sites.y[test], grader.random_state),
-        seconds,
-    )
+        held_out = held_out._replace(
+            likely=learned.estimator.predict(learned.encoder.expand(unseen))
+        )
+    importance = permutation_importance(learned, unseen, sites.y[test], grader.random_state)
+    return FoldResult(held_out, importance, seconds)

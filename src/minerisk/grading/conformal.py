@@ -109,7 +109,7 @@ def design_effect(values: Floats, groups: Ints) -> float:
 def chance_of_missing(promise: Promise, missed: float, sites: float) -> float:
     """The chance that a sound model misses at least this many of so many independent new sites.
 
-    It allows for the luck of the past sites, as the bound does, and for that of the new ones.
+    This is a beta-binomial tail: both the past sites and the new ones are samples.
     """
     # The bound falls as the past sites grow in number, so it tells how many they were worth.
     counts = np.geomspace(1, 1e8, 400)

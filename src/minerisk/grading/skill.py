@@ -32,7 +32,7 @@ def mean_variance(values: Floats, clusters: Ints) -> tuple[float, int]:
 
 
 def skill_level(errors: Floats, guess_errors: Floats, clusters: Ints) -> Skill:
-    """Compare ranked errors with those of guessing, one of each for every site.
+    """Compare each site's ranked probability score with that of guessing.
 
     There is no skill unless the 95% interval of the gain lies above zero.
     """

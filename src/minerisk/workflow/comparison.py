@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -42,19 +43,49 @@ def compare(
     source: Source,
     target: str | None = None,
     *,
+    grades: Sequence[object] | None = None,
+    ignore: Sequence[str] = (),
+    keep: Sequence[str] = (),
+    group: str | None = None,
+    time_ordered: bool = False,
+    preset: str | PathLike[str] | None = None,
     methods: Sequence[str] | None = None,
     protocol: str | None = None,
     kernel: str | None = None,
     multiclass: str | None = None,
     seed: int = 0,
     scheduler: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
     progress: Progress | None = None,
-    **options: Any,
 ) -> CompareSummary:
     """Validate each method on the same splits, and say which differences are more than noise.
 
-    ``protocol`` is "goaf" or "gas" for that paper's own splits, scored on the raw vote. The other
-    options are those of ``TableOptions``.
+    Parameters
+    ----------
+    source : path or DataFrame
+        The past sites, one a row.
+    target, grades, ignore, keep, group, time_ordered, preset
+        What the table means, as in `train`.
+    methods : list of str, optional
+        The methods to compare. By default, all.
+    protocol : {"goaf", "gas"}, optional
+        Use that paper's own splits, and score each method's raw vote.
+    kernel, multiclass, seed, scheduler, sheet, encoding, decimal, progress
+        As in `train`.
+
+    Returns
+    -------
+    CompareSummary
+        Its ``methods`` hold each one's figures, and ``best`` names the most accurate.
+
+    Examples
+    --------
+    >>> sites = minerisk.simulate_gas(rows=80)
+    >>> result = minerisk.compare(sites, preset="gas", methods=["lssvm", "pca-naive-bayes"])
+    >>> result.methods[result.best].within_noise
+    True
     """
     if protocol is not None and protocol not in PROTOCOLS:
         raise InputError("There is no protocol '{name}'. Choose goaf or gas.", name=protocol)
@@ -64,7 +95,18 @@ def compare(
         for name in dict.fromkeys(name.strip() for name in names)
     ]
     extra = {"methods": methods, "protocol": protocol, "kernel": kernel, "multiclass": multiclass}
-    table_options = TableOptions(target=target, **options)
+    table_options = TableOptions(
+        target=target,
+        grades=grades,
+        ignore=ignore,
+        keep=keep,
+        group=group,
+        time_ordered=time_ordered,
+        preset=preset,
+        sheet=sheet,
+        encoding=encoding,
+        decimal=decimal,
+    )
     data = read_training_data(source, table_options, "compare", extra | {"seed": seed}, progress)
     sites = sites_of(data)
     splits = (
@@ -77,7 +119,7 @@ def compare(
     runs = {method.name: (next(done), [next(done) for _ in splits]) for method in chosen}
 
     held_out = {
-        name: HeldOutPredictions.joined([fold.answers for fold in folds])
+        name: HeldOutPredictions.joined([fold.held_out for fold in folds])
         for name, (_, folds) in runs.items()
     }
     most_rows = len(splits[0][1]) if protocol else None
@@ -107,7 +149,7 @@ def compare(
 def _jobs(
     method: Method, data: TrainingData, sites: Sites, splits: list[Split], protocol: str | None
 ) -> list[Callable[[], Any]]:
-    """The search whose parameters are shown, then a trial of each split."""
+    """The search whose parameters are shown, then a fit for each split."""
     rows = splits[0][0] if protocol else slice(None)
     jobs: list[Callable[[], Any]] = [
         partial(_tuning, method.grader(data) if method.is_tuned else None, sites, rows)
@@ -124,7 +166,7 @@ def _tuning(grader: RiskGrader | None, sites: Sites, rows: Any) -> Tuning | None
 
 
 def _result(
-    scores: Scores, tuning: Tuning | None, trials: list[FoldResult], p_value: float | None
+    scores: Scores, tuning: Tuning | None, folds: list[FoldResult], p_value: float | None
 ) -> MethodResult:
     return MethodResult(
         accuracy=scores.accuracy,
@@ -133,7 +175,7 @@ def _result(
         missed=scores.likely.missed,
         confusion=scores.likely.confusion,
         tuning=tuning,
-        seconds=float(np.mean([trial.seconds for trial in trials])),
+        seconds=float(np.mean([fold.seconds for fold in folds])),
         p_value=p_value,
         within_noise=p_value is None or p_value >= SIGNIFICANCE,
     )
@@ -162,12 +204,12 @@ def _verdict(
             guess=percent(scores.commonest_accuracy),
         )
     ]
-    if level := [name for name, own in results.items() if own.within_noise and name != best]:
-        lines.append(say("Its lead is within noise over: {methods}.", methods=", ".join(level)))
+    if tied := [name for name, own in results.items() if own.within_noise and name != best]:
+        lines.append(say("Its lead is within noise over: {methods}.", methods=", ".join(tied)))
     if behind := [name for name, own in results.items() if not own.within_noise]:
         lines.append(say("Its lead is more than noise over: {methods}.", methods=", ".join(behind)))
-    sharpest = min(results, key=lambda name: results[name].rps)
-    lines.append(say("{method} gave the best probabilities (the lowest RPS).", method=sharpest))
+    lowest_rps = min(results, key=lambda name: results[name].rps)
+    lines.append(say("{method} gave the best probabilities (the lowest RPS).", method=lowest_rps))
     if scores.skill == "none":
         lines.append(say("Even the most accurate method has not shown skill on this table."))
     if scores.skill == "unknown" and not groups:

@@ -55,13 +55,13 @@ def train(
     splits = outer_splits(sites, seed)
     jobs: list[Callable[[], Any]] = [partial(sites.fit, grader)]
     jobs += [partial(fit_and_score, grader, sites, split) for split in splits]
-    fitted, *trials = run_methods([chosen], data, jobs, progress, scheduler)
+    fitted, *folds = run_methods([chosen], data, jobs, progress, scheduler)
 
     scores, groups, importance = None, None, {}
-    if trials:
-        answers = HeldOutPredictions.joined([trial.answers for trial in trials])
-        scores, groups = score_held_out(data, splits, answers)
-        losses = np.mean([trial.importance for trial in trials], axis=0)
+    if folds:
+        held_out = HeldOutPredictions.joined([fold.held_out for fold in folds])
+        scores, groups = score_held_out(data, splits, held_out)
+        losses = np.mean([fold.importance for fold in folds], axis=0)
         importance = {data.summary.features[j]: losses[j] for j in np.argsort(-losses)}
     fitted.fitted_.skill = scores.skill if scores else "unknown"
     summary = TrainSummary(
@@ -94,7 +94,7 @@ def read_training_data(
 
 
 def sites_of(data: TrainingData) -> Sites:
-    """The study's rows, indexed by their numbers in the user's file."""
+    """The graded rows, indexed by their numbers in the user's file."""
     X = data.X.set_axis(data.table.row_numbers[data.X.index])
     return Sites(X, data.y, data.grades, data.groups, data.time_ordered)
 

@@ -36,7 +36,7 @@ from minerisk.workflow.inputs.column_roles import (
 from minerisk.workflow.inputs.options import TableOptions
 from minerisk.workflow.inputs.target import Target, UnknownGradeOrder, are_numbers, read_target
 from minerisk.workflow.presets.preset import Preset, load_preset
-from minerisk.workflow.results.correlations import structure
+from minerisk.workflow.results.correlations import summarise_correlations
 from minerisk.workflow.results.provenance import provenance
 from minerisk.workflow.results.summaries import TableSummary
 
@@ -123,7 +123,7 @@ def load_training_data(
         columns=column_uses(table, roles, target, inputs),
         notes=[*table.notes_without(target), *outcomes.notes, *matched.notes],
         findings=findings,
-        structure=structure(X.rename(columns=matched.headers), y),
+        structure=summarise_correlations(X.rename(columns=matched.headers), y),
         provenance=provenance(job, table.name, table.sha256, given | dict(extra)),
     )
     return TrainingData(

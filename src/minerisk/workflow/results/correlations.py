@@ -15,7 +15,7 @@ MAX_ROWS = 50_000
 MAX_SITES = 600
 
 
-def structure(X: pd.DataFrame, y: Ints) -> CorrelationSummary | None:
+def summarise_correlations(X: pd.DataFrame, y: Ints) -> CorrelationSummary | None:
     """None without two numeric inputs that vary, or with fewer than three rows.
 
     A correlation uses the rows that hold both factors. Components fill empty cells with medians.
@@ -63,8 +63,8 @@ def _correlations(numbers: pd.DataFrame) -> tuple[Floats, Floats]:
 def _spread_over_grades(y: Ints, rng: np.random.Generator) -> Ints:
     """A sample of rows in which rare grades are not lost."""
     shuffled = rng.permutation(len(y))
-    turn = pd.Series(y[shuffled]).groupby(y[shuffled]).cumcount().to_numpy()
-    return np.sort(shuffled[np.argsort(turn, kind="stable")[:MAX_SITES]])
+    place = pd.Series(y[shuffled]).groupby(y[shuffled]).cumcount().to_numpy()
+    return np.sort(shuffled[np.argsort(place, kind="stable")[:MAX_SITES]])
 
 
 def _formula(component: int, names: list[str], loadings: Floats) -> str:
