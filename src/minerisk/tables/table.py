@@ -13,7 +13,6 @@ import pandas as pd
 from pydantic import BaseModel
 
 from minerisk.messages import InputError, Message, say
-from minerisk.tables.parsing import decimal_marks
 from minerisk.tables.parsing.cells import NumberFormat, cell_text
 from minerisk.tables.parsing.column_types import (
     ColumnSample,
@@ -25,6 +24,7 @@ from minerisk.tables.parsing.column_types import (
     read_numbers,
     sample_column,
 )
+from minerisk.tables.parsing.decimal_marks import resolve_decimal_mark, table_number_format
 from minerisk.tables.parsing.normalisation import (
     column_letters,
     header_key,
@@ -152,9 +152,7 @@ class Table:
     def notes_without(self, target: str | None) -> list[Message]:
         """The notes on all but the grade column, which is read in its own way."""
         notes = list(self.layout_notes)
-        for header in self.headers:
-            if header == target:
-                continue
+        for header in (header for header in self.headers if header != target):
             quote = partial(self.quote, header)
             if self.kind(header) in ("number", "empty"):
                 notes += number_notes(self.numbers(header), self.unit(header), quote)
@@ -269,10 +267,8 @@ class Table:
         chosen = _DECIMAL_MARKS.get(self.decimal or "")
         if self.file_sha256 is None:
             # A DataFrame's rows may come from many hands, so none is evidence for another.
-            return decimal_marks.resolve_decimal_mark(Counter(), "point", chosen)
-        return decimal_marks.resolve_decimal_mark(
-            self.number_formats(column), self._number_format, chosen
-        )
+            return resolve_decimal_mark(Counter(), "point", chosen)
+        return resolve_decimal_mark(self.number_formats(column), self._number_format, chosen)
 
     def number_formats(self, column: str) -> Counter[NumberFormat]:
         """How many of the column's numbers show each way of writing decimals and thousands."""
@@ -287,7 +283,7 @@ class Table:
     def _number_format(self) -> NumberFormat:
         # A graded table's probabilities have points, whatever its own columns have.
         own = (header for header in self.headers if not header.startswith("p_"))
-        return decimal_marks.table_number_format(map(self.number_formats, own), self.delimiter)
+        return table_number_format(map(self.number_formats, own), self.delimiter)
 
     def _typed(self, column: str) -> object:
         kind = self.kind(column)

@@ -11,7 +11,8 @@ from minerisk.messages import InputError
 from minerisk.tables.parsing.units import powers_of_ten, split_unit
 from minerisk.tables.reader import open_table
 from minerisk.tables.schema.factors import Factor, factors_of
-from minerisk.tables.schema.matching import match_factors, match_headers
+from minerisk.tables.schema.header_matching import match_headers
+from minerisk.tables.schema.matching import match_factors
 
 METHANE = Factor(name="CH4", kind="number", unit="%", aliases=["瓦斯浓度"], lowest=0, highest=100)
 METHOD = Factor(name="Method", kind="number", codes={"shallow": 1, "deep-hole": -1, "none": 0})

@@ -10,7 +10,7 @@ from minerisk.audit.times import time_parts
 from minerisk.messages import InputError, Message, say
 from minerisk.tables.parsing.normalisation import header_key, listed
 from minerisk.tables.schema.factors import Factor, factors_of
-from minerisk.tables.schema.matching import match_headers
+from minerisk.tables.schema.header_matching import match_headers
 from minerisk.tables.table import Table
 from minerisk.utils.array_types import Ints
 from minerisk.workflow.inputs.options import TableOptions

@@ -1,0 +1,62 @@
+"""Finding the column of each of a model's or preset's factors."""
+
+from collections.abc import Sequence
+
+from minerisk.messages import InputError, say
+from minerisk.tables.parsing.normalisation import header_key, listed
+from minerisk.tables.parsing.units import convertible, split_unit
+from minerisk.tables.schema.factors import Factor, headers_for
+from minerisk.tables.table import Table, nearest_hint
+
+
+def match_headers(table: Table, factors: Sequence[Factor]) -> dict[str, str]:
+    """The header for each factor. A factor that no column fits, or that several fit, is refused."""
+    # A column that bears one factor's whole name is no other factor's.
+    owners: dict[str, set[str]] = {}
+    for factor in factors:
+        for header in table.named(header_key(factor.name)):
+            owners.setdefault(header, set()).add(factor.name)
+    owners |= {factor.name: {factor.name} for factor in factors}
+    headers: dict[str, str] = {}
+    for factor in factors:
+        free = (
+            h for h in headers_for(table, factor) if factor.name in owners.get(h, [factor.name])
+        )
+        found = _likeliest(table, factor, sorted(free, key=table.column_positions.__getitem__))
+        if len(found) > 1:
+            raise InputError(
+                "Several columns of {table} could be '{factor}': {columns}. Keep one of them.",
+                table=table.name,
+                factor=factor.name,
+                columns=", ".join(f"'{header}'" for header in found),
+            )
+        if found:
+            headers[factor.name], owners[found[0]] = found[0], {factor.name}
+    if missing := [factor for factor in factors if factor.name not in headers]:
+        first, names = missing[0], listed((f"'{f.name}'" for f in missing), len(missing), shown=30)
+        spare = set(table.headers) - set(headers.values())
+        raise table.header_error(
+            say("{table} lacks needed columns: {columns}.", table=table.name, columns=names),
+            *nearest_hint(first.name, [first.name, *first.aliases], sorted(spare)),
+            say("Add or rename the columns."),
+        )
+    return headers
+
+
+def _likeliest(table: Table, factor: Factor, headers: list[str]) -> list[str]:
+    """Of several headers that fit a factor, those that are not plainly something else."""
+    name, needed = split_unit(factor.name, factor.unit)[0], factor.unit
+
+    def same_quantity(header: str) -> bool:
+        unit = table.header_unit(header, needed)
+        # %LEL does not convert to %, but measures the same gas.
+        return not unit or not needed or convertible(unit.replace("%LEL", "%"), needed)
+
+    def same_symbol(header: str) -> bool:
+        """Engineers' symbols differ by case alone, as d and D do."""
+        own = split_unit(header, needed)[0]
+        return len(name) > 2 or own == name or own.casefold() != name.casefold()
+
+    for fits in (lambda header: header not in factor.other_columns, same_quantity, same_symbol):
+        headers = list(filter(fits, headers)) or headers
+    return headers
