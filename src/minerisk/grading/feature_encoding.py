@@ -8,6 +8,7 @@ import pandas as pd
 
 from minerisk.messages import InputError
 from minerisk.utils.array_types import Bools, Floats, Ints
+from minerisk.utils.text import label
 
 UNSEEN = -1.0
 MOST_CATEGORIES = 100
@@ -152,9 +153,3 @@ def _labels(column: pd.Series) -> Any:
     places, distinct = pd.factorize(column)
     texts = pd.array([label(value) for value in distinct], dtype="str")
     return pd.Series(texts.take(places, allow_fill=True))
-
-
-def label(value: Any) -> str:
-    """A category or grade as text, the same for 2 and 2.0."""
-    whole = isinstance(value, float | np.floating) and float(value).is_integer()
-    return str(int(value) if whole else value)

@@ -15,7 +15,7 @@ from minerisk.grading import conformal
 from minerisk.grading.assessment import CHUNK_ROWS, assess
 from minerisk.grading.calibration import Calibration, gives_margins
 from minerisk.grading.explanation.factor_display import FactorDisplay
-from minerisk.grading.feature_encoding import FeatureEncoder, declared_order, label
+from minerisk.grading.feature_encoding import FeatureEncoder, declared_order
 from minerisk.grading.fitted import FittedGrader
 from minerisk.grading.out_of_fold import OutOfFold, fit_estimator, out_of_fold, unwrap_search
 from minerisk.grading.output_columns import ACTION, LIKELY
@@ -32,6 +32,7 @@ from minerisk.splitting import (
     truncate_splits,
 )
 from minerisk.utils.array_types import Floats, Ints
+from minerisk.utils.text import label
 
 SMALL_TABLE_ROWS = 400
 GRID_RATES = np.array([0.99, 0.5, 0.4, 0.3, 0.25, 0.2, 0.15, 0.1, 0.075, 0.05, 0.025, 0.01])

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from minerisk.utils.array_types import Ints
+from minerisk.utils.text import shown
 
 _BARE_NUMBER = re.compile(r"[-+\d.,eE ]+")
 
@@ -35,11 +36,3 @@ class FactorDisplay:
 
     def amount(self, factor: int, value: float) -> str:
         return f"{shown(float(value))} {self.units[factor] or ''}".strip()
-
-
-def shown(cell: object, length: int = 40) -> str:
-    """A cell as a sentence quotes it."""
-    if isinstance(cell, float):
-        return f"{cell:.6g}" if cell == cell else ""
-    text = "" if cell is None or cell is pd.NA else str(cell).strip()
-    return text if len(text) <= length else text[: length - 1] + "…"

@@ -1,12 +1,13 @@
 """The words for each kind of flag, reason and caution."""
 
-from minerisk.grading.explanation.factor_display import FactorDisplay, shown
+from minerisk.grading.explanation.factor_display import FactorDisplay
 from minerisk.grading.explanation.reasons import Reason, ReasonKind
 from minerisk.grading.fitted import FittedGrader
 from minerisk.grading.safety.flags import Flag, FlagKind
 from minerisk.grading.safety.legal_limits import Limit
 from minerisk.grading.skill import Skill
 from minerisk.messages import Message, say
+from minerisk.utils.text import shown
 
 VALUE = "\0"
 """Stands for the site's own value, so that a sentence is translated once for a million sites."""

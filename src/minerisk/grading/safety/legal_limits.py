@@ -5,9 +5,9 @@ from typing import Any, Self
 
 from pydantic import BaseModel, field_validator, model_validator
 
-from minerisk.grading.feature_encoding import label
 from minerisk.messages import InputError, Message, say
 from minerisk.utils.array_types import Bools, Floats
+from minerisk.utils.text import label
 
 _TRANSLATED = {
     name.template: name

@@ -6,9 +6,9 @@ from typing import Any
 
 from minerisk.messages import Message, say
 from minerisk.tables.formats.sheet import GUIDE_SHEET, SITES_SHEET
-from minerisk.tables.parsing.normalisation import number_text
 from minerisk.tables.parsing.units import split_unit
 from minerisk.tables.schema.factors import Factor
+from minerisk.utils.text import number_text
 
 _LAST_ROW = 1_048_575
 _FIRST_LIST_COLUMN = 4

@@ -21,7 +21,8 @@ from minerisk.messages import InputError
 from minerisk.tables.export.grade_colours import grade_colours, text_colour
 from minerisk.tables.formats.sheet import ABOUT_SHEET, GRADED_SHEET
 from minerisk.tables.parsing.cells import Percent, cell_text, cell_value
-from minerisk.tables.parsing.normalisation import column_letters, number_text
+from minerisk.tables.parsing.normalisation import column_letters
+from minerisk.utils.text import number_text
 
 _LONGEST_TEXT = 32_767
 _CHUNK_ROWS = 10_000

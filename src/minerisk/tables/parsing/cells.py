@@ -10,8 +10,9 @@ from typing import Literal, NamedTuple, Self
 
 import pandas as pd
 
-from minerisk.tables.parsing.normalisation import INVISIBLE, label_key, means_unknown, number_text
+from minerisk.tables.parsing.normalisation import INVISIBLE, label_key, means_unknown
 from minerisk.tables.parsing.units import known_unit
+from minerisk.utils.text import label
 
 CellStatus = Literal[
     "exact",
@@ -120,8 +121,7 @@ def cell_value(cell: object) -> str | float:
 
 
 def cell_text(cell: object) -> str:
-    value = cell_value(cell)
-    return value if isinstance(value, str) else number_text(value)
+    return label(cell_value(cell))
 
 
 def is_date(text: str) -> bool:

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from difflib import SequenceMatcher
 from functools import lru_cache
 
+from minerisk.utils.text import number_text, shown
+
 # Control characters other than tabs and line breaks, zero-width marks and lone surrogates.
 INVISIBLE = dict.fromkeys(
     [*range(9), *range(14, 32), *range(0x7F, 0xA0), *range(0x200B, 0x2010), *range(0xD800, 0xE000)]
@@ -26,11 +28,6 @@ _YES_AND_NO = (
 def tidy(text: str) -> str:
     """The text without invisible characters, line breaks or spare spaces."""
     return " ".join(unicodedata.normalize("NFC", text.translate(INVISIBLE)).split())
-
-
-def number_text(number: float) -> str:
-    """The shortest text of a number: 2.0 is "2"."""
-    return repr(float(number) + 0.0).removesuffix(".0")
 
 
 def label_text(text: str) -> str:
@@ -87,5 +84,4 @@ def listed(items: Iterable[object], count: int, shown: int = 5) -> str:
 
 def shortened(text: str, length: int = 40) -> str:
     """A cell's text on one line, for a message."""
-    text = tidy(text[: 4 * length])
-    return text if len(text) <= length else text[: length - 1] + "…"
+    return shown(tidy(text[: 4 * length]), length=length)
