@@ -299,7 +299,9 @@ class Table:
         return text.astype("str").str.strip().replace("", None).array
 
 
-def nearest_hint(column: str, names: Iterable[str], headers: Iterable[str]) -> list[Message]:
+def nearest_hint(
+    column: str | Message, names: Iterable[str], headers: Iterable[str]
+) -> list[Message]:
     """The sentence that names the header most like one of a column's names, if any is like it."""
     bare = [split_unit(name)[0] for name in names]
     scores = {h: max(likeness(name, split_unit(h)[0]) for name in bare) for h in headers}

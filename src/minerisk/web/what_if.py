@@ -11,7 +11,6 @@ import pandas as pd
 from minerisk.messages import Message
 from minerisk.tables.export.blank_workbook import template_header
 from minerisk.tables.schema.factors import Factor
-from minerisk.web.localised_names import factor_name, in_language
 from minerisk.workflow.model import Model
 
 _STEPS = 41
@@ -74,10 +73,10 @@ def fields(model: Model, lang: str) -> list[Field]:
         seen[0] if seen and not ticked else ""
         for seen, ticked in zip(encoding.categories, encoding.tick_boxes, strict=True)
     ]
-    spans, described = model.ranges, model.preset.factors if model.preset else []
+    spans = model.ranges
     limited = {limit.column for limit in model.grader.limits}
     return [
-        _field(f, spans.get(f.name), usual, f.name in limited, lang if f in described else "en")
+        _field(f, spans.get(f.name), usual, f.name in limited, lang)
         for f, usual in zip(model.factors, commonest, strict=True)
     ]
 
@@ -87,13 +86,13 @@ def _field(factor: Factor, span: Span | None, usual: str, has_limit: bool, lang:
     for word, code in factor.codes.items():
         synonyms.setdefault(code, []).append(word)
     options = {category: category for category in factor.categories}
-    options |= {words[0]: in_language(words, lang) for words in synonyms.values()}
+    options |= {words[0]: factor.words(words[0]).render(lang) for words in synonyms.values()}
     if synonyms and span:
         typical = synonyms[min(synonyms, key=lambda code: abs(code - span[1]))][0]
     else:
         typical = f"{span[1]:.6g}" if span else usual
     return Field(
-        factor, factor_name(factor, lang), options, span, "" if has_limit else typical, has_limit
+        factor, factor.words().render(lang), options, span, "" if has_limit else typical, has_limit
     )
 
 

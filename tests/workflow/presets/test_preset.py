@@ -1,8 +1,11 @@
+from pathlib import Path
+
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 
+from minerisk import load
 from minerisk.messages import InputError
 from minerisk.workflow.inputs.options import TableOptions
 from minerisk.workflow.inputs.training_data import load_training_data
@@ -125,6 +128,66 @@ def test_dates_and_grades_need_no_quotes(tmp_path):
     date = load_preset("gas").limits[0].date
     assert load_preset(edited(tmp_path, f'"{date}"', date)) == load_preset("gas")
     assert load_preset(edited(tmp_path, 'grade = "3"', "grade = 3")) == load_preset("gas")
+
+
+CHINESE = {
+    "gas": "安全等级 安全 较安全 一般 较危险 极危险 粉尘 温度 风速 瓦斯",
+    "goaf": "风险等级 低风险 中风险 高风险 开采深度 采矿方法 开采高度 最大暴露面积 最大暴露高度 "
+    "最大暴露跨度 矿柱 实测体积 治理率",
+}
+LIMITS_IN_CHINESE = ["瓦斯 1.0%：断电停工", "瓦斯 1.5%：撤出人员"]
+
+
+def chinese_names(preset):
+    names = [preset.target, *(grade.name for grade in preset.grades)]
+    words = [*map(preset.words, names), *(factor.words() for factor in preset.factors)]
+    return " ".join(word.render("zh") for word in words)
+
+
+@pytest.fixture(params=["with translations", "without"])
+def copy_of(request, tmp_path):
+    def load(name):
+        text = preset_text(name)
+        text = text.partition("[translations.zh]")[0] if request.param == "without" else text
+        (tmp_path / "mine.toml").write_text(text, encoding="utf-8")
+        return load_preset(tmp_path / "mine.toml")
+
+    return load
+
+
+def test_a_copy_of_a_built_in_preset_speaks_chinese(copy_of):
+    gas, goaf = copy_of("gas"), copy_of("goaf")
+    assert {"gas": chinese_names(gas), "goaf": chinese_names(goaf)} == CHINESE
+    assert [limit.words().render("zh") for limit in gas.limits] == LIMITS_IN_CHINESE
+    method, pillars = goaf.factors[1], goaf.factors[6]
+    words = [method.words("medium/deep-hole"), *map(pillars.words, ["none", "intermediate"])]
+    assert [word.render("zh") for word in words] == ["中深孔", "无", "中间矿柱"]
+    assert [str(word) for word in words] == ["medium/deep-hole", "none", "intermediate"]
+
+
+def test_a_model_of_format_1_keeps_its_chinese(tmp_path):
+    stored = load(Path(__file__).parents[2] / "stored" / "format-1" / "gas-auto.model")
+    stored.save(tmp_path / "again.model")
+    for model in (stored, load(tmp_path / "again.model")):
+        assert chinese_names(model.preset) == CHINESE["gas"]
+        assert model.factors[0].words().render("zh") == "粉尘"
+        assert model.training.grade_names["4"].render("zh") == "极危险"
+        site = simulate_gas(1).assign(**{GAS: 1.6})
+        assert LIMITS_IN_CHINESE[1] in model.grade(site, lang="zh")["flags"][0]
+    with pytest.raises(InputError) as caught:
+        stored.grade(site.drop(columns=GAS))
+    assert "'瓦斯'" in caught.value.message.render("zh")
+
+
+def test_an_edited_limit_does_not_keep_the_old_translation(tmp_path):
+    preset = load_preset(edited(tmp_path, "1.0% methane: power", "0.8% methane: power"))
+    assert preset.limits[0].words().render("zh").startswith("0.8% methane")
+
+
+def test_a_translation_may_stand_in_a_table(tmp_path):
+    preset = edited(tmp_path, '"Dust" = "粉尘"', '"Dust" = "浮尘"')
+    table = simulate_gas().rename(columns={"Dust (mg/m³)": "浮尘"})
+    assert study(table, preset).X["Dust"].equals(table["浮尘"])
 
 
 def test_a_copy_of_a_preset_reads_back_and_is_never_overwritten(tmp_path):

@@ -5,17 +5,9 @@ from typing import Any, Self
 
 from pydantic import BaseModel, field_validator, model_validator
 
-from minerisk.messages import InputError, Message, say
+from minerisk.messages import InputError, Message, verbatim
 from minerisk.utils.array_types import Bools, Floats
 from minerisk.utils.text import label
-
-_TRANSLATED = {
-    name.template: name
-    for name in (
-        say("1.0% methane: power off and work stops"),
-        say("1.5% methane: people withdraw"),
-    )
-}
 
 
 class Limit(
@@ -30,11 +22,16 @@ class Limit(
     name: str = ""
     source: str = ""
     date: str = ""
+    translations: dict[str, str] = {}
+    """The name in other languages."""
 
-    @field_validator("grade", mode="before")
+    def __hash__(self) -> int:
+        return hash((self.column, self.grade, self.at_least, self.at_most))
+
+    @field_validator("grade", "date", mode="before")
     @classmethod
-    def _as_label(cls, grade: Any) -> str:
-        return label(grade)
+    def _as_text(cls, value: Any) -> str:
+        return label(value)
 
     @model_validator(mode="after")
     def _one_threshold(self) -> Self:
@@ -43,7 +40,7 @@ class Limit(
         return self
 
     def words(self) -> Message:
-        return _TRANSLATED.get(self.name) or say("{name}", name=self.name or self.column)
+        return verbatim(self.name or self.column, self.translations)
 
     def reached(self, readings: Floats) -> Bools:
         """A reading that falls short only by the rounding of a unit conversion counts."""

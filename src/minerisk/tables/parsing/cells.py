@@ -116,7 +116,7 @@ def cell_value(cell: object) -> str | float:
     if isinstance(cell, datetime) and cell.time() == time() and cell.tzinfo is None:
         return date.isoformat(cell)
     if isinstance(cell, timedelta):
-        return f"{number_text(round(cell / timedelta(hours=1), 9))} h"
+        return f"{label(round(cell / timedelta(hours=1), 9))} h"
     return str(cell)
 
 

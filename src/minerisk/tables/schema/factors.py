@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel
 
-from minerisk.messages import InputError
+from minerisk.messages import InputError, Message, verbatim
 from minerisk.tables.parsing.normalisation import header_key
 from minerisk.tables.parsing.units import known_unit, split_unit
 from minerisk.tables.size_limits import MAX_CATEGORIES
@@ -27,6 +27,13 @@ class Factor(BaseModel, extra="forbid", allow_inf_nan=False):
     """Words that stand for a number factor's values. No other values are then possible."""
     lowest: float | None = None
     highest: float | None = None
+    translations: dict[str, dict[str, str]] = {}
+    """For the name and for words among the codes, their text in other languages."""
+
+    def words(self, code_word: str = "") -> Message:
+        """The name, or one of the codes' words, in the reader's language."""
+        text = code_word or self.name
+        return verbatim(text, self.translations.get(text, {}))
 
     def apart_from(self, headers: Iterable[str | None]) -> Self:
         """A copy that passes over these headers where another also fits."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from minerisk.messages import InputError, say
+from minerisk.messages import LANGUAGES, InputError, say, verbatim
 from minerisk.tables.parsing.normalisation import header_key, listed
 from minerisk.tables.parsing.units import convertible, split_unit
 from minerisk.tables.schema.factors import Factor, headers_for
@@ -33,11 +33,15 @@ def match_headers(table: Table, factors: Sequence[Factor]) -> dict[str, str]:
         if found:
             headers[factor.name], owners[found[0]] = found[0], {factor.name}
     if missing := [factor for factor in factors if factor.name not in headers]:
-        first, names = missing[0], listed((f"'{f.name}'" for f in missing), len(missing), shown=30)
+        lists = {
+            lang: listed((f"'{f.words().render(lang)}'" for f in missing), len(missing), shown=30)
+            for lang in LANGUAGES
+        }
+        first, names = missing[0], verbatim(lists["en"], lists)
         spare = set(table.headers) - set(headers.values())
         raise table.header_error(
             say("{table} lacks needed columns: {columns}.", table=table.name, columns=names),
-            *nearest_hint(first.name, [first.name, *first.aliases], sorted(spare)),
+            *nearest_hint(first.words(), [first.name, *first.aliases], sorted(spare)),
             say("Add or rename the columns."),
         )
     return headers

@@ -73,7 +73,7 @@ def read_target(
     if preset and described:
         pairs = list(zip(grades.labels, described.values(), strict=True))
         spelled = {grade.label: label for label, grade in pairs}
-        found.names = {label: grade.words() for label, grade in pairs if grade.name}
+        found.names = {label: preset.words(grade.name) for label, grade in pairs if grade.name}
         found.limits = [
             limit.model_copy(update={"grade": spelled[limit.grade]}) for limit in preset.limits
         ]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from minerisk.messages import first_key
+from minerisk.workflow.presets.preset import Preset
 
 Header = dict[str, Any]
 
@@ -41,13 +42,26 @@ def migrate(header: Header) -> Header:
 
 def _from_format_1(header: Header) -> Header:
     others = [use["name"] for use in header["training"]["columns"] if use["role"] != "input"]
+    factors = [factor | {"other_columns": others} for factor in header["factors"]]
+    grader = _with_tags(header["judge"])
+    if header["preset"]:
+        _translate(Preset.model_validate(header["preset"]), factors, grader["fields"]["limits"])
     return {
         "version": 2,
-        "factors": [factor | {"other_columns": others} for factor in header["factors"]],
+        "factors": factors,
         "preset": header["preset"],
         "training": _with_keys(header["training"]),
-        "grader": _with_tags(header["judge"]),
+        "grader": grader,
     }
+
+
+def _translate(preset: Preset, factors: list[Header], limits: list[Header]) -> None:
+    """Format 1 stored no translations. They follow from its preset."""
+    known = {factor.name: factor.translations for factor in preset.factors}
+    for factor in factors:
+        factor["translations"] = known.get(factor["name"], {})
+    for fields in (limit["fields"] for limit in limits):
+        fields["translations"] = {"mapping": preset.words(fields["name"]).translations}
 
 
 def _with_tags(value: Any) -> Any:

@@ -40,7 +40,7 @@ def write_template(
 
 def _guide(preset: Preset) -> list[Message]:
     lines = [
-        say("{grade}: {name}", grade=grade.label, name=grade.words())
+        say("{grade}: {name}", grade=grade.label, name=preset.words(grade.name))
         for grade in preset.grades
         if grade.name
     ]

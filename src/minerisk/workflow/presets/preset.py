@@ -1,5 +1,6 @@
 """What a preset holds, and reading one."""
 
+import re
 import tomllib
 from collections.abc import Iterable
 from importlib.resources import files
@@ -10,7 +11,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from minerisk.grading.safety.legal_limits import Limit, check_named
-from minerisk.messages import InputError, Message, say
+from minerisk.messages import InputError, Message, say, verbatim
 from minerisk.tables.parsing.normalisation import header_key, label_key
 from minerisk.tables.schema.factors import Factor
 from minerisk.tables.size_limits import MAX_COLUMNS, MAX_GRADES
@@ -18,20 +19,7 @@ from minerisk.tables.size_limits import MAX_COLUMNS, MAX_GRADES
 BUILT_IN = ("goaf", "gas")
 FORMAT = 1
 MAX_PRESET_BYTES = 1_000_000
-
-_TRANSLATED = {
-    word.template: word
-    for word in (
-        say("safe"),
-        say("fairly safe"),
-        say("moderate"),
-        say("dangerous"),
-        say("hazardous"),
-        say("low risk"),
-        say("medium risk"),
-        say("high risk"),
-    )
-}
+_CHINESE = re.compile("[一-鿿]")
 
 
 class Grade(BaseModel, extra="forbid", coerce_numbers_to_str=True):
@@ -39,9 +27,6 @@ class Grade(BaseModel, extra="forbid", coerce_numbers_to_str=True):
     name: str = ""
     """The grade in words, which a table may hold in place of the label."""
     aliases: list[str] = []
-
-    def words(self) -> Message:
-        return _TRANSLATED.get(self.name) or say("{name}", name=self.name)
 
     def other_names(self) -> list[str]:
         return [word for word in (self.name, *self.aliases) if word]
@@ -59,6 +44,33 @@ class Preset(BaseModel, extra="forbid"):
     """Safest first."""
     factors: list[Factor] = Field(min_length=1, max_length=MAX_COLUMNS)
     limits: list[Limit] = []
+    translations: dict[str, dict[str, str]] = {}
+    """By language, then by the preset's own text."""
+
+    def words(self, text: str) -> Message:
+        """A name or a word of the preset, in the reader's language."""
+        found = {lang: own[text] for lang, own in self.translations.items() if own.get(text)}
+        return verbatim(text, found)
+
+    @model_validator(mode="after")
+    def _translated(self) -> Self:
+        """Give the factors and limits their translations. A table may use them as well."""
+        if "translations" not in self.model_fields_set:
+            self.translations = {"zh": _implied_chinese(self)}
+
+        def of(text: str) -> dict[str, str]:
+            return dict(self.words(text).translations)
+
+        self.limits = [own.model_copy(update={"translations": of(own.name)}) for own in self.limits]
+        self.target_aliases = [*dict.fromkeys([*self.target_aliases, *of(self.target).values()])]
+        for factor in self.factors:
+            factor.aliases = [*dict.fromkeys([*factor.aliases, *of(factor.name).values()])]
+            factor.translations = {factor.name: of(factor.name)}
+            for word, code in list(factor.codes.items()):
+                # A translation that stands for another value would change the site.
+                if all(factor.codes.setdefault(text, code) == code for text in of(word).values()):
+                    factor.translations[word] = of(word)
+        return self
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -74,6 +86,21 @@ class Preset(BaseModel, extra="forbid"):
             check_named(limit.column, numbers)
             check_named(limit.grade, [grade.label for grade in self.grades])
         return self
+
+
+def _implied_chinese(preset: Preset) -> dict[str, str]:
+    """For a preset without translations: its Chinese aliases, and the built-in presets' wording."""
+    synonyms = [[preset.target, *preset.target_aliases]]
+    for factor in preset.factors:
+        synonyms.append([factor.name, *factor.aliases])
+        for code in dict.fromkeys(factor.codes.values()):
+            synonyms.append([word for word in factor.codes if factor.codes[word] == code])
+    chinese = {words[0]: next(filter(_CHINESE.search, words), "") for words in synonyms}
+    names = {own.name for own in preset.grades} | {own.name for own in preset.limits}
+    for name in BUILT_IN:
+        known = tomllib.loads(preset_text(name))["translations"]["zh"]
+        chinese |= {text: known[text] for text in sorted(names & known.keys())}
+    return {text: word for text, word in chinese.items() if word not in ("", text)}
 
 
 def _refuse_shared(owners: Iterable[dict[str, str]]) -> None:
@@ -98,10 +125,31 @@ def _check_factor(factor: Factor) -> None:
 
 
 def load_preset(name_or_path: str | PathLike[str]) -> Preset:
-    """Read a built-in preset by its name, or a TOML file."""
+    """Read a preset: a description of a table's columns, grades and legal limits.
+
+    Parameters
+    ----------
+    name_or_path : str or path
+        "goaf" or "gas" for a built-in preset, or the path of a TOML file.
+
+    Returns
+    -------
+    Preset
+        With ``target``, ``grades`` (safest first), ``factors`` and ``limits``.
+
+    Raises
+    ------
+    InputError
+        If there is no such preset, or it has a fault. The message names the key.
+
+    Examples
+    --------
+    >>> preset = minerisk.load_preset("gas")
+    >>> [(limit.at_least, limit.grade) for limit in preset.limits]
+    [(1.0, '3'), (1.5, '4')]
+    """
     try:
-        # Dates are kept as text, whether or not they were quoted.
-        content = _dates_as_text(tomllib.loads(preset_text(name_or_path)))
+        content = tomllib.loads(preset_text(name_or_path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
             "The preset {name} is not valid TOML: {cause}.", name=name_or_path, cause=error
@@ -120,14 +168,6 @@ def load_preset(name_or_path: str | PathLike[str]) -> Preset:
         raise InputError(
             "The preset {name} cannot be used. {cause}", name=name_or_path, cause=_cause(error)
         ) from error
-
-
-def _dates_as_text(content: dict[str, object]) -> dict[str, object]:
-    limits = content.get("limits")
-    for limit in limits if isinstance(limits, list) else ():
-        if isinstance(limit, dict) and "date" in limit:
-            limit["date"] = str(limit["date"])
-    return content
 
 
 def _cause(error: ValidationError) -> Message:
