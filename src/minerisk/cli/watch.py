@@ -2,7 +2,8 @@
 
 import json
 import sys
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -30,8 +31,16 @@ def watch(
         int, typer.Option(help="Better readings in a row that lower an alarm.", metavar="N")
     ] = 10,
     silence: Annotated[
-        float, typer.Option(help="This long without a reading is a fault.", metavar="SECONDS")
-    ] = 120,
+        float | None,
+        typer.Option(
+            help="This long without a reading is a fault. Default: 120, or more for a slow log.",
+            metavar="SECONDS",
+        ),
+    ] = None,
+    place: Annotated[
+        str | None,
+        typer.Option(help="The column that names each reading's place.", metavar="COLUMN"),
+    ] = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
     lang: Lang = "en",
@@ -39,24 +48,44 @@ def watch(
     """Follow a growing sensor log, grade each reading, and raise alarms."""
     from minerisk.cli.console import Console
     from minerisk.workflow import watching
-    from minerisk.workflow.persistence.load import load
 
     out = Console(lang)
     batches = watching.watch(
-        load(model),
+        model,
         log,
         once=once,
         alarm_at=alarm_at,
         clear_after=clear_after,
         silence=silence,
+        place=place,
         encoding=encoding,
         decimal=decimal,
         lang=lang,
         tell=Console(lang, sys.stderr).lines,
     )
-    with closing(batches):
+    with closing(batches), _without_quick_edit():
         for events in batches:
             out.lines(*(json.dumps(e) if as_json else _for_people(e, out) for e in events))
+
+
+@contextmanager
+def _without_quick_edit() -> Iterator[None]:
+    """In Windows' classic console, a click would stop all output, and so every alarm."""
+    with ExitStack() as undo:
+        if sys.platform == "win32":
+            import ctypes
+            import msvcrt
+            from ctypes.wintypes import DWORD, HANDLE
+
+            # Standard input may be the log, so the console is opened by its own name.
+            with suppress(OSError):
+                console = undo.enter_context(open("CONIN$", "r+b", buffering=0))  # noqa: PTH123
+                handle, mode = HANDLE(msvcrt.get_osfhandle(console.fileno())), DWORD()
+                kernel, quick_edit, extended_flags = ctypes.windll.kernel32, 0x40, 0x80
+                if kernel.GetConsoleMode(handle, ctypes.byref(mode)):
+                    kernel.SetConsoleMode(handle, mode.value & ~quick_edit | extended_flags)
+                    undo.callback(kernel.SetConsoleMode, handle, mode.value | extended_flags)
+        yield
 
 
 def _for_people(event: dict[str, Any], out: "Console") -> str:
@@ -67,9 +96,12 @@ def _for_people(event: dict[str, Any], out: "Console") -> str:
         parts.append(say("ALARM at grade {grade}", grade=event["hazard_grade"]))
     if "sensor fault" in (event["alarm"] or ""):
         parts.append(say("ALARM, SENSOR FAULT"))
+    parts.append(", ".join(event["places_in_alarm"]))
     if event["alarm_change"] == "cleared":
         parts.append(say("Alarm cleared"))
     if event["event"] == "reading":
         line, grade = event["line"], event["action_grade"]
         parts += [say("Line {line}: action grade {grade}", line=line, grade=grade), event["text"]]
-    return " | ".join(map(out.text, filter(None, [*parts, event["flags"]])))
+    elif event["place"]:
+        parts.append(say("Nothing from {place}", place=event["place"]))
+    return " | ".join(map(out.text, filter(None, [*parts, event["flags"], event["cautions"]])))

@@ -1,44 +1,60 @@
-"""An alarm that rises at once and falls only after a quiet spell."""
+"""Alarms that rise at once, and fall only after better readings from the same place."""
 
+from collections import defaultdict
+from itertools import islice
 from typing import Literal, NamedTuple
 
+MOST_NAMED = 20
+Change = Literal["raised", "lowered", "cleared"]
 
-class AlarmState(NamedTuple):
-    grade: int
-    """The highest action grade within the quiet spell, as a place in the model's grades."""
-    hazard: int | None
-    """The highest of them that was measured, and is no mere fault, if it sounds the alarm."""
-    sounding: bool
-    sensor_fault: bool
-    change: Literal["raised", "lowered", "cleared"] | None
+
+class Level(NamedTuple):
+    hazard: int = 0
+    """The measured grade that sounds the alarm, counted from the safest. 0 is no hazard."""
+    fault: bool = False
 
 
 class Alarm:
-    """Holds each grade, and a sensor fault, until ``clear_after`` readings in a row are better."""
+    """One place's alarm. It holds a level until ``clear_after`` readings in a row are better."""
 
-    def __init__(self, grades: int, sounds_at: int, clear_after: int) -> None:
-        self._sounds_at, self._clear_after = sounds_at, clear_after
-        self._readings = 0
-        self._held_until = [0] * grades
+    def __init__(self, clear_after: int) -> None:
+        self._clear_after, self._good = clear_after, 0
+        self._hazard_until: dict[int, int] = {}
         self._fault_until = 0
-        self._level = (-1, False)
+        self.level = Level()
 
-    def update(self, grade: int, fault: bool) -> AlarmState:
-        """Take in the measured grade. A fault counts as the highest, but hides no hazard."""
-        self._readings += 1
-        until = self._held_until[grade] = self._readings + self._clear_after
+    def update(self, hazard: int, fault: bool, is_new: bool) -> None:
+        """Any reading can raise the level. Only a new one without a fault helps to lower it."""
+        self._good += is_new and not fault
+        until = self._good + self._clear_after
+        held = {grade: end for grade, end in self._hazard_until.items() if end > self._good}
         if fault:
-            self._fault_until = until
-        measured = max(g for g, end in enumerate(self._held_until) if end > self._readings)
-        hazard = measured if measured >= self._sounds_at else None
-        faulty = self._fault_until > self._readings
-        before, self._level = self._level, (-1 if hazard is None else hazard, faulty)
-        held, sounding = (
-            len(self._held_until) - 1 if faulty else measured,
-            faulty or hazard is not None,
-        )
-        if self._level == before:
-            return AlarmState(held, hazard, sounding, faulty, None)
-        if any(now > then for now, then in zip(self._level, before, strict=True)):
-            return AlarmState(held, hazard, sounding, faulty, "raised")
-        return AlarmState(held, hazard, sounding, faulty, "lowered" if sounding else "cleared")
+            held, self._fault_until = dict.fromkeys(held, until), until
+        self._hazard_until = held | {hazard: until}
+        self.level = Level(max(self._hazard_until), self._fault_until > self._good)
+
+
+class Summary:
+    """The worst level of all places. An update takes the same time however many there are."""
+
+    def __init__(self) -> None:
+        self._at: defaultdict[Level, dict[str | None, None]] = defaultdict(dict)
+        self.level = Level()
+        self.places: list[str] = []
+        """The first of the places in alarm, the most urgent first."""
+
+    def update(self, place: str | None, before: Level, now: Level) -> Change | None:
+        """Note a place's new level. A rise is reported even if another place is worse."""
+        if now == before:
+            return None
+        self._at[before].pop(place, None)
+        if any(now):
+            self._at[now][place] = None
+        held = sorted((level for level, places in self._at.items() if places), reverse=True)
+        names = (name for level in held for name in self._at[level] if name)
+        self.places = list(islice(names, MOST_NAMED))
+        worst = Level(held[0].hazard if held else 0, any(level.fault for level in held))
+        previous, self.level = self.level, worst
+        if now.hazard > before.hazard or now.fault > before.fault:
+            return "raised"
+        return None if worst == previous else "lowered" if any(worst) else "cleared"

@@ -3,7 +3,7 @@
 import codecs
 import re
 import sys
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
 from os import PathLike
 from pathlib import Path
@@ -11,54 +11,61 @@ from queue import Empty, Full, Queue
 from threading import Event, Thread
 from typing import BinaryIO, Literal, NamedTuple, TypeAlias
 
-from minerisk.messages import InputError
+from minerisk.messages import InputError, Message, say
 from minerisk.tables.formats.dialect import sniff_encoding
+from minerisk.tables.log_reader import Line
 from minerisk.workflow.watching.tail import BLOCK_BYTES, NEW_FILE, LogTail
 
 POLL_SECONDS = 0.02
 MAX_LINE = 100_000
 _WAITING_BLOCKS = 64
-_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_KEEP_BAD_BYTES = "backslashreplace"
+"""Two places' names then stay apart, even if neither can be read."""
+_ZEROS = re.compile(rb"(?<=[^\0][^\0]\n)\0\0|\0{4}")
 _LINE_END = re.compile(r"\r\n?|\n")
 
 Log: TypeAlias = str | PathLike[str] | BinaryIO
 """A file's path, "-" for standard input, or a binary stream."""
 
 
-class Line(NamedTuple):
-    number: int
-    """Counted from 1 in each file."""
-    text: str
-    ending: Literal["whole", "last", "cut"] = "whole"
-    """A line without a line break is the "last" of the input, or was "cut" off by a new file."""
+class Batch(NamedTuple):
+    lines: list[Line]
+    ends_file: bool = False
+    guessed_encoding: str | None = None
 
 
 def log_name(log: Log) -> str:
     return str(log) if isinstance(log, str | PathLike) and log != "-" else "<stdin>"
 
 
-def batches(log: Log, encoding: str | None, once: bool) -> Generator[list[Line]]:
+def batches(
+    log: Log, encoding: str | None, once: bool, tell: Callable[[Message], None]
+) -> Generator[Batch]:
     """The lines as they arrive, and an empty batch whenever a moment passes without any."""
-    splitter = _Splitter(encoding, log_name(log))
+    splitter, stopped = _Splitter(encoding, log_name(log)), Event()
     arrived: Queue[bytes | Exception | None] = Queue(_WAITING_BLOCKS)
-    stopped = Event()
+    blocks = _blocks(log, once, stopped, tell)
     # Reading goes on while a batch is graded, so that a rotation is seen in time.
-    Thread(target=_pump, args=(_blocks(log, once, stopped), arrived, stopped), daemon=True).start()
+    Thread(target=_pump, args=(blocks, arrived, stopped), daemon=True).start()
     try:
         while True:
             lines: list[Line] = []
+            block: bytes | Exception | None = b""
             with suppress(Empty):
-                while len(lines) < 2_000:
-                    block = arrived.get(not lines, POLL_SECONDS * 5)
-                    if isinstance(block, EOFError):
-                        yield lines + splitter.finish("last")
-                        return
-                    if isinstance(block, Exception):
-                        raise block
-                    lines += splitter.finish("cut") if block is NEW_FILE else splitter.feed(block)
-                    if not lines:
+                while isinstance(block := arrived.get(not lines, POLL_SECONDS * 5), bytes):
+                    lines += splitter.feed(block)
+                    if not 0 < len(lines) < 2_000:
                         break
-            yield lines
+            if isinstance(block, bytes):
+                yield Batch(lines, False, splitter.guessed)
+            elif block is NEW_FILE:
+                yield Batch(lines + splitter.finish("cut"), True, splitter.guessed)
+                tell(say("{name} was rotated or truncated, and is read anew.", name=log_name(log)))
+            elif isinstance(block, EOFError):
+                yield Batch(lines + splitter.finish("last"), True, splitter.guessed)
+                return
+            else:
+                raise block
     finally:
         stopped.set()
 
@@ -81,21 +88,28 @@ def _pump(
         hand_over(EOFError())
 
 
-def _blocks(log: Log, once: bool, stopped: Event) -> Generator[bytes | None]:
+def _blocks(
+    log: Log, once: bool, stopped: Event, tell: Callable[[Message], None]
+) -> Generator[bytes | None]:
     try:
-        if not isinstance(log, str | PathLike):
-            yield from _streamed(log)
-        elif log == "-":
-            yield from _streamed(sys.stdin.buffer)
-        elif Path(log).is_file():
-            yield from _followed(Path(log), once, stopped)
+        if not isinstance(log, str | PathLike) or log == "-":
+            yield from _streamed(sys.stdin.buffer if isinstance(log, str | PathLike) else log)
+        elif once or _is_no_file(Path(log)):
+            with Path(log).open("rb") as stream:
+                yield from _streamed(stream)
         else:
-            with Path(log).open("rb") as pipe:
-                yield from _streamed(pipe)
+            yield from _followed(Path(log), stopped, tell)
     except OSError as error:
         raise InputError(
             "Cannot read {name}: {cause}.", name=log_name(log), cause=error.strerror
         ) from error
+
+
+def _is_no_file(path: Path) -> bool:
+    """Whether the path names a pipe, a serial port or a folder."""
+    with suppress(OSError):
+        return path.exists() and not path.is_file()
+    return False
 
 
 def _streamed(stream: BinaryIO) -> Iterator[bytes]:
@@ -105,13 +119,18 @@ def _streamed(stream: BinaryIO) -> Iterator[bytes]:
         yield block
 
 
-def _followed(path: Path, once: bool, stopped: Event) -> Iterator[bytes | None]:
-    with closing(LogTail(path.absolute())) as follower:
-        yield from follower.poll()
-        while not once and not stopped.wait(POLL_SECONDS):
-            # A file that stays locked or out of reach is a silent log, which raises its own alarm.
+def _followed(
+    path: Path, stopped: Event, tell: Callable[[Message], None]
+) -> Iterator[bytes | None]:
+    """A file that stays out of reach is a silent log, which raises its own alarm."""
+    with closing(LogTail(path.absolute())) as tail:
+        try:
+            yield from tail.poll()
+        except OSError as error:
+            tell(say("Waiting for {name}: {cause}.", name=path, cause=error.strerror))
+        while not stopped.wait(POLL_SECONDS):
             with suppress(OSError):
-                yield from follower.poll()
+                yield from tail.poll()
 
 
 class _Splitter:
@@ -122,6 +141,7 @@ class _Splitter:
         self._decoder: codecs.IncrementalDecoder | None = None
         self._opening, self._pending = b"", ""
         self._number, self._after_return, self._is_new = 0, False, False
+        self.guessed: str | None = None
 
     def feed(self, block: bytes, final: bool = False) -> list[Line]:
         text = self._decoded(block, final)
@@ -139,10 +159,7 @@ class _Splitter:
         lines = self.feed(b"", final=True)
         if self._pending:
             lines.append(self._line(self._pending, ending))
-        if self._decoder:
-            self._decoder.reset()
-        self._pending, self._number, self._after_return = "", 0, False
-        self._is_new = True
+        self._pending, self._number, self._after_return, self._is_new = "", 0, False, True
         return lines
 
     def _line(self, text: str, ending: Literal["whole", "last", "cut"]) -> Line:
@@ -156,20 +173,11 @@ class _Splitter:
             block = self._opening = self._opening + block
             if not block or not (final or len(block) > MAX_LINE or re.search(b"[\r\n]", block)):
                 return ""
-            self._decoder = codecs.getincrementaldecoder(self._sniffed(block))("replace")
+            # A power cut leaves zero bytes, and what follows them must not decide the encoding.
+            encoding = sniff_encoding(_ZEROS.split(block, 1)[0], self._encoding, self._name)
+            self.guessed = None if self._encoding or encoding.startswith("utf") else encoding
+            self._decoder = codecs.getincrementaldecoder(encoding)(_KEEP_BAD_BYTES)
         elif self._is_new and block.startswith(codecs.BOM_UTF8):
-            self._decoder = codecs.getincrementaldecoder("utf-8-sig")("replace")
+            self._decoder = codecs.getincrementaldecoder("utf-8")(_KEEP_BAD_BYTES)
         self._is_new = self._is_new and not block
         return self._decoder.decode(block, final)
-
-    def _sniffed(self, opening: bytes) -> str:
-        # Damage further down must not decide how the header is read.
-        top = b"".join(opening.splitlines(keepends=True)[:3])
-        if b"\0" not in top.splitlines()[0] and not top.startswith(_WIDE_MARKS):
-            # It is no UTF-16, whatever zero bytes or byte-order marks lie below.
-            top = top.translate(None, b"\0\xff")
-        encoding = sniff_encoding(top, self._encoding, self._name)
-        if encoding in ("utf-16", "utf-32"):
-            # The next file may lack the mark that gives the byte order.
-            return encoding + ("-be" if opening.lstrip(b"\0")[:2] == b"\xfe\xff" else "-le")
-        return encoding

@@ -1,6 +1,8 @@
 import json
 from contextlib import closing
+from datetime import datetime, timedelta
 from io import BytesIO
+from threading import Semaphore
 
 import pytest
 import typer
@@ -11,10 +13,10 @@ from minerisk.messages import InputError
 from minerisk.workflow.simulated import simulate_gas
 from minerisk.workflow.training import train
 from minerisk.workflow.watching import watch
-from minerisk.workflow.watching.lines import _Splitter
 
-HEADER = "Time,Dust,Temperature,Wind speed,Methane (%)\n"
-QUIET, GASSY = "08:00,2.5,20,3,0.1\n", "08:01,2.5,20,3,1.6\n"
+HEADER = "Power,Dust,Temperature,Wind speed,Methane (%)\n"
+QUIET, GASSY = "ok,2.5,20,3,0.1\n", "ok,2.5,20,3,1.6\n"
+TIMED = HEADER.replace("Power", "Time")
 
 
 @pytest.fixture(scope="module")
@@ -49,11 +51,11 @@ def test_an_alarm_rises_at_once_and_clears_after_the_quiet_spell(model):
 @pytest.mark.parametrize(
     "line",
     [
-        *(f"08:02,2.5,20,3,{gas}" for gas in ("", "ERR", "-1", "250", "nan", "inf", "1e999")),
-        "08:02,2.5,,3,0.1",
-        "08:02,2.5,20,3",
-        "08:02,2.5,20,08:03,2.5,20,3,0.1",
-        '08:02,2.5,20,3,"0.1',
+        *(f"ok,2.5,20,3,{gas}" for gas in ("", "ERR", "-1", "250", "nan", "inf", "1e999")),
+        "ok,2.5,,3,0.1",
+        "ok,2.5,20,3",
+        "ok,2.5,20,ok,2.5,20,3,0.1",
+        'ok,2.5,20,3,"0.1',
         ",,,,",
         "sensor restarted",
         "ERR,ERR,ERR,ERR,ERR",
@@ -68,6 +70,7 @@ def test_a_bad_reading_is_a_sensor_fault_and_the_next_is_graded(model, line):
         assert events[0]["flags"]
 
 
+@pytest.mark.slow
 def test_a_missing_reading_is_a_fault_without_a_preset_too():
     plain = train(simulate_gas(), "Safety level", grades="ascending")
     header = "Dust,Temperature,Wind speed,Gas concentration\n"
@@ -102,11 +105,12 @@ def test_only_the_first_header_can_end_the_watch(model):
 @pytest.mark.parametrize(
     ("text", "options", "cause"),
     [
-        (QUIET * 2, {}, "lacks needed columns"),
+        (QUIET * 2, {}, "no header row"),
+        ("Dust,Temp\n1,2\n", {}, "lacks needed columns"),
         ("", {}, "without any reading"),
         (HEADER + QUIET, {"alarm_at": "0"}, "1, 2, 3, 4"),
         (HEADER + QUIET, {"clear_after": 0}, "above 0"),
-        ("Dust,Temp,Wind,Gas,Gas\n1,2,3,4,5\n", {}, "two columns"),
+        ("Dust,Temp,Wind,Gas,Gas\n1,2,3,4,5\n", {}, "same header"),
     ],
 )
 def test_what_cannot_be_watched_is_refused(model, text, options, cause):
@@ -137,7 +141,7 @@ def test_the_command_prints_lines_for_people_or_json(model, tmp_path):
     model.save(tmp_path / "gas.model")
     app = typer.Typer()
     app.command()(watch_command)
-    text = HEADER + QUIET + GASSY.replace("08:01", "\x1b[2J[red]")
+    text = HEADER + QUIET + GASSY.replace("ok", "\x1b[2J[red]")
 
     def run(*options):
         result = CliRunner().invoke(app, [str(tmp_path / "gas.model"), "-", *options], input=text)
@@ -153,7 +157,7 @@ def test_the_command_prints_lines_for_people_or_json(model, tmp_path):
 
 
 def test_a_sensor_fault_hides_no_hazard(model):
-    lines = ["08:00,2.5,20,3,\n", "08:01,2.5,20,3,1.2\n", "08:02,,20,3,2.5\n"]
+    lines = ["ok,2.5,20,3,\n", "ok,2.5,20,3,1.2\n", "ok,,20,3,2.5\n"]
     events = replay(model, HEADER + "".join(lines))
     assert column(events, "alarm") == ["sensor fault"] + ["hazard and sensor fault"] * 2
     assert column(events, "alarm_change")[:2] == ["raised", "raised"]
@@ -161,9 +165,104 @@ def test_a_sensor_fault_hides_no_hazard(model):
     assert (column(alone, "hazard_grade"), column(alone, "sensor_fault")) == (["4"], [True])
 
 
-def test_a_rotated_log_may_come_back_as_excels_utf_8():
-    splitter = _Splitter("gbk", "log")
-    first = splitter.feed("瓦斯\n".encode("gbk")) + splitter.finish("cut")
-    assert [line.text for line in first + splitter.feed("瓦斯\n".encode("utf-8-sig"))] == [
-        "瓦斯"
-    ] * 2
+def timed(gases, form="%Y-%m-%d %H:%M:%S", start=datetime(2024, 3, 4, 23, 55), step=60):
+    times = (start + timedelta(seconds=step * row) for row in range(len(gases)))
+    return [f"{at:{form}},2.5,20,3,{gas}\n" for at, gas in zip(times, gases, strict=True)]
+
+
+class LineByLine(BytesIO):
+    """A stream that gives its next line only when the last has been graded."""
+
+    def __init__(self, lines):
+        super().__init__()
+        self.lines, self.turn = iter(lines), Semaphore()
+
+    def read(self, size):
+        self.turn.acquire()
+        return next(self.lines, "").encode()
+
+
+def live(model, header, lines, **options):
+    stream, events = LineByLine([header + lines[0], *lines[1:]]), []
+    for batch in watch(model, stream, **options):
+        events += batch
+        stream.turn.release()
+    return events
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d %H:%M", "%H:%M:%S", "%d/%m/%Y %H:%M", "%m/%d/%Y %H:%M"])
+def test_midnight_is_no_gap_and_no_step_back(model, form):
+    lines = timed([0.1] * 4 + [1.6] + [0.1] * 3, form)
+    for events in (
+        replay(model, TIMED + "".join(lines), clear_after=2),
+        live(model, TIMED, lines, clear_after=2),
+    ):
+        assert column(events, "alarm") == [None] * 4 + ["hazard"] * 2 + [None] * 2
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d %H:%M", "%Y-%m-%d"])
+def test_yesterdays_rows_lower_no_alarm(model, form):
+    today, yesterday = datetime(2024, 3, 4, 10), datetime(2024, 3, 3, 9)
+    lines = timed([1.8], form, today) + timed([0.1] * 12, form, yesterday)
+    lines += timed([0.1] * 10, form, today + timedelta(minutes=1))
+    events = replay(model, TIMED + "".join(lines))
+    assert column(events, "alarm") == ["hazard"] * 22 + [None]
+
+
+def test_a_file_that_runs_newest_first_is_replayed_from_its_end(model):
+    lines = timed([1.6] + [0.1] * 100 + [1.1], step=10)[::-1]
+    events = replay(model, TIMED + "".join(lines), once=True)
+    assert column(events, "alarm") == ["hazard"] * 10 + [None] * 91 + ["hazard"]
+
+
+def test_each_place_holds_its_own_alarm(model):
+    lines = ["Face," + QUIET, "FACE ," + GASSY, *["Return," + QUIET] * 12, *["Face," + QUIET] * 10]
+    for events in (
+        replay(model, "Sensor," + HEADER + "".join(lines)),
+        live(model, "Sensor," + HEADER, lines),
+        replay(model, "Where," + HEADER + "".join(lines), place="where"),
+    ):
+        assert column(events, "alarm") == [None] + ["hazard"] * 22 + [None]
+        assert (events[5]["place_alarm"], events[5]["places_in_alarm"]) == (None, ["Face"])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("ok,2.5,20,3,1.2", "ok,ERR,,-999,1.2", "ok,2.5,20,3,1.2,spare", 'ok,2.5,"20,3,1.2'),
+        *("ok,,,,1.2", "ok,2.5,20,3,>1"),
+    ],
+)
+def test_a_legal_limit_alarms_whatever_else_is_wrong(model, line):
+    event = replay(model, HEADER + QUIET + line + "\n", alarm_at="4")[-1]
+    assert event["hazard_grade"] in ("3", "4")
+
+
+def test_a_missing_reading_hides_no_hazard_below_the_limits(model):
+    (event,) = replay(model, HEADER + "ok,21,,0.3,0.95\n")
+    assert (event["alarm"], event["hazard_grade"]) == ("hazard and sensor fault", "3")
+
+
+def test_a_stopped_fan_alarms_and_clean_air_does_not(model):
+    lines = ["ok,2.5,20,3,0\n", "ok,2.5,20,0,0.1\n", QUIET, "ok,2.5,20,0.05,0.1\n"]
+    events = replay(model, HEADER + "".join(lines), alarm_at="4", clear_after=1)
+    assert column(events, "alarm") == [None, "hazard", None, "hazard"]
+
+
+def test_a_log_that_is_absent_at_the_start_is_waited_for(model, tmp_path):
+    log, told = tmp_path / "later" / "log.csv", []
+    with closing(watch(model, log, silence=0.1, tell=told.append)) as batches:
+        assert next(batches)[0]["alarm"] == "sensor fault"
+        log.parent.mkdir()
+        log.write_text(HEADER + GASSY, encoding="utf-8")
+        reading = next(e for batch in batches for e in batch if e["event"] == "reading")
+    assert reading["alarm"] == "hazard and sensor fault"
+    assert "Waiting for" in str(told[1])
+
+
+def test_notes_and_decimal_commas_are_read_as_in_a_file(model, tmp_path):
+    header, lines = "Dust;Temp;Wind;CH4\n", ["2,5;20;3;0,4\n", "2;20;3;1,125\n", "2;20;3;0,05\n"]
+    (log := tmp_path / "log.csv").write_text(header + "".join(lines) + "End of report\n")
+    for events in (replay(model, log.read_text()), live(model, header, lines)):
+        assert column(events, "action_grade") == model.grade(log).action_grade.tolist()
+        assert not any(column(events, "sensor_fault"))

@@ -1,0 +1,160 @@
+"""The alarm and the sensors' health at every place of a log. It needs no model and no file."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import inf
+from typing import NamedTuple
+
+from minerisk.messages import Message, say
+from minerisk.workflow.watching.alarm import Alarm, Change, Level, Summary
+from minerisk.workflow.watching.clock import SILENCE, Clock
+from minerisk.workflow.watching.stuck import Sensor, StuckSensors
+
+MOST_PLACES = 10_000
+_NOT_NEW = {
+    "old": say("older than the newest reading, so it cannot lower an alarm"),
+    "unknown": say("the time is unreadable, so this reading cannot lower an alarm"),
+}
+_STOPPED = say("the log's clock has stopped or was set back")
+
+
+class Reading(NamedTuple):
+    place: str | None
+    time: float
+    """In seconds, by the log's clock. NaN if it is not known, and -inf if only known to be old."""
+    hazard: int
+    fault: bool
+    values: Sequence[float]
+
+
+class Status(NamedTuple):
+    """The alarms after one reading or one silence."""
+
+    place: str | None
+    own: Level
+    worst: Level
+    change: Change | None
+    places_in_alarm: list[str]
+    fault: Message | None = None
+    """A fault that no single row shows."""
+    flag: Message | None = None
+
+
+@dataclass(slots=True)
+class _Place:
+    alarm: Alarm
+    clock: Clock
+    sensors: StuckSensors
+    heard: float
+    """When its last new reading arrived, by this computer's clock."""
+    waiting_since: float
+    logged: float = inf
+    """The log's newest time when that reading arrived."""
+    is_silent: bool = False
+
+
+class Monitor:
+    """``now`` is this computer's monotonic time. The place None has the rows without a name."""
+
+    def __init__(
+        self, sensors: Sequence[Sensor], clear_after: int, silence: float | None, now: float
+    ) -> None:
+        self._sensors, self._clear_after, self._silence = sensors, clear_after, silence
+        self._least_gap, self._summary = silence or SILENCE, Summary()
+        self._unnamed = self._new_place(now)
+        self._places: dict[str | None, _Place] = {None: self._unnamed}
+        self._names_recur, self._newest, self._next_gap = False, -inf, inf
+
+    def read(self, readings: Sequence[Reading], now: float) -> Iterator[list[Status]]:
+        """For each reading, the silences that its time reveals, and last its own status."""
+        times = defaultdict(list)
+        for reading in readings:
+            times[reading.place].append(reading.time)
+        for reading in readings:
+            name = reading.place
+            self._names_recur |= name is not None and name in self._places
+            place = self._places.get(name) or self._places.setdefault(name, self._new_place(now))
+            if name in times:
+                place.clock.preview(times.pop(name))
+            yield self._read(reading, place, now)
+            # A table of sites, each named once, must not fill the memory.
+            if len(self._places) > MOST_PLACES and name and not any(place.alarm.level):
+                del self._places[name]
+
+    def silences(self, now: float) -> Iterator[Status]:
+        """The places that are overdue by this computer's clock."""
+        for name, place in self._expected():
+            waited = now - place.waiting_since
+            if waited >= self._least_gap and (self._silence or waited >= place.clock.longest_gap):
+                yield self._silent(name, now - place.heard, now)
+
+    def _new_place(self, now: float) -> _Place:
+        alarm, clock = Alarm(self._clear_after), Clock(self._least_gap)
+        return _Place(alarm, clock, StuckSensors(self._sensors), now, now)
+
+    def _expected(self) -> list[tuple[str | None, _Place]]:
+        """Until a name has come twice, only the log as a whole is expected to go on."""
+        if self._names_recur:
+            return [(name, place) for name, place in self._places.items() if name]
+        return [(None, self._unnamed)]
+
+    def _read(self, reading: Reading, place: _Place, now: float) -> list[Status]:
+        name, stamp, hazard, fault, values = reading
+        clock, before, found = place.clock, place.clock.newest, []
+        age, step = clock.read(stamp, hazard > 0)
+        if clock.newest < before:
+            self._newest = max(other.clock.newest for other in self._places.values())
+            for other in self._places.values():
+                other.logged = other.logged if other.logged == inf else min(other.logged, stamp)
+        if step > self._least_gap and step > clock.longest_gap and not place.is_silent:
+            found.append(self._silent(name, step, now))
+        if age == "new":
+            for each in (place, self._unnamed):
+                each.heard, each.waiting_since, each.is_silent = now, now, False
+            if name and clock.newest > -inf:
+                place.logged = self._newest = max(self._newest, clock.newest)
+                self._next_gap = min(self._next_gap, place.logged + self._least_gap)
+                found += self._gaps(now) if self._newest > self._next_gap else []
+        elif age == "repeated" and now - place.heard < clock.longest_gap:
+            place.waiting_since = now
+        cause = _STOPPED if clock.stale and clock.is_stopped else None
+        if age in ("new", "repeated") and (stuck := place.sensors.read(values, clock.newest)):
+            cause = cause or say(
+                "no change in {columns}, so a sensor may be stuck", columns=", ".join(stuck)
+            )
+        fault = fault or cause is not None
+        other_change = None
+        if name and (held := self._unnamed.alarm.level).fault:
+            # A fault of no known place ends with good readings from any. A hazard does not.
+            other_change = self._update(None, held.hazard, False, age == "new" and not fault).change
+        status = self._update(name, hazard, fault, age == "new", cause, _NOT_NEW.get(age))
+        if other_change and not status.change:
+            status = status._replace(change=other_change)
+        return [*found, status]
+
+    def _gaps(self, now: float) -> Iterator[Status]:
+        """The places that are overdue by the times of other places' readings."""
+        self._next_gap = inf
+        for name, place in self._expected():
+            if place.is_silent:
+                continue
+            if (due := place.logged + place.clock.longest_gap) < self._newest:
+                yield self._silent(name, self._newest - place.logged, now)
+            else:
+                self._next_gap = min(self._next_gap, due)
+
+    def _silent(self, name: str | None, seconds: float, now: float) -> Status:
+        place = self._places[name]
+        place.waiting_since, place.is_silent = now, True
+        cause = say("no reading for {seconds} s", seconds=f"{seconds:.0f}")
+        return self._update(name, 0, True, False, cause)
+
+    def _update(
+        self, name: str | None, hazard: int, fault: bool, is_new: bool, *said: Message | None
+    ) -> Status:
+        alarm, summary = self._places[name].alarm, self._summary
+        before = alarm.level
+        alarm.update(hazard, fault, is_new)
+        change = summary.update(name, before, alarm.level)
+        return Status(name, alarm.level, summary.level, change, summary.places, *said)

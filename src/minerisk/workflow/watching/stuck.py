@@ -1,0 +1,77 @@
+"""Sensors whose reading has stopped changing.
+
+A working sensor with coarse steps can be flat for half a day. So a flat run is judged against the
+sensor's own earlier runs or, while it has few, against how finely it read in training.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import inf, nan
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+
+from minerisk.utils.array_types import Floats
+from minerisk.workflow.watching.clock import HOUR
+
+_LEAST_ROWS = 45
+
+
+class Sensor(NamedTuple):
+    name: str
+    kind: Literal["switch", "coarse", "fine"]
+
+    @classmethod
+    def of(cls, name: str, past: Floats) -> Self:
+        """Judge by the number of different values among its readings in training."""
+        distinct = len(np.unique(past[~np.isnan(past)]))
+        is_fine = distinct >= min(100, len(past) / 4)
+        return cls(name, "switch" if distinct < 5 else "fine" if is_fine else "coarse")
+
+
+@dataclass(slots=True)
+class _Run:
+    value: float = nan
+    first_row: int = 0
+    start: float = 0.0
+    changes: int = 0
+    longest: int = 0
+    """The most rows in an earlier run, unless the sensor was stuck in it."""
+
+
+class StuckSensors:
+    """One place's sensors."""
+
+    def __init__(self, sensors: Sequence[Sensor]) -> None:
+        self._sensors = sensors
+        self._runs = {j: _Run() for j, sensor in enumerate(sensors) if sensor.kind != "switch"}
+        # It is no chance if all of several sensors stand still at once.
+        self._are_several = sum(1 + (sensors[j].kind == "fine") for j in self._runs) >= 4
+        self._row, self._changed_row, self._changed_at = 0, 0, 0.0
+
+    def read(self, values: Sequence[float], time: float) -> list[str]:
+        """The sensors that are stuck. If the time is -inf, rows are taken to be 30 s apart."""
+        row = self._row = self._row + 1
+        time, stuck = 30.0 * row if time == -inf else time, []
+        for j, run in self._runs.items():
+            value, rows = values[j], row - run.first_row
+            is_stuck = rows >= _LEAST_ROWS and self._is_stuck(j, rows, time - run.start)
+            if value == run.value:
+                stuck += [j] * is_stuck
+            elif value == value:  # An empty reading is NaN, which differs from itself.
+                if rows > run.longest and not is_stuck:
+                    run.longest = rows
+                run.value, run.first_row, run.start, run.changes = value, row, time, run.changes + 1
+                self._changed_row, self._changed_at = row, time
+        all_flat = row - self._changed_row >= _LEAST_ROWS and time - self._changed_at >= HOUR
+        chosen = self._runs if all_flat and self._are_several else stuck
+        return [self._sensors[j].name for j in chosen]
+
+    def _is_stuck(self, sensor: int, rows: int, seconds: float) -> bool:
+        run = self._runs[sensor]
+        if rows < 10 * run.longest:
+            return False
+        if run.changes > 30:
+            return seconds >= HOUR
+        least_rows, hours = (200, 2) if self._sensors[sensor].kind == "fine" else (2880, 24)
+        return rows >= least_rows and seconds >= hours * HOUR
