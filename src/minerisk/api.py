@@ -1,16 +1,19 @@
 """Training with the files that it writes, for Python and the command line alike."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from minerisk.messages import InputError, catalogue
+from minerisk.messages import InputError, Progress, catalogue
 from minerisk.tables.reader import open_table
 from minerisk.tables.table import ReadOptions, Source
 from minerisk.utils.files import atomic_write, check_output
+from minerisk.workflow.inputs.options import TableOptions
 from minerisk.workflow.model import Model
+from minerisk.workflow.persistence.codec import is_model_file
 
 Destination = str | PathLike[str] | None
 
@@ -19,40 +22,132 @@ def train(
     source: Source,
     target: str | None = None,
     *,
+    grades: Sequence[object] | None = None,
+    ignore: Sequence[str] = (),
+    keep: Sequence[str] = (),
+    group: str | None = None,
+    time_ordered: bool = False,
+    preset: str | PathLike[str] | None = None,
+    method: str = "auto",
+    kernel: str | None = None,
+    multiclass: str | None = None,
+    miss_rate: float = 0.1,
+    seed: int = 0,
+    scheduler: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
     output: Destination = None,
     report: Destination = None,
     lang: str = "en",
-    **options: Any,
+    force: bool = False,
+    progress: Progress | None = None,
 ) -> Model:
-    """Train and validate a model on a file or DataFrame of past sites.
+    """Train a model on past sites, and test the whole procedure on sites that it has not seen.
 
-    The options are the command line's, as keywords: ``grades``, ``ignore``, ``keep``, ``group``,
-    ``time_ordered``, ``preset``, ``sheet``, ``encoding``, ``decimal``, ``method``, ``kernel``,
-    ``multiclass``, ``miss_rate``, ``seed`` and ``scheduler``. ``output`` saves the model, and
-    ``report`` its report in the language ``lang``.
+    Parameters
+    ----------
+    source : path or DataFrame
+        The past sites, one a row.
+    target : str, optional
+        The column that holds the grades. A preset names its own.
+    grades : list or str, optional
+        The grades, from safest to most dangerous; for numbers, also "ascending" or "descending".
+        Needed unless a preset or an ordered ``Categorical`` gives the order.
+    ignore, keep : list of str
+        Columns that are not inputs; columns that are, whatever the audit says.
+    group : str, optional
+        Rows that are alike in this column share a fold.
+    time_ordered : bool, default=False
+        Whether the rows form a sequence, earliest first.
+    preset : str or path, optional
+        "goaf", "gas" or a TOML file, which gives the target, grades, columns and legal limits.
+    method : str, default="auto"
+        The default model, or one of the papers' methods, such as "pca-de-svm" or "ga-lssvm".
+    kernel, multiclass : str, optional
+        The kernel and multiclass scheme of an SVM or LS-SVM method.
+    miss_rate : float, default=0.1
+        The share of each hazardous grade's sites that the action grade may under-grade.
+    seed : int, default=0
+        The same seed gives the same model.
+    scheduler : str, optional
+        The address of a dask scheduler that runs the folds.
+    sheet, encoding, decimal : str, optional
+        As in `read_table`.
+    output, report : path, optional
+        Where to save the model, and its HTML report.
+    lang : {"en", "zh"}, default="en"
+        The report's language.
+    force : bool, default=False
+        Whether ``output`` may replace a file that is not a model, and ``report`` one that is not
+        a report.
+    progress : callable, optional
+        Called with a message and the share of the work that is done.
+
+    Returns
+    -------
+    Model
+        Its ``training`` holds the validation's figures.
+
+    Examples
+    --------
+    >>> sites = minerisk.simulate_gas(rows=80)
+    >>> model = minerisk.train(sites, preset="gas", output="gas.model")
+    >>> model.grades
+    ['0', '1', '2', '3', '4']
     """
-    check_outputs([source, options.get("preset")], output, report, lang)
-    reading = ReadOptions(*map(options.get, ("sheet", "encoding", "decimal")))
-    table = open_table(source, reading)
+    check_report([source, preset], report, lang, force, output)
+    if output:
+        check_output(output, is_model_file, force, [source, preset])
+    options = TableOptions(
+        target=target,
+        grades=grades,
+        ignore=ignore,
+        keep=keep,
+        group=group,
+        time_ordered=time_ordered,
+        preset=preset,
+        sheet=sheet,
+        encoding=encoding,
+        decimal=decimal,
+    )
+    table = open_table(source, ReadOptions(sheet, encoding, decimal))
     # Imported only now, so that a table past a limit is refused without waiting for scikit-learn.
     from minerisk.workflow import training
 
-    model = training.train(table, target, **options)
-    save_with_report(model.training, model.save, output, report, lang)
+    model = training.train(
+        table,
+        method=method,
+        kernel=kernel,
+        multiclass=multiclass,
+        miss_rate=miss_rate,
+        seed=seed,
+        scheduler=scheduler,
+        progress=progress,
+        **vars(options),
+    )
+    save_with_report(model.training, partial(model.save, force=force), output, report, lang)
     return model
 
 
-def check_outputs(
-    inputs: Iterable[object], output: Destination, report: Destination, lang: str
+def check_report(
+    inputs: Iterable[object],
+    report: Destination,
+    lang: str,
+    force: bool,
+    output: Destination = None,
 ) -> None:
-    """Refuse, before the work starts, files that cannot be written or would destroy another."""
+    """Refuse, before the work starts, a report that cannot be written or would destroy a file."""
     catalogue(lang)
-    for path in filter(None, (output, report)):
-        check_output(path, inputs)
-    if output and report and Path(output).resolve() == Path(report).resolve():
+    if not report:
+        return
+    from minerisk.report.pages import is_report
+
+    if output and Path(output).resolve() == Path(report).resolve():
         raise InputError("The output and the report cannot both be {path}.", path=output)
-    if report and Path(report).suffix.lower() not in (".html", ".htm"):
+    if Path(report).suffix.lower() not in (".html", ".htm"):
         raise InputError("End the report's name in .html: {path}", path=report)
+    check_output(report, is_report, force, inputs)
 
 
 def save_with_report(

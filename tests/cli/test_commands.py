@@ -134,7 +134,7 @@ def test_it_works_whatever_the_locale_and_console(past_sites, console):
     "words",
     [
         [*TRAIN, "--method", "lssvm", "-o", "site.model"],
-        ["grade", "site.model", "past.csv", "-o", "g.xlsx"],
+        ["grade", "site.model", "past.csv", "-o", "g.xlsx", "--force"],
     ],
 )
 @pytest.mark.parametrize(
@@ -200,3 +200,80 @@ def test_the_terminal_names_sites_by_their_id_and_gives_a_caution_once(run, past
     assert [line.split()[1] for line in out.splitlines()] == ["Site", "S-1", "S-2", "S-3"]
     assert (out + errors).count("its unit in training is not known") == 1
     assert "Cautions" in errors and "Flagged for review: 0 of 3" in errors
+
+
+QUICK = [*TRAIN, "--method", "lssvm"]
+WRITERS = {
+    "out.model": [*QUICK, "-o"],
+    "out.csv": ["grade", "site.model", "past.csv", "-o"],
+    "out.xlsx": ["grade", "site.model", "past.csv", "-o"],
+    "out.html": ["grade", "site.model", "past.csv", "--report"],
+    "train.html": [*QUICK, "--report"],
+    "inspect.html": ["inspect", *TRAIN[1:], "--report"],
+    "compare.html": ["compare", *TRAIN[1:], "--methods", "lssvm,pca-naive-bayes", "--report"],
+    "blank.xlsx": ["template", "gas", "-o"],
+    "out.toml": ["template", "gas", "-o"],
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_only_force_replaces_a_users_file_and_own_output_needs_none(run, folder, past_sites, name):
+    past_sites.to_excel("book.xlsx")
+    users = folder / ("book.xlsx" if name.endswith((".xlsx", ".model")) else "past.csv")
+    (folder / name).write_bytes(users.read_bytes())
+    before = contents(folder)
+    status, out, errors = run(*WRITERS[name], name)
+    assert (status, out, contents(folder)) == (2, "", before)
+    assert len(errors.splitlines()) == 1 and "--force" in errors
+    assert run(*WRITERS[name], name, "--force")[0] == 0
+    assert contents(folder)[name] != before[name]
+    assert run(*WRITERS[name], name)[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("first", "then"),
+    [("out.xlsx", "blank.xlsx"), ("blank.xlsx", "out.xlsx"), ("out.csv", "out.model")],
+)
+def test_own_output_of_another_kind_is_not_replaced(run, first, then):
+    assert [run(*WRITERS[job], first)[0] for job in (first, then)] == [0, 2]
+
+
+def test_an_edited_preset_is_not_replaced(run, folder):
+    assert [run("template", name, "-o", "my.toml")[0] for name in ("gas", "goaf")] == [0, 0]
+    (folder / "my.toml").write_bytes((folder / "my.toml").read_bytes() + b"# Checked.")
+    assert run("template", "goaf", "-o", "my.toml")[0] == 2
+
+
+def test_the_training_table_is_kept_even_if_it_was_once_a_graded_table(run, folder):
+    run("grade", "site.model", "past.csv", "-o", "records.csv")
+    assert run("train", "records.csv", *QUICK[2:], "-o", "next.model")[0] == 0
+    records = (folder / "records.csv").read_bytes()
+    (folder / "renamed.csv").write_bytes(records)
+    (folder / "records.csv").write_bytes(records + records.splitlines()[1])
+    for name in ("records.csv", "renamed.csv"):
+        status, _, errors = run("grade", "next.model", "past.csv", "-o", name)
+        assert (status, "was trained on" in errors) == (2, True)
+
+
+def test_python_replaces_a_users_file_only_with_force(folder, model, past_sites):
+    def train(**destination):
+        minerisk.train(past_sites, "risk", grades="low,mid,high", method="lssvm", **destination)
+
+    for write in (
+        model.save,
+        lambda path, **force: minerisk.write_report(path, model.training, **force),
+        lambda path, **force: train(output=path, **force),
+        lambda path, **force: train(report=path, **force),
+    ):
+        (page := folder / "notes.html").write_bytes(b"<!doctype html><p>minerisk</p>")
+        with pytest.raises(minerisk.InputError, match="--force"):
+            write(page)
+        write(page, force=True)
+        assert page.stat().st_size > 1000
+
+
+def test_a_model_of_the_first_format_is_own_output(folder, model):
+    stored = next((Path(__file__).parents[1] / "stored" / "format-1").glob("*.model"))
+    (folder / "old.model").write_bytes(stored.read_bytes())
+    model.save("old.model")
+    assert minerisk.load("old.model").grades == model.grades

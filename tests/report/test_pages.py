@@ -96,5 +96,5 @@ def test_an_unknown_language_leaves_the_earlier_file(tmp_path, inspected):
     path = tmp_path / "report.html"
     path.write_bytes(b"earlier")
     with pytest.raises(InputError, match="en, zh"):
-        write_report(path, inspected(), "xx")
+        write_report(path, inspected(), "xx", force=True)
     assert path.read_bytes() == b"earlier"

@@ -22,7 +22,7 @@ def earlier(tmp_path):
 def test_a_finished_write_replaces_the_file_and_keeps_its_permissions(earlier):
     earlier.chmod(0o600)
     mode = earlier.stat().st_mode
-    check_output(earlier, ["-", None, earlier.with_name("sites.csv")])
+    check_output(earlier, Path.exists, inputs=["-", None, earlier.with_name("sites.csv")])
     with atomic_write(earlier) as file:
         file.write(b"later")
         assert earlier.read_bytes() == b"earlier"
@@ -68,7 +68,7 @@ def test_outputs_that_are_refused_before_the_work(earlier, monkeypatch):
         ("x" * 300, "Cannot write"),
     ]:
         with pytest.raises(InputError, match=cause):
-            check_output(path, [earlier])
+            check_output(path, Path.exists, True, [earlier])
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The commands that use a saved model. Each imports its work only when it runs."""
 
 import sys
+from functools import partial
 from typing import Annotated, Any
 
 import typer
@@ -24,25 +25,33 @@ def grade(
         int, typer.Option(min=0, max=20, metavar="N", help="Add the N most similar past cases.")
     ] = 0,
     report: o.Report = None,
+    force: o.Force = False,
     lang: o.Lang = "en",
     **options: Any,
 ) -> None:
     """Grade new sites."""
-    from minerisk.api import check_outputs, save_with_report
+    from minerisk.api import check_report, save_with_report
     from minerisk.cli.console import Console
     from minerisk.cli.printing import print_graded, print_tally
     from minerisk.messages import say
     from minerisk.tables.export.writer import check_table_output
     from minerisk.tables.reader import open_table
     from minerisk.tables.table import ReadOptions
+    from minerisk.utils.files import check_output
+    from minerisk.workflow.graded import is_earlier_grading
 
-    check_outputs([model, table], output, report, lang)
+    check_report([model, table], report, lang, force, output)
+    loaded = minerisk.load(model)
+    if output:
+        is_own = partial(is_earlier_grading, loaded.training.provenance)
+        check_output(output, is_own, force, [model, table])
     sites = open_table(table, ReadOptions(**options))
     if output:
         check_table_output(output, len(sites))
-    graded = minerisk.load(model).assess(sites, reasons=reasons, similar=similar)
+    graded = loaded.assess(sites, reasons=reasons, similar=similar)
     graded.options = options | {"similar": similar or None}
-    save_with_report(graded, lambda path: graded.save(path, lang), output, report, lang)
+    # The earlier output was checked above, which takes as long as reading it.
+    save_with_report(graded, partial(graded.save, lang=lang, force=True), output, report, lang)
     errors = Console(lang, sys.stderr)
     errors.lines(*graded.notes)
     if not output:

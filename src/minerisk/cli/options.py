@@ -23,6 +23,9 @@ Target = Annotated[str | None, _option("The column that holds the grades.", "COL
 Encoding = Annotated[str | None, _option("The encoding of a text file, such as gbk.", "NAME")]
 Decimal = Annotated[str | None, _option("The decimal mark: point or comma.", "MARK")]
 Report = Annotated[str | None, _option("Also write an HTML report here.", "FILE")]
+Force = Annotated[
+    bool, typer.Option("--force", help="Replace a file even if it is not minerisk's own output.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Lang = Annotated[str, _option("The language: en or zh.", "LANG", "--lang")]
 

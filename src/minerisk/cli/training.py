@@ -14,18 +14,19 @@ from minerisk.cli import options as o
 def inspect(
     table: o.Table,
     report: o.Report = None,
+    force: o.Force = False,
     as_json: o.Json = False,
     lang: o.Lang = "en",
     **options: Any,
 ) -> None:
     """Show how a table is read, its audit, correlations and components."""
-    from minerisk.api import check_outputs
+    from minerisk.api import check_report
     from minerisk.cli.printing import show
 
-    check_outputs([table, options.get("preset")], None, report, lang)
+    check_report([table, options.get("preset")], report, lang, force)
     summary = minerisk.inspect(table, **options)
     if report:
-        minerisk.write_report(report, summary, lang)
+        minerisk.write_report(report, summary, lang, force=force)
     show(summary, as_json, lang, report)
 
 
@@ -50,6 +51,7 @@ def train(
         ),
     ] = 0.1,
     report: o.Report = None,
+    force: o.Force = False,
     as_json: o.Json = False,
     lang: o.Lang = "en",
     **options: Any,
@@ -60,7 +62,7 @@ def train(
     from minerisk.cli.printing import show
     from minerisk.messages import say
 
-    job = partial(minerisk.train, output=output, report=report, lang=lang)
+    job = partial(minerisk.train, output=output, report=report, lang=lang, force=force)
     model = run_asking_order(job, table, lang, options | {"method": method, "miss_rate": miss_rate})
     show(model.training, as_json, lang, output, report)
     if not output:
@@ -84,20 +86,21 @@ def compare(
         ),
     ] = None,
     report: o.Report = None,
+    force: o.Force = False,
     as_json: o.Json = False,
     lang: o.Lang = "en",
     **options: Any,
 ) -> None:
     """Compare every method on the same folds."""
-    from minerisk.api import check_outputs
+    from minerisk.api import check_report
     from minerisk.cli.grade_order import run_asking_order
     from minerisk.cli.printing import show
 
-    check_outputs([table, options.get("preset")], None, report, lang)
+    check_report([table, options.get("preset")], report, lang, force)
     options |= {"methods": methods, "protocol": protocol}
     summary = run_asking_order(minerisk.compare, table, lang, options)
     if report:
-        minerisk.write_report(report, summary, lang)
+        minerisk.write_report(report, summary, lang, force=force)
     show(summary, as_json, lang, report)
 
 
@@ -109,11 +112,12 @@ def template(
             "--output", "-o", metavar="FILE", help="A blank .xlsx, or .toml for a copy to edit."
         ),
     ],
+    force: o.Force = False,
     lang: o.Lang = "en",
 ) -> None:
     """Write a preset's blank workbook, with drop-downs."""
     from minerisk.cli.console import Console
     from minerisk.workflow.presets.export import write_template
 
-    write_template(preset, output, lang)
+    write_template(preset, output, lang, force=force)
     Console(lang, sys.stderr).wrote(output)

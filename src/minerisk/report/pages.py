@@ -1,7 +1,9 @@
 """One self-contained HTML file for whatever a job found."""
 
+import re
 from collections.abc import Sequence
 from os import PathLike
+from pathlib import Path
 from typing import TypeAlias
 
 import pandas as pd
@@ -9,7 +11,7 @@ import pandas as pd
 from minerisk.messages import InputError
 from minerisk.report.excerpts import most_dangerous
 from minerisk.report.templating import environment
-from minerisk.utils.files import atomic_write
+from minerisk.utils.files import atomic_write, check_output
 from minerisk.workflow.graded import Graded
 from minerisk.workflow.results.summaries import CompareSummary, TableSummary, TrainSummary
 
@@ -19,6 +21,8 @@ _TEMPLATES: dict[type, str] = {
     CompareSummary: "compare",
     TableSummary: "inspect",
 }
+_MASTHEAD = re.compile(rb'(?s)\s*<!doctype html>.*?"brand" href="#chapter-1">[^\n]*minerisk</a>')
+_OPENING_BYTES = 100_000
 
 
 def render_report(result: Result | Sequence[Result], lang: str = "en") -> str:
@@ -29,7 +33,11 @@ def render_report(result: Result | Sequence[Result], lang: str = "en") -> str:
 
 
 def write_report(
-    path: str | PathLike[str], result: Result | Sequence[Result], lang: str = "en"
+    path: str | PathLike[str],
+    result: Result | Sequence[Result],
+    lang: str = "en",
+    *,
+    force: bool = False,
 ) -> None:
     """Write a report: one HTML file, which opens without a network.
 
@@ -42,6 +50,8 @@ def write_report(
         ``model.grade`` returned. That table may have been sorted or filtered.
     lang : {"en", "zh"}, default="en"
         The report's language. A table's flags and reasons stay in the one it was graded in.
+    force : bool, default=False
+        Whether to replace a file that is not a minerisk report.
 
     Examples
     --------
@@ -49,9 +59,16 @@ def write_report(
     >>> graded = model.grade("minerisk-demo/goaf-new.csv")
     >>> minerisk.write_report("goafs.html", [model.training, graded])
     """
+    check_output(path, is_report, force)
     page = render_report(result, lang)
     with atomic_write(path) as file:
         file.write(page.encode())
+
+
+def is_report(path: Path) -> bool:
+    """Whether some release wrote this file as a report."""
+    with path.open("rb") as file:
+        return bool(_MASTHEAD.match(file.read(_OPENING_BYTES)))
 
 
 def _chapter(result: object, lang: str) -> tuple[str, object]:

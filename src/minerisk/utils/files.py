@@ -6,7 +6,7 @@ import shutil
 import signal
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -16,23 +16,39 @@ from minerisk.messages import InputError
 
 MAX_PARTS = 10_000
 
+OwnOutputTest = Callable[[Path], bool]
+"""Tells whether a file is minerisk's own output of one kind, with none of the user's work in it."""
 
-def check_output(path: str | os.PathLike[str], inputs: Iterable[object] = ()) -> None:
-    """Refuse, before the work starts, an output that would destroy an input or cannot be written.
 
-    Inputs that are not paths, such as DataFrames, are passed over.
+def check_output(
+    path: str | os.PathLike[str],
+    is_own: OwnOutputTest,
+    force: bool = False,
+    inputs: Iterable[object] = (),
+) -> None:
+    """Refuse, before the work starts, an output that would destroy a file or cannot be written.
+
+    Even ``force`` replaces none of ``inputs``. Those that are not paths are passed over.
     """
     target = Path(path)
-    with _explained(path):
+    with clean_exit_on_signals(), _explained(path):
         if target.exists():
             _check_replaceable(target, inputs)
+            if not force and target.stat().st_size and not is_own(target):
+                raise InputError(
+                    "{path} already exists and may hold your work: it is not minerisk's own output "
+                    "of this kind. Give another name, or add --force to replace it.",
+                    path=path,
+                )
         elif not target.parent.is_dir():
             raise InputError(
                 "Cannot write {path}: there is no folder {folder}.", path=path, folder=target.parent
             )
         trial = _beside(target.resolve())
-        trial.touch(exist_ok=False)
-        trial.unlink()
+        try:
+            trial.touch(exist_ok=False)
+        finally:
+            trial.unlink(missing_ok=True)
 
 
 def _check_replaceable(target: Path, inputs: Iterable[object] = ()) -> None:

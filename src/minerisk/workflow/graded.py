@@ -1,21 +1,25 @@
 """A table that a model has graded."""
 
+import hashlib
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
+from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from minerisk.audit.roles import Roles, find_roles
 from minerisk.grading.assessment import Assessment
-from minerisk.messages import Message, say
+from minerisk.messages import InputError, Message, say
+from minerisk.tables.export.own_output import is_graded_table
 from minerisk.tables.export.writer import graded_frame, table_bytes, write_table
 from minerisk.tables.schema.matching import Matched
 from minerisk.tables.table import Table
 from minerisk.utils.array_types import Floats
+from minerisk.utils.files import check_output
 from minerisk.workflow.results.provenance import provenance
-from minerisk.workflow.results.summaries import GradeSummary
+from minerisk.workflow.results.summaries import GradeSummary, Provenance
 
 if TYPE_CHECKING:
     from minerisk.workflow.model import Model
@@ -77,7 +81,8 @@ class Graded(Assessment):
             self.frame(lang), suffix, self.model.grades, self._about(lang), self.table
         )
 
-    def save(self, path: str | PathLike[str], lang: str = "en") -> None:
+    def save(self, path: str | PathLike[str], lang: str = "en", *, force: bool = False) -> None:
+        check_output(path, partial(is_earlier_grading, self.model.training.provenance), force)
         write_table(path, self.frame(lang), self.model.grades, self._about(lang), self.table)
 
     def _about(self, lang: str) -> list[tuple[str, str]]:
@@ -99,3 +104,20 @@ class Graded(Assessment):
             for name, text in rows
             if text
         ]
+
+
+def is_earlier_grading(training: Provenance, path: Path) -> bool:
+    """Whether graded sites may replace this file.
+
+    A graded table may later be trained on. It is then known by its contents or, since rows may
+    have been added, by its name.
+    """
+    with path.open("rb") as file:
+        same_name = path.name.casefold() == PureWindowsPath(training.table).name.casefold()
+        if same_name or hashlib.file_digest(file, "sha256").hexdigest() == training.sha256:
+            raise InputError(
+                "{path} is the table that the model was trained on, or has its name. Give another "
+                "name, or add --force to replace it.",
+                path=path,
+            )
+    return is_graded_table(path)

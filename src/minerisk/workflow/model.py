@@ -19,7 +19,7 @@ from minerisk.tables.table import ReadOptions, Source, Table
 from minerisk.utils.files import atomic_write, check_output
 from minerisk.workflow.graded import SUMMARY_KEY, Graded
 from minerisk.workflow.inputs.new_sites import read_sites
-from minerisk.workflow.persistence.codec import Contents, pack
+from minerisk.workflow.persistence.codec import Contents, is_model_file, pack
 from minerisk.workflow.presets.preset import Preset
 from minerisk.workflow.results.summaries import TrainSummary
 
@@ -67,9 +67,21 @@ class Model:
     def to_bytes(self) -> bytes:
         return pack(Contents(self.grader, self.factors, self.preset, self.training))
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the model file. An earlier file stays whole until the new one is complete."""
-        check_output(path)
+    def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
+        """Write the model file. An earlier model stays whole until the new one is complete.
+
+        Parameters
+        ----------
+        path : path
+            The file to write.
+        force : bool, default=False
+            Whether to replace a file that is not a minerisk model.
+
+        Examples
+        --------
+        >>> minerisk.load("minerisk-demo/goaf.model").save("copy.model")
+        """
+        check_output(path, is_model_file, force)
         content = self.to_bytes()
         with atomic_write(path) as file:
             file.write(content)

@@ -190,10 +190,8 @@ def test_a_translation_may_stand_in_a_table(tmp_path):
     assert study(table, preset).X["Dust"].equals(table["浮尘"])
 
 
-def test_a_copy_of_a_preset_reads_back_and_is_never_overwritten(tmp_path):
+def test_a_copy_of_a_preset_reads_back(tmp_path):
     write_template("gas", tmp_path / "mine.toml")
-    with pytest.raises(InputError, match="already exists"):
-        write_template("goaf", tmp_path / "mine.toml")
     assert load_preset(tmp_path / "mine.toml") == load_preset("gas")
     with pytest.raises(InputError, match=r"\.xlsx"):
         write_template("gas", tmp_path / "blank.doc")

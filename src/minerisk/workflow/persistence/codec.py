@@ -8,6 +8,7 @@ import dataclasses
 import io
 import json
 from importlib import import_module
+from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
@@ -70,6 +71,16 @@ def pack(contents: Contents) -> bytes:
         for name, content in ({HEADER: json.dumps(header).encode()} | parts).items():
             archive.writestr(ZipInfo(name), content, ZIP_DEFLATED, compresslevel=1)
     return packed.getvalue()
+
+
+def is_model_file(path: Path) -> bool:
+    """Whether some release saved this file. Every format's header opens in the same way."""
+    opening = json.dumps({"format": FORMAT}).encode()[:-1]
+    try:
+        with ZipFile(path) as archive, archive.open(HEADER) as header:
+            return header.read(len(opening)) == opening
+    except Exception:  # zipfile and its decompressors raise many kinds for a foreign file.
+        return False
 
 
 def unpack(header: dict[str, Any], archive: ZipFile) -> Contents:

@@ -1,20 +1,35 @@
 """Giving users a preset to fill in or to edit."""
 
+import hashlib
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
 from minerisk.messages import InputError, Message, say
 from minerisk.tables.export.blank_workbook import blank_workbook
+from minerisk.tables.export.own_output import is_blank_template
 from minerisk.utils.files import atomic_write, check_output
-from minerisk.workflow.presets.preset import Preset, load_preset, preset_text
+from minerisk.workflow.presets.preset import (
+    BUILT_IN,
+    MAX_PRESET_BYTES,
+    Preset,
+    load_preset,
+    preset_text,
+)
+
+# The SHA-256 of the built-in presets' texts in earlier releases.
+_EARLIER_PRESETS = {
+    "e5d0a91478acee123514a03a2a08b4517a61eb20bf7ce92305631cfd059bde9c",
+    "284e610a332e654f3d96247a615272a34a6a3070c51d1217898c2025612cdea0",
+}
 
 
 def write_template(
-    preset: str | PathLike[str], path: str | PathLike[str], lang: str = "en"
+    preset: str | PathLike[str], path: str | PathLike[str], lang: str = "en", *, force: bool = False
 ) -> None:
     """Write a preset's blank workbook (.xlsx), or a copy of the preset itself (.toml).
 
-    An existing file is never replaced, since it may be a template that has been filled in.
+    Only ``force`` replaces a template that has been filled in, or a copy that has been edited.
     """
     loaded, suffix = load_preset(preset), Path(path).suffix.lower()
     if suffix not in (".xlsx", ".toml"):
@@ -23,12 +38,8 @@ def write_template(
             "not {path}.",
             path=path,
         )
-    check_output(path)
-    if Path(path).exists() and Path(path).stat().st_size:
-        raise InputError(
-            "{path} already exists and may hold your work. Delete it or give another name.",
-            path=path,
-        )
+    is_own = partial(_is_unedited_copy, preset) if suffix == ".toml" else is_blank_template
+    check_output(path, is_own, force, [preset])
     if suffix == ".toml":
         content = preset_text(preset).encode()
     else:
@@ -36,6 +47,13 @@ def write_template(
         content = blank_workbook(loaded.factors, loaded.target, labels, _guide(loaded), lang)
     with atomic_write(path) as file:
         file.write(content)
+
+
+def _is_unedited_copy(preset: str | PathLike[str], path: Path) -> bool:
+    with path.open("rb") as file:
+        content = file.read(MAX_PRESET_BYTES + 1)
+    copies = [preset_text(each).encode() for each in (preset, *BUILT_IN)]
+    return content in copies or hashlib.sha256(content).hexdigest() in _EARLIER_PRESETS
 
 
 def _guide(preset: Preset) -> list[Message]:
