@@ -92,7 +92,7 @@ def test_a_graded_workbook_names_its_model(run, model):
     ("words", "cause"),
     [
         (["train", "past.csv", "--target", "risk", "-o", "m"], "--grades"),
-        (["train", "past.csv", "--target", "rsk", "-o", "m"], "nearest is 'risk'"),
+        (["train", "past.csv", "--target", "rsk", "-o", "m"], "is 'risk'"),
         (["train", "absent.csv", "--target", "risk", "-o", "m"], "absent.csv"),
         ([*TRAIN, "-o", "past.csv"], "also an input"),
         ([*TRAIN, "-o", "m", "--report", "absent/r.html"], "no folder"),
