@@ -303,3 +303,45 @@ def test_any_small_untidy_table_can_be_inspected(seed):
     summary = inspect(table, "grade", time_ordered=bool(seed % 2), keep=keep)
     assert sum(summary.grade_counts.values()) == rows
     assert TableSummary.model_validate_json(summary.model_dump_json()).plain() == summary.plain()
+
+
+@pytest.mark.parametrize(
+    "scale", [lambda x: (x - x.min()) / (x.max() - x.min()), lambda x: (x - x.mean()) / x.std()]
+)
+@pytest.mark.parametrize("rows", [[4], [4, 9, 30], list(range(4, 60))])
+def test_rescaled_rows_stop_training_unless_they_are_vouched_for(scale, rows):
+    table = sites()
+    table.loc[rows, INPUTS] = scale(table[INPUTS]).loc[rows]
+    with pytest.raises(InputError, match=rf"others are not: {len(rows)}\. Rows: 6\b"):
+        study(table)
+    assert study(table, keep=INPUTS).summary.rows == ROWS
+
+
+def test_a_wholly_scaled_table_and_rows_of_zeros_are_not_rescaled_rows():
+    table = sites()
+    table.loc[:3, INPUTS] = 0
+    assert not said(study(table).summary, "rescaled rows")
+    assert not said(study(sites() / [*[90] * 5, 1]).summary, "rescaled rows")
+
+
+def test_codes_for_not_measured_are_empty_throughout_the_audit():
+    coded, emptied = sites(), sites()
+    coded.loc[:9, "span"], emptied.loc[:9, "span"] = -999, np.nan
+    found, expected = study(coded).summary, study(emptied).summary
+    assert found.columns[1].empty == 10
+    assert (found.structure, found.findings) == (expected.structure, expected.findings)
+
+
+def test_a_column_with_too_many_categories_names_the_limit():
+    table = sites(3300).assign(zone=[f"zone {n % 1100}" for n in range(3300)])
+    summary = study(table).summary
+    assert "1,100 different values, more than the limit of 1,000" in str(summary.columns[-1].why)
+
+
+def test_a_time_split_over_columns_is_one_time_and_no_inputs():
+    moments = pd.date_range("2022-01-31 07:02:53", periods=ROWS, freq="4001s")
+    parts = ["year", "month", "day", "hour", "minute", "second"]
+    found = study(sites().assign(**{part: getattr(moments, part) for part in parts}))
+    assert found.summary.features == INPUTS
+    assert [column.name for column in found.summary.columns if column.role == "time"] == parts
+    assert found.times.tolist() == moments.to_pydatetime().tolist()

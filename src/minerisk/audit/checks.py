@@ -4,9 +4,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+from scipy.stats import spearmanr
 
 from minerisk.audit.findings import Finding, note, stop, warning
 from minerisk.audit.near_duplicates import join, near_duplicate_groups
+from minerisk.audit.rescaled_rows import rescaled_rows
 from minerisk.audit.statistics import rows_of_each_grade, share_decided, wild
 from minerisk.messages import say
 from minerisk.splitting import identical_rows
@@ -43,8 +45,36 @@ def audit_grades(counts: Mapping[str, int]) -> Iterator[Finding]:
             yield warning("rare grade", message)
 
 
-def audit_values(table: Table, X: pd.DataFrame, headers: Mapping[str, str]) -> Iterator[Finding]:
-    """Wild values, and inputs that are mostly empty."""
+def audit_numbering(X: pd.DataFrame, y: Ints, signs: Mapping[str, int]) -> Iterator[Finding]:
+    """Grades that run against a preset. ``signs`` is 1 where danger rises with a factor, or -1."""
+    ranks = X[list(signs)].rank(pct=True).fillna(0.5)
+    danger = ranks.to_numpy() @ np.array(list(signs.values()))
+    if not signs or np.ptp(danger) == 0 or np.ptp(y) == 0:
+        return
+    if spearmanr(danger, y, alternative="less").pvalue < 0.01:
+        message = say(
+            "The grades seem to run the other way from the preset's: the rows that are worse in "
+            "{columns} have its safer grades. State the order with --grades.",
+            columns=", ".join(signs),
+        )
+        yield stop("grade order", message)
+
+
+def audit_values(
+    table: Table, X: pd.DataFrame, headers: Mapping[str, str], kept: Collection[str]
+) -> Iterator[Finding]:
+    """Rescaled rows, outliers, and inputs that are mostly empty."""
+    rescaled, factors = rescaled_rows(X.select_dtypes("float"))
+    if doubted := [headers[factor] for factor in factors if headers[factor] not in kept]:
+        message = say(
+            "Some rows seem scaled to 0..1 or to z-scores, while the others are not: {count}. "
+            "Rows: {rows}. Restore their measured values, or remove them. If the values are "
+            "right, name these columns in --keep: {columns}.",
+            count=rescaled.sum(),
+            rows=listed(table.row_numbers[X.index[rescaled]], rescaled.sum(), shown=30),
+            columns=", ".join(doubted),
+        )
+        yield stop("rescaled rows", message)
     for factor, header in headers.items():
         if (empty := X[factor].isna().mean()) > 0.5:
             message = say("'{column}' is {share} empty.", column=header, share=f"{empty:.0%}")
@@ -96,7 +126,7 @@ def audit_duplicates(
         )
         findings.append(note("duplicates", message))
     findings += audit_conflicts(table, X, y, identical)
-    if (close := _varies(near, identical)).any():
+    if (close := varies(near, identical)).any():
         message = say(
             "Rows that are near-duplicates of another row: {count}. They were kept, and each set "
             "shares a fold. Rows: {rows}.",
@@ -112,18 +142,22 @@ def audit_duplicates(
             break
     else:
         groups = stated
-    if _varies(near, groups).any():
-        message = say(
-            "Alike rows link most of the groups of --group together, so some of them could not "
-            "share a fold. The scores may be too high."
-        )
-        findings.append(warning("linked groups", message))
+    if varies(near, groups).any():
+        findings.append(linked_groups())
     return groups, findings
+
+
+def linked_groups() -> Finding:
+    message = say(
+        "Alike rows link most of the sites or groups together, so some of them could not "
+        "share a fold. The scores may be too high."
+    )
+    return warning("linked groups", message)
 
 
 def audit_conflicts(table: Table, X: pd.DataFrame, y: Ints, identical: Ints) -> Sequence[Finding]:
     """Equal inputs with different grades."""
-    if not (conflicting := _varies(identical, y)).any():
+    if not (conflicting := varies(identical, y)).any():
         return []
     message = say(
         "Rows with equal inputs but different grades: {count}. They were kept. Rows: {rows}.",
@@ -133,7 +167,7 @@ def audit_conflicts(table: Table, X: pd.DataFrame, y: Ints, identical: Ints) -> 
     return [warning("conflicting grades", message)]
 
 
-def _varies(groups: Ints, values: Ints) -> Bools:
+def varies(groups: Ints, values: Ints) -> Bools:
     """The rows whose group holds more than one value."""
     one = np.empty(groups.max() + 1, dtype=values.dtype)
     one[groups] = values

@@ -9,6 +9,7 @@ from minerisk.audit.header_words import says_identifier, subject_of
 from minerisk.grading.feature_encoding import is_tick_box
 from minerisk.messages import Message, say
 from minerisk.tables.parsing.normalisation import header_key, label_key
+from minerisk.tables.size_limits import MAX_CATEGORIES
 from minerisk.tables.table import Table
 from minerisk.utils.array_types import Floats, Ints
 
@@ -43,15 +44,30 @@ def exclusion_reason(table: Table, header: str, rows: Ints) -> Message | None:
     if subject == "remark":
         return say("It is free text.")
     named = is_name_column(table, header)
-    if _holds_whole_numbers(table, header) and (
+    if holds_whole_numbers(table, header) and (
         (named and subject == "counter") or _counts_rows(table.values[header].dropna().to_numpy())
     ):
         return say("It is a serial number.")
     if named or (kind != "number" and _holds_names(column)):
         return _name(column)
-    if kind == "text" or (kind != "number" and len(column) >= 8 and _seldom_repeats(column, 0.8)):
+    if kind == "number" or (kind == "category" and len(column) < 8):
+        return None
+    if _seldom_repeats(column, 0.8):
         return say("It is free text, or a name that seldom repeats.")
-    return None
+    return _too_varied(column.nunique()) if kind == "text" else None
+
+
+def _too_varied(count: int) -> Message:
+    if count > MAX_CATEGORIES:
+        return say(
+            "It has {count} different values, more than the limit of {limit} categories.",
+            count=f"{count:,}",
+            limit=f"{MAX_CATEGORIES:,}",
+        )
+    return say(
+        "It is long text, or has many different values ({count}). To use it, add --keep.",
+        count=count,
+    )
 
 
 def is_name_column(table: Table, header: str) -> bool:
@@ -59,7 +75,7 @@ def is_name_column(table: Table, header: str) -> bool:
     subject, kind = subject_of(header), table.kind(header)
     if subject in (None, "remark") or kind == "empty":
         return False
-    if kind == "number" and not _holds_whole_numbers(table, header):
+    if kind == "number" and not holds_whole_numbers(table, header):
         return says_identifier(header) and not table.header_unit(header)
     # NO is also a gas and "No." a count, so these words need values that hardly repeat.
     return subject != "counter" or _seldom_repeats(table.cells[header].dropna(), 0.9)
@@ -86,7 +102,7 @@ def _seldom_repeats(column: pd.Series, share: float) -> bool:
     return bool(column.nunique() > share * len(column))
 
 
-def _holds_whole_numbers(table: Table, header: str) -> bool:
+def holds_whole_numbers(table: Table, header: str) -> bool:
     if table.kind(header) != "number" or table.unit(header):
         return False
     return not (table.numbers(header).values % 1 > 0).any()
@@ -110,6 +126,6 @@ def _holds_names(column: pd.Series) -> bool:
 
 
 def _name(column: pd.Series) -> Message:
-    if column.nunique() > len(column) / 2:
+    if _seldom_repeats(column, 0.5):
         return say("It names a site or source.")
     return say("It names a site or source. Name it in --group to test on names not seen before.")

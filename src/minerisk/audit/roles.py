@@ -99,6 +99,11 @@ def name_codes(table: Table, headers: Sequence[str]) -> Ints:
     return joined
 
 
+def looks_like_code(table: Table, header: str) -> bool:
+    """Whether the cells mix letters and digits, as in S04 or 3号."""
+    return all(map(_CODE.fullmatch, filter(None, as_text(table.cells[header].iloc[:200]))))
+
+
 def _count(names: Ints) -> int:
     return int(names.max(initial=-1)) + 1
 
@@ -129,6 +134,6 @@ def _looks_like_names(table: Table, header: str, moments: Ints) -> bool:
     if texts.str.len().median() > 24 or (texts == "").mean() > 1 - _DISTINCT:
         return False
     if len(table) < 3:
-        return all(map(_CODE.fullmatch, texts))
+        return looks_like_code(table, header)
     alone = _count(moments) >= _DISTINCT * len(table)
     return _tells_apart(name_codes(table, [header]), np.zeros_like(moments) if alone else moments)

@@ -6,12 +6,12 @@ from scipy.special import gammaln
 
 from minerisk.utils.array_types import Bools, Floats, Ints
 
-SEQUENCE_CORRELATION = 0.9
 DECIDING_SHARE = 0.95
 _SAMPLE = 20_000
 _SMALLEST_SEQUENCE = 20
 _FULL_WEIGHT_ROWS = 10
 """A grade with fewer rows weighs less, so that one odd row cannot hide a deciding column."""
+_SLIGHT = 0.1
 _WILD_SPREADS = 4.0
 
 
@@ -60,13 +60,13 @@ def _best_ranges(worth: Floats) -> float:
     return float(best[-1])
 
 
-def neighbour_correlation(X: pd.DataFrame, order: Ints) -> float:
-    """The median over numeric columns of the rank correlation between each row and the next.
+def neighbour_correlations(X: pd.DataFrame, order: Ints) -> Floats:
+    """For each numeric column, the rank correlation between each row and the next.
 
     A column that only rises or only falls is left out: the table was sorted by it.
     """
     if len(order) < _SMALLEST_SEQUENCE:
-        return 0.0
+        return np.empty(0)
     steps = np.arange(len(order) - 1)
     if len(steps) > _SAMPLE:
         steps = np.sort(np.random.default_rng(0).choice(steps, _SAMPLE, replace=False))
@@ -77,7 +77,44 @@ def neighbour_correlation(X: pd.DataFrame, order: Ints) -> float:
         rises, falls = (pairs[1] > pairs[0]).any(), (pairs[1] < pairs[0]).any()
         if rises and falls:
             found.append(pairs.corr("spearman").iloc[0, 1])
-    return float(np.median(found)) if found else 0.0
+    return np.array(found)[np.isfinite(found)]
+
+
+def grade_persistence(y: Ints, moments: Floats, places: Ints | None = None) -> float:
+    """The lag-1 autocorrelation of the grades' shares from each time to the next.
+
+    It is 0 if it is slight, or if any of 999 shuffles of the times reaches it. With ``places``,
+    each place is followed by itself, about its own mean.
+    """
+    place = np.zeros(len(y), dtype=np.intp) if places is None else places
+    shares = pd.get_dummies(y, dtype=float).groupby([place, moments]).mean()
+    gaps = (shares - shares.groupby(level=0).transform("mean")).to_numpy()
+    place = shares.index.get_level_values(0).to_numpy()
+    follows, total = np.diff(place) == 0, (gaps**2).sum()
+    if follows.sum() < _SMALLEST_SEQUENCE or total < 1e-9:
+        return 0.0
+
+    def correlation(series: Floats) -> float:
+        return float((series[1:] * series[:-1]).sum(axis=1) @ follows / total)
+
+    found, rng = correlation(gaps), np.random.default_rng(0)
+    shuffles = (
+        gaps[np.argsort(place + rng.random(len(gaps)) / 2)]
+        for _ in range(min(999, 10**6 // len(gaps)))
+    )
+    by_luck = found < _SLIGHT or any(
+        correlation(shuffled) >= found - 1e-12 for shuffled in shuffles
+    )
+    return 0.0 if by_luck else found
+
+
+def intraclass_correlation(values: pd.DataFrame, groups: Ints) -> float:
+    """The share of the columns' variance that lies between the groups, less what chance gives."""
+    by_group = values.groupby(groups)
+    freedom = (by_group.count() - 1).clip(lower=0).sum()
+    within = (((values - by_group.transform("mean")) ** 2).sum() / freedom).sum(skipna=False)
+    total = values.var().sum()
+    return float(np.nan_to_num(1 - within / total)) if total > 0 else 0.0
 
 
 def sorted_by_grade(y: Ints) -> bool:

@@ -7,77 +7,87 @@ import pandas as pd
 
 from minerisk.audit.findings import Finding, note, warning
 from minerisk.audit.statistics import (
-    SEQUENCE_CORRELATION,
-    neighbour_correlation,
+    grade_persistence,
+    neighbour_correlations,
     sorted_by_grade,
 )
 from minerisk.audit.times import TimeColumns
-from minerisk.messages import say
+from minerisk.messages import Message, say
 from minerisk.tables.table import Table
 from minerisk.utils.array_types import Floats, Ints, Times
+
+_SEQUENCE_CORRELATION = 0.9
+_LONG_SPELLS = 0.75
+"""Case histories copied source by source share grades with their neighbours too, but less."""
 
 
 class Timeline(NamedTuple):
     order: Ints
     """The places of the rows, earliest first."""
+    moments: Floats | None
+    """Each row's time as a number. None if only the order of the file tells it."""
     findings: list[Finding]
 
 
-def timeline(
-    table: Table, time: TimeColumns | None, X: pd.DataFrame, y: Ints, stated: bool
-) -> Timeline | None:
-    """The order of the rows in time if they are ``stated`` or found to be a sequence."""
-    by_date = _by_date(table, time, X.index.to_numpy())
-    graded = bool(y.any())
-    if stated:
-        if graded and sorted_by_grade(y[by_date.order]):
-            message = say(
-                "Each grade's rows lie in one block. If the table was sorted by grade, restore "
-                "its time order or leave out --time-ordered."
-            )
-            by_date.findings.append(warning("time order", message))
-        return by_date
-    as_saved = np.arange(len(y))
-    orders = [as_saved] if (by_date.order == as_saved).all() else [by_date.order, as_saved]
-    for order in orders:
-        alike = neighbour_correlation(X, order)
-        if alike >= SEQUENCE_CORRELATION and not (graded and sorted_by_grade(y[order])):
-            message = say(
-                "Neighbouring rows are nearly alike (rank correlation {correlation}), so the "
-                "table is taken as a sequence and validated in time order.",
-                correlation=f"{alike:.2f}",
-            )
-            return Timeline(by_date.order, [note("sequence", message), *by_date.findings])
-    return None
-
-
-def _by_date(table: Table, time: TimeColumns | None, rows: Ints) -> Timeline:
+def timeline(table: Table, time: TimeColumns | None, rows: Ints) -> Timeline:
+    """The order in time of these rows of the table."""
     as_saved = np.arange(len(rows))
     if time is None:
         message = say("No column gives the time, so the first row is taken as the earliest.")
-        return Timeline(as_saved, [note("time order", message)])
+        return Timeline(as_saved, None, [note("time order", message)])
     header = ", ".join(time.headers)
     readings = [times[rows] for times in time.readings(table)]
-    orders = [_order(_moments(t, time)) for t in readings if np.isnat(t).mean() < 0.5]
-    # Of the ways to read 03/04/2024, one that puts the rows in a line is the one that was meant.
-    in_line = [order for order in orders if (np.abs(np.diff(order)) == 1).all()]
+    moments = [_moments(times, time) for times in readings if np.isnat(times).mean() < 0.5]
+    orders = [(_order(numbers), numbers) for numbers in moments]
+    # Of the ways to read 03/04/2024, one that puts the rows in a line gives the order.
+    in_line = [pair for pair in orders if (np.abs(np.diff(pair[0])) == 1).all()]
     orders = in_line or orders
-    if not orders or any((order != orders[0]).any() for order in orders):
+    if not orders or (orders[-1][0] != orders[0][0]).any():
         message = say(
             "The times in '{column}' cannot be put in order, so the first row is taken as the "
             "earliest. If it is not, write the dates as year-month-day.",
             column=header,
         )
-        return Timeline(as_saved, [warning("time order", message)])
-    if (orders[0] == as_saved).all():
-        return Timeline(as_saved, [])
+        return Timeline(as_saved, None, [warning("time order", message)])
+    if (orders[0][0] == as_saved).all():
+        return Timeline(*orders[0], [])
     if in_line:
         message = say("'{column}' runs newest first, so the rows were reversed.", column=header)
     else:
         message = say(
             "The rows were out of time order, and were sorted by '{column}'.", column=header
         )
-    return Timeline(orders[0], [note("time order", message)])
+    return Timeline(*orders[0], [note("time order", message)])
+
+
+def sequence_evidence(
+    line: Timeline, X: pd.DataFrame, y: Ints, places: Ints | None = None
+) -> Message | None:
+    """Why the rows are a sequence, if they are. Each of the ``places`` may be one by itself."""
+    as_saved = np.arange(len(y))
+    drifts = False
+    for order in [as_saved] if (line.order == as_saved).all() else [line.order, as_saved]:
+        alike = neighbour_correlations(X, order)
+        if not len(alike) or (y.any() and sorted_by_grade(y[order])):
+            continue
+        if np.median(alike) >= _SEQUENCE_CORRELATION:
+            return say(
+                "Neighbouring rows are nearly alike (rank correlation {correlation}), so the "
+                "table is taken as a sequence and validated in time order.",
+                correlation=f"{np.median(alike):.2f}",
+            )
+        drifts = alike.max() >= _SEQUENCE_CORRELATION
+    if line.moments is None:
+        spells = drifts and grade_persistence(y, as_saved.astype(float)) >= _LONG_SPELLS
+    else:
+        spells = grade_persistence(y, line.moments) > 0 or (
+            places is not None and grade_persistence(y, line.moments, places) > 0
+        )
+    message = say(
+        "Neighbours in time share their grade more often than by chance, so the table is "
+        "validated in time order."
+    )
+    return message if spells else None
 
 
 def _order(moments: Floats) -> Ints:
@@ -94,4 +104,6 @@ def _moments(times: Times, columns: TimeColumns) -> Floats:
     if columns.dated or "elapsed" in columns.parts:
         return moments
     # A clock alone comes round each midnight, so it tells only which way the rows run.
-    return np.arange(len(moments), dtype=float) * float(np.sign(np.sign(np.diff(moments)).sum()))
+    steps = np.diff(moments, prepend=moments[0])
+    counted: Floats = np.cumsum(steps != 0, dtype=float)
+    return -counted if np.sign(steps).sum() < 0 else counted

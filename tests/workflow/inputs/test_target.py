@@ -48,3 +48,17 @@ def test_a_direction_renumbers_a_presets_grades_and_limits():
     assert found.y.tolist() == table["Safety level"].tolist()
     assert [limit.grade for limit in found.limits] == ["2", "1"]
     assert len(load(table[table["Safety level"] < 4], preset="gas", grades="ascending").grades) == 5
+
+
+def test_a_table_numbered_against_its_preset_is_asked_about():
+    table = simulate_gas()
+    table["Safety level"] = 4 - table["Safety level"]
+    with pytest.raises(UnknownGradeOrder, match="other way"):
+        load(table, preset="gas")
+    assert load(table, preset="gas", grades="descending").grades == list("43210")
+
+
+def test_a_table_that_starts_above_its_presets_first_grade_is_warned_of():
+    table = simulate_gas()
+    findings = inspect(table[table["Safety level"] > 0], preset="gas").findings
+    assert "grade numbering" in [finding.kind for finding in findings]

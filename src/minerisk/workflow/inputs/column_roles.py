@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import pandas as pd
 
 from minerisk.audit.identifier_columns import exclusion_reason
+from minerisk.audit.repeated_surveys import Surveys, find_surveys
 from minerisk.audit.roles import Roles, find_roles
 from minerisk.audit.times import time_parts
 from minerisk.messages import InputError, Message, say
@@ -24,6 +27,8 @@ COMMAS = re.compile("[,，]")
 class ColumnRoles:
     factors: list[Factor]
     group: str | None
+    ignored: set[str]
+    kept: set[str]
     trusted: set[str]
     """The headers that the user or the preset vouches for."""
     carried: dict[str, Message]
@@ -64,7 +69,9 @@ def assign_roles(
         raise InputError("'{column}' is in both --ignore and --keep.", column=both[0])
     described = _preset_factors(table, preset, target, ignored, kept) if preset else {}
     taken = {*described, target or ""}
-    roles = ColumnRoles([], group, kept | set(described), {}, find_roles(table, taken))
+    roles = ColumnRoles(
+        [], group, ignored, kept, kept | set(described), {}, find_roles(table, taken)
+    )
     dates = time_parts(table, taken)
     for header in table.headers:
         if header in ignored:
@@ -81,6 +88,22 @@ def assign_roles(
     roles.factors = [factor for header, factor in described.items() if header not in ignored]
     roles.factors += factors_of(table, (name for name in own if name != group or name in kept))
     return roles
+
+
+def assign_sites(
+    table: Table, roles: ColumnRoles, X: pd.DataFrame, headers: dict[str, str], target: str | None
+) -> Surveys | None:
+    """Find repeated surveys. A column that turns out to name their sites stops being an input."""
+    times = roles.found.time.headers if roles.found.time else []
+    taken = {target, roles.group, *times, *(roles.trusted - roles.kept)}
+    free = [header for header in table.headers if header not in taken]
+    surveys = find_surveys(table, X.rename(columns=headers), roles.found.site, roles.carried, free)
+    if surveys and surveys.named:
+        roles.found = replace(roles.found, site=surveys.columns)
+        for header in set(surveys.columns) - {*roles.trusted, *roles.ignored, roles.group}:
+            roles.carried[header] = say("It names a site or source.")
+        roles.factors = [f for f in roles.factors if headers[f.name] not in roles.carried]
+    return surveys
 
 
 def _preset_factors(

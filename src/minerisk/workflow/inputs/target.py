@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from minerisk.audit.checks import audit_grades
-from minerisk.audit.findings import Finding, note, stop
+from minerisk.audit.findings import Finding, note, stop, warning
 from minerisk.grading.feature_encoding import declared_order
 from minerisk.grading.safety.legal_limits import Limit
 from minerisk.messages import InputError, Message, say
@@ -68,6 +68,13 @@ def read_target(
     found.order = _order(grades.labels, bool(stated), bool(described))
     found.numbered_by_preset = bool(described) and not stated and table.kind(target) == "number"
     found.findings = [*_ungraded(table, grades.codes), *audit_grades(found.counts)]
+    if found.numbered_by_preset and len(rows) and not sizes[0]:
+        message = say(
+            "The preset's grades start at {grade}, and this table's do not. If it is numbered in "
+            "another way, list its grades in --grades.",
+            grade=grades.labels[0],
+        )
+        found.findings.append(warning("grade numbering", message))
     if not found.ordered and len(grades.labels) > 1:
         found.findings.append(stop("grade order", found.order))
     if preset and described:

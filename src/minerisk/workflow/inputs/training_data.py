@@ -8,18 +8,17 @@ import numpy as np
 import pandas as pd
 
 from minerisk.audit.checks import (
-    audit_conflicts,
-    audit_duplicates,
+    audit_numbering,
     audit_target_leakage,
     audit_values,
 )
+from minerisk.audit.dependence import find_dependence
 from minerisk.audit.findings import Finding, note, stop
 from minerisk.audit.identifier_columns import is_simulated
+from minerisk.audit.repeated_surveys import alone_if_empty
 from minerisk.audit.roles import Roles
-from minerisk.audit.time_order import timeline
 from minerisk.grading.safety.legal_limits import Limit
 from minerisk.messages import InputError, say
-from minerisk.splitting import codes, identical_rows
 from minerisk.tables.export.blank_workbook import possible_values
 from minerisk.tables.parsing.cells import read_number
 from minerisk.tables.reader import open_table
@@ -30,6 +29,7 @@ from minerisk.utils.array_types import Ints, Times
 from minerisk.workflow.inputs.column_roles import (
     ColumnRoles,
     assign_roles,
+    assign_sites,
     column_uses,
     find_target,
 )
@@ -54,7 +54,7 @@ class TrainingData:
     """Safest first, including any named grade without rows."""
     factors: list[Factor]
     groups: Ints | None
-    """Rows that must share a fold. In a sequence, only those of the ``group`` option."""
+    """Rows that must share a fold. They are a site's, a stated group's, or duplicates."""
     group_names: pd.Categorical | None
     """Each row's name in the column of the ``group`` option."""
     time_ordered: bool
@@ -91,20 +91,21 @@ def load_training_data(
     matched = match_factors(table, roles.factors)
     y, everyone = outcomes.y, len(outcomes.rows) == len(table)
     X = matched.values if everyone else matched.values.iloc[outcomes.rows]
+    surveys = assign_sites(table, roles, X, matched.headers, target)
+    X = X[[factor.name for factor in roles.factors]]
     findings += _audit_inputs(table, matched, roles, X, y)
+    if outcomes.numbered_by_preset:
+        signs = {limit.column: 1 if limit.at_most is None else -1 for limit in outcomes.limits}
+        findings += audit_numbering(X, y, signs)
     _halt(table, outcomes, findings, strict)
 
-    line = timeline(table, roles.found.time, X, y, options.time_ordered)
-    if line and (np.diff(line.order) != 1).any():
-        X, y = X.iloc[line.order], y[line.order]
-    groups = stated_groups(table, roles.group, X.index.to_numpy())
-    if line:
-        findings += line.findings
-    if line and roles.factors:
-        findings += audit_conflicts(table, X, y, identical_rows(X))
-    elif roles.factors:
-        groups, found = audit_duplicates(table, X, y, groups)
-        findings += found
+    stated = stated_groups(table, roles.group, outcomes.rows)
+    order, groups, found = find_dependence(
+        table, X, y, roles.found, surveys, stated, options.time_ordered
+    )
+    findings += found
+    if order is not None and (np.diff(order) != 1).any():
+        X, y = X.iloc[order], y[order]
 
     times = roles.found.times(table)
     empty = matched.values.isna().sum()
@@ -118,7 +119,7 @@ def load_training_data(
         ordered=outcomes.ordered,
         grade_order=outcomes.order,
         grade_names=outcomes.names,
-        time_ordered=line is not None,
+        time_ordered=order is not None,
         simulated=is_simulated(table),
         columns=column_uses(table, roles, target, inputs),
         notes=[*table.notes_without(target), *outcomes.notes, *matched.notes],
@@ -134,7 +135,7 @@ def load_training_data(
         factors=roles.factors,
         groups=groups,
         group_names=table.labels(roles.group).categorical()[X.index] if roles.group else None,
-        time_ordered=line is not None,
+        time_ordered=order is not None,
         roles=roles.found,
         times=None if times is None else times[X.index],
         preset=preset,
@@ -172,8 +173,9 @@ def _audit_inputs(
         )
         yield stop("no inputs", message)
     yield from _impossible(table, matched, roles.factors, X.index.to_numpy())
-    yield from audit_target_leakage(X, y, matched.headers, roles.trusted)
-    yield from audit_values(table, X, matched.headers)
+    headers = {factor: matched.headers[factor] for factor in X}
+    yield from audit_target_leakage(X, y, headers, roles.trusted)
+    yield from audit_values(table, X, headers, roles.kept)
 
 
 def _impossible(
@@ -194,7 +196,4 @@ def _impossible(
 
 def stated_groups(table: Table, header: str | None, rows: Ints) -> Ints | None:
     """A row whose group is empty stands alone."""
-    if header is None:
-        return None
-    named = table.labels(header).codes[rows]
-    return codes(np.where(named < 0, -1 - np.arange(len(named)), named))
+    return None if header is None else alone_if_empty(table.labels(header).codes[rows])

@@ -1,0 +1,137 @@
+"""Which rows must not be tested against each other: a site's surveys, and neighbours in time."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from minerisk.audit.checks import audit_conflicts, audit_duplicates, linked_groups, varies
+from minerisk.audit.findings import Finding, note, warning
+from minerisk.audit.near_duplicates import join
+from minerisk.audit.repeated_surveys import Surveys
+from minerisk.audit.roles import Roles, name_codes
+from minerisk.audit.statistics import grade_persistence, intraclass_correlation, sorted_by_grade
+from minerisk.audit.time_order import Timeline, sequence_evidence, timeline
+from minerisk.messages import Message, say
+from minerisk.splitting import Folds, codes, identical_rows
+from minerisk.tables.table import Table
+from minerisk.utils.array_types import Ints
+
+_SLIGHT = 0.1
+"""A correlation of grades below this does not flatter a score."""
+
+
+class Dependence(NamedTuple):
+    order: Ints | None
+    """The places of the rows, earliest first, if they are validated in time order."""
+    groups: Ints | None
+    """The rows that share a fold, in that order."""
+    findings: list[Finding]
+
+
+def find_dependence(
+    table: Table,
+    X: pd.DataFrame,
+    y: Ints,
+    roles: Roles,
+    surveys: Surveys | None,
+    stated: Ints | None,
+    time_ordered: bool,
+) -> Dependence:
+    """Decide how to validate. ``stated`` and ``time_ordered`` are the user's, and always hold."""
+    line = timeline(table, roles.time, X.index.to_numpy())
+    groups = stated
+    if surveys:
+        groups = surveys.sites if stated is None else _joined(stated, surveys.sites)
+    both = groups is None or _come_and_go(groups[line.order])
+    why, findings = None, []
+    if groups is None and not time_ordered:
+        places = name_codes(table, roles.site)[X.index] if roles.site else None
+        why = sequence_evidence(line, X, y, places)
+    elif groups is not None and both and not time_ordered:
+        # A site's own surveys share a fold anyway, so one of them stands for all.
+        why = sequence_evidence(*_first_surveys(line, X, y, surveys))
+    elif groups is not None and not both:
+        # The same sites are there throughout, so validation can hold out sites or times, not both.
+        by_site = intraclass_correlation(pd.get_dummies(y, dtype=float), groups)
+        by_time = 0.0 if line.moments is None else grade_persistence(y, line.moments)
+        if not time_ordered and stated is None and by_site < max(by_time, _SLIGHT):
+            why = sequence_evidence(line, X, y)
+        if stated is None and (why or time_ordered):
+            groups = None
+            findings += [warning("known sites", _known_sites())] if by_site >= _SLIGHT else []
+        elif by_time and not time_ordered:
+            findings.append(warning("known times", _known_times()))
+    if surveys and groups is not None:
+        parted = varies(surveys.sites, groups).any()
+        findings.append(linked_groups() if parted else note("repeated surveys", _repeated(surveys)))
+    if not why and not time_ordered:
+        groups, found = audit_duplicates(table, X, y, groups) if X.shape[1] else (groups, [])
+        unordered = [finding for finding in line.findings if finding.severity == "warning"]
+        return Dependence(None, groups, findings + found + unordered)
+    X, y = X.iloc[line.order], y[line.order]
+    findings += [note("sequence", why)] if why else _sorted_by_grade(y)
+    findings += line.findings
+    findings += audit_conflicts(table, X, y, identical_rows(X)) if X.shape[1] else []
+    return Dependence(line.order, None if groups is None else codes(groups[line.order]), findings)
+
+
+def _joined(stated: Ints, sites: Ints) -> Ints:
+    """The user's groups, joined by any site that is in several, unless few would be left."""
+    joined = join(stated, sites)
+    return joined if 2 * (joined.max() + 1) > min(stated.max(), sites.max()) + 1 else stated
+
+
+def _come_and_go(groups: Ints) -> bool:
+    """Whether each block of later rows leaves enough earlier rows of other groups to learn from."""
+    folds = Folds(time_ordered=True)
+    splits = list(folds.split(groups, groups, groups))
+    enough = all(2 * len(train) >= test[0] for train, test in splits)
+    return enough and len(splits) == folds.get_n_splits(groups, groups)
+
+
+def _first_surveys(
+    line: Timeline, X: pd.DataFrame, y: Ints, surveys: Surveys | None
+) -> tuple[Timeline, pd.DataFrame, Ints]:
+    if surveys is None:
+        return line, X, y
+    rows = line.order[np.sort(np.unique(surveys.sites[line.order], return_index=True)[1])]
+    moments = None if line.moments is None else line.moments[rows]
+    return Timeline(np.arange(len(rows)), moments, []), X.iloc[rows], y[rows]
+
+
+def _repeated(surveys: Surveys) -> Message:
+    values = {"columns": ", ".join(surveys.columns), "count": surveys.sites.max() + 1}
+    if surveys.named:
+        return say(
+            "Sites named in '{columns}': {count}. Some have several rows, and each site's rows "
+            "share a fold.",
+            **values,
+        )
+    return say(
+        "Rows with the same {columns} are taken as surveys of one site, and share a fold. "
+        "Sites: {count}.",
+        **values,
+    )
+
+
+def _known_sites() -> Message:
+    return say(
+        "The scores are for later rows of the same sites, and may be too high for a new site. "
+        "To test on new sites, name the site's column in --group, without --time-ordered."
+    )
+
+
+def _known_times() -> Message:
+    return say(
+        "Grades also move together in time. The scores are for other sites in the same period, "
+        "and may be too high for a later one. To test that, use --time-ordered without --group."
+    )
+
+
+def _sorted_by_grade(y: Ints) -> list[Finding]:
+    message = say(
+        "Each grade's rows lie in one block. If the table was sorted by grade, restore its time "
+        "order or leave out --time-ordered."
+    )
+    return [warning("time order", message)] if y.any() and sorted_by_grade(y) else []
