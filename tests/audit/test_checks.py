@@ -9,6 +9,7 @@ from minerisk.workflow.inputs.options import TableOptions
 from minerisk.workflow.inputs.training_data import load_training_data
 from minerisk.workflow.inspection import inspect
 from minerisk.workflow.results.summaries import TableSummary
+from minerisk.workflow.simulated import simulate_goafs
 
 ROWS = 90
 RNG = np.random.default_rng(7)
@@ -110,7 +111,7 @@ def test_ignore_and_keep_take_text_with_commas_and_headers_with_commas():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"ignore": "dept"}, "nearest is 'depth'"),
+        ({"ignore": "dept"}, "nearest .*'depth'"),
         ({"ignore": "dip", "keep": "dip"}, "both"),
         ({"keep": "grade"}, "is the grade"),
         ({"group": "grade"}, "is the grade"),
@@ -345,3 +346,12 @@ def test_a_time_split_over_columns_is_one_time_and_no_inputs():
     assert found.summary.features == INPUTS
     assert [column.name for column in found.summary.columns if column.role == "time"] == parts
     assert found.times.tolist() == moments.to_pydatetime().tolist()
+
+
+def test_a_misspelt_word_in_a_presets_coded_column_stops_training():
+    table = simulate_goafs(40)
+    table.loc[[2, 5], "Pillars"] = "boundry"
+    with pytest.raises(
+        InputError, match=r"not in the preset.*I4 'boundry', I7 'boundry'.*boundary"
+    ):
+        load_training_data(table, TableOptions(preset="goaf"))

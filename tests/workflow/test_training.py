@@ -72,10 +72,8 @@ def test_grouping_by_mine_exposes_a_model_that_only_knows_the_mine():
         rng.normal(size=(20, 4))[mines] + rng.normal(size=(100, 4)) / 5, columns=list("abcd")
     )
     sites = table(X, mines % 2).assign(mine=mines).sample(frac=1, random_state=0)
-    assert (
-        minerisk.train(sites, "risk", grades="ascending", ignore="mine").training.accuracy.estimate
-        > 0.85
-    )
+    unnamed = minerisk.train(sites.drop(columns="mine"), "risk", grades="ascending")
+    assert unnamed.training.accuracy.estimate > 0.85
     assert (
         minerisk.train(sites, "risk", grades="ascending", group="mine").training.accuracy.low < 0.5
     )

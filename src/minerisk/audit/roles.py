@@ -46,7 +46,8 @@ def find_roles(table: Table, taken: Collection[str] = ()) -> Roles:
     """Find the site and the time. ``taken`` holds the headers of a model's inputs and grade."""
     time = find_time(table, taken)
     dates = time_parts(table, taken)
-    free = [h for h in table.headers if h not in taken and h not in dates]
+    unfit = {*taken, *dates, *table.hidden_columns}
+    free = [h for h in table.headers if h not in unfit]
     moments = name_codes(table, time.headers if time else ())
     subjects = {
         header: subject_of(header)

@@ -52,7 +52,8 @@ def read_target(
     """Without a target, or with an empty one, every row is kept, with the code 0."""
     unknown = Target(np.arange(len(table)), np.zeros(len(table), dtype=np.intp))
     if target is None:
-        unknown.findings.append(stop("no grade column", _no_target(table, preset)))
+        cause = table.header_error(_no_target(table, preset)).message
+        unknown.findings.append(stop("no grade column", cause))
         return unknown
     stated = _labels(declared_order(table.cells[target]) if named is None else named)
     if len(stated) == 1 and (step := _DIRECTIONS.get(label_key(stated[0]))):

@@ -173,6 +173,7 @@ def _audit_inputs(
         )
         yield stop("no inputs", message)
     yield from _impossible(table, matched, roles.factors, X.index.to_numpy())
+    yield from _unlisted(table, matched, roles.factors, X.index.to_numpy())
     headers = {factor: matched.headers[factor] for factor in X}
     yield from audit_target_leakage(X, y, headers, roles.trusted)
     yield from audit_values(table, X, headers, roles.kept)
@@ -192,6 +193,21 @@ def _impossible(
                 possible=possible_values(factor),
             )
             yield stop("impossible values", message)
+
+
+def _unlisted(
+    table: Table, matched: Matched, factors: list[Factor], graded: Ints
+) -> Iterator[Finding]:
+    unlisted = matched.unlisted
+    for factor in factors:
+        if len(rows := np.intersect1d(unlisted.get(factor.name, graded[:0]), graded)):
+            message = say(
+                "Some words are not in the preset. {cells} Its words are: {words}. Correct the "
+                "cells or empty them.",
+                cells=table.quote(matched.headers[factor.name], rows),
+                words=", ".join(factor.codes or factor.categories),
+            )
+            yield stop("unlisted words", message)
 
 
 def stated_groups(table: Table, header: str | None, rows: Ints) -> Ints | None:
