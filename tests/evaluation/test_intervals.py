@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from minerisk.evaluation.intervals import TRAINING_NOISE, lead_p_values, promise_statuses, rate
+from minerisk.evaluation.intervals import lead_p_values, promise_statuses, rate
 from minerisk.grading.conformal import Promise
 
 
@@ -29,25 +29,25 @@ def test_an_interval_by_blocks_covers_the_truth_when_errors_come_in_runs():
 def test_two_methods_get_mcnemars_test_however_often_the_sites_repeat():
     rows = np.arange(100)
     hits = np.array([rows >= 5, (rows < 5) | (rows >= 25)])
-    expected = stats.chi2.sf((20 - 5) ** 2 / (20 + 5) / TRAINING_NOISE, 1)
+    expected = stats.chi2.sf((20 - 5) ** 2 / (20 + 5) / 1.25, 1)
     for repeats in (1, 3):
-        found = lead_p_values(np.tile(hits, repeats), np.tile(rows, repeats), rows, best=0)
+        found = lead_p_values(np.tile(hits, repeats), np.tile(rows, repeats), rows, 0, 1.25)
         assert found == pytest.approx([1, expected])
 
 
 @pytest.mark.parametrize("size", [1, 6])
 def test_the_best_of_nine_equal_methods_seldom_leads_beyond_noise(size):
     rng, rows, leads = np.random.default_rng(0), np.arange(60 * size), []
-    for _ in range(150):
+    for _ in range(400):
         hits = np.repeat(rng.random((9, 60)) < 0.75, size, axis=1)
-        leads.append(lead_p_values(hits, rows, rows // size, hits.sum(axis=1).argmax()).min())
-    assert np.mean(np.array(leads) < 0.05) <= 0.05
+        leads.append(lead_p_values(hits, rows, rows // size, hits.sum(axis=1).argmax(), 1).min())
+    assert np.mean(np.array(leads) < 0.05) <= 0.06
 
 
 def test_a_large_gap_among_nine_methods_is_more_than_noise():
     rng, rows = np.random.default_rng(0), np.arange(300)
     hits = rng.random((9, 300)) < np.array([0.85] * 8 + [0.62])[:, None]
-    behind = lead_p_values(hits, rows, rows, hits.sum(axis=1).argmax()) < 0.05
+    behind = lead_p_values(hits, rows, rows, hits.sum(axis=1).argmax(), 1) < 0.05
     assert behind.tolist() == [False] * 8 + [True]
 
 

@@ -7,14 +7,11 @@ from scipy.special import ndtri, stdtrit
 
 from minerisk.evaluation.results import PromiseStatus, Rate
 from minerisk.grading.conformal import Promise, chance_of_missing
-from minerisk.grading.skill import mean_variance
+from minerisk.grading.skill import Skill, mean_variance
 from minerisk.utils.array_types import Bools, Floats, Ints
 
 SIGNIFICANCE = 0.05
 _Z = float(ndtri(0.975))
-TRAINING_NOISE = 1.5
-"""Test rows alone understate the variance of a gap in accuracy, because the training rows are a
-sample too, and folds share them. This factor allows for that; benchmarks/honesty.py measures it."""
 
 
 def by_site(values: Floats | Bools, rows: Ints) -> tuple[Floats, Ints]:
@@ -72,7 +69,16 @@ def promise_statuses(
     return found
 
 
-def lead_p_values(hits: Bools, rows: Ints, clusters: Ints, best: int) -> Floats:
+def overlap_factor(splits: int, skill: Skill) -> float:
+    """How far to widen the variance of a gap in accuracy, because folds train on each other's rows.
+
+    Models that learn little change most from fold to fold, which can double the variance.
+    benchmarks/honesty.py measures the false leads that these factors leave.
+    """
+    return 1.0 if splits == 1 else 1.25 if skill == "clear" else 2.0
+
+
+def lead_p_values(hits: Bools, rows: Ints, clusters: Ints, best: int, overlap: float) -> Floats:
     """For each method, the chance of trailing the best this far if all methods were equal.
 
     ``hits`` is methods x predictions, all of the same ``rows``. Each gap gets McNemar's test,
@@ -83,7 +89,7 @@ def lead_p_values(hits: Bools, rows: Ints, clusters: Ints, best: int) -> Floats:
 
     gaps, sites = zip(*(by_site(1.0 * hits[best] - own, rows) for own in hits), strict=True)
     totals = np.array([np.bincount(clusters[sites[0]], gap) for gap in gaps])
-    errors = np.sqrt(TRAINING_NOISE * np.square(totals).sum(axis=1))
+    errors = np.sqrt(overlap * np.square(totals).sum(axis=1))
     ranges = np.sqrt(2) * np.abs(totals.sum(axis=1)) / errors.clip(min=1e-12)
     p_values: Floats = studentized_range.sf(ranges, max(2, len(hits)), np.inf)
     return p_values

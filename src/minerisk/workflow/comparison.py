@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from minerisk.evaluation.intervals import SIGNIFICANCE, lead_p_values
+from minerisk.evaluation.intervals import SIGNIFICANCE, lead_p_values, overlap_factor
 from minerisk.evaluation.metrics import HeldOutPredictions
 from minerisk.evaluation.results import FewGroups, Scores
 from minerisk.evaluation.validation import (
@@ -127,7 +127,8 @@ def compare(
     scores = {name: own for name, (own, _) in scored.items()}
     best = max(scores, key=lambda name: (scores[name].accuracy.estimate, -scores[name].rps))
     hits = np.array([own.likely == own.truth for own in held_out.values()])
-    chances = lead_p_values(hits, held_out[best].rows, sites.clusters(), list(runs).index(best))
+    rows, overlap = held_out[best].rows, overlap_factor(len(splits), scores[best].skill)
+    chances = lead_p_values(hits, rows, sites.clusters(), list(runs).index(best), overlap)
     p_values = {name: p for name, p in zip(runs, chances, strict=True) if name != best}
     results = {name: _result(scores[name], *runs[name], p_values.get(name)) for name in runs}
     for result in results.values() if protocol else ():
