@@ -1,17 +1,25 @@
-"""Whether the stated miss rate, its bound and the accuracy interval hold as often as they claim.
+"""Whether the stated rates, bounds, intervals and tests hold as often as they claim.
 
-    python benchmarks/honesty.py [--tables 100]
+    python benchmarks/honesty.py [training] [groups] [check] [compare] [--tables N]
 
-Each simulated table is trained on as `minerisk train` would, and the model is then scored on 4,000
-fresh sites from the same source, which gives its true accuracy and miss rates.
+All data are simulated. `training` trains as `minerisk train` would. The other parts put very cheap
+models through the same splits, thresholds and tests, so that many tables can be tried.
 """
 
 import argparse
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr
+from sklearn.naive_bayes import GaussianNB
 
 import minerisk
+from minerisk.evaluation.intervals import SIGNIFICANCE, lead_p_values, promise_statuses
+from minerisk.evaluation.validation import Sites, outer_splits, paper_splits
+from minerisk.grading import conformal
+
+Rows = Iterator[list[str]]
 
 SOURCES = {
     "80 rows, 4 factors": (80, 4, 0.8),
@@ -28,29 +36,171 @@ def simulate(rows: int, factors: int, blur: float, seed: int) -> pd.DataFrame:
     return pd.DataFrame(np.exp(z / 2)).add_prefix("x").assign(grade=grades)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--tables", type=int, default=100)
-    tables = parser.parse_args().tables
-    print(
-        "| Simulated source | Missed, grades 1 and 2 (promise: 10%) | Within the 95% bound | ",
-        end="",
-    )
-    print("Accuracy within its 95% interval | Said to have skill |\n|---|---|---|---|---|")
+def correlated(
+    rng: np.random.Generator, groups: np.ndarray, correlation: float, *shape: int
+) -> np.ndarray:
+    """Standard normal values, with this correlation between the rows of one group."""
+    shared = rng.normal(size=(groups.max() + 1, *shape))[groups]
+    return correlation**0.5 * shared + (1 - correlation) ** 0.5 * rng.normal(size=shared.shape)
+
+
+def percents(*series: object) -> list[str]:
+    return [f"{np.mean(each):.1%}" for each in series]
+
+
+def training(tables: int = 100) -> Rows:
+    """Each model is scored on 4,000 fresh sites, which gives its true accuracy and miss rates."""
+    yield [
+        "Simulated source",
+        "Missed, grades 1 and 2 (promise: 10%)",
+        "Within the 95% bound",
+        "Accuracy within its 95% interval",
+        "Said to have skill",
+    ]
     for name, (rows, factors, blur) in SOURCES.items():
         fresh = simulate(4000, factors, blur, seed=10**6)
         missed, bounded, covered, skilled = [], [], [], []
         for seed in range(tables):
             model = minerisk.train(simulate(rows, factors, blur, seed), "grade", grades="ascending")
-            truth, stated = minerisk.check(model, fresh).scores, model.training
-            rates = [truth.action.missed_by_grade[p.grade].estimate for p in stated.promises]
+            given, stated = model.assess(fresh, reasons=False).predictions, model.training
+            rates = [(given.action[fresh.grade == k] < k).mean() for k in (1, 2)]
             missed.append(rates)
             bounded += [rate <= p.upper for rate, p in zip(rates, stated.promises, strict=True)]
-            covered.append(stated.accuracy.low <= truth.accuracy.estimate <= stated.accuracy.high)
+            accuracy = (given.likely == fresh.grade).mean()
+            covered.append(stated.accuracy.low <= accuracy <= stated.accuracy.high)
             skilled.append(stated.scores.skill in ("clear", "weak"))
-        means = ", ".join(f"{mean:.1%}" for mean in np.mean(missed, axis=0))
-        shares = " | ".join(f"{np.mean(each):.1%}" for each in (bounded, covered, skilled))
-        print(f"| {name} | {means} | {shares} |", flush=True)
+        means = ", ".join(percents(*np.transpose(missed)))
+        yield [name, means, *percents(bounded, covered, skilled)]
+
+
+def groups(tables: int = 300) -> Rows:
+    """Naive Bayes in a RiskGrader learns from groups of 15 sites, and grades new groups."""
+    yield [
+        "Hazardous groups",
+        "Correlation within a group",
+        "Stated",
+        "Missed",
+        "Within the 95% bound",
+    ]
+    for count, correlation in [
+        (3, 0.5),
+        (3, 0.9),
+        (5, 0.5),
+        (5, 0.9),
+        (12, 0.5),
+        (12, 0.9),
+        (5, 0),
+    ]:
+        rng, members = np.random.default_rng(0), np.repeat(np.arange(count + 12), 15)
+        y, fresh = 1 * (members < count), rng.normal(1, size=(2000, 2))
+        missed, bounded = [], []
+        for _ in range(tables):
+            X = correlated(rng, members, correlation, 2) + y[:, None]
+            grader = minerisk.RiskGrader(GaussianNB()).fit(X, y, members)
+            # The thresholds alone: flags would raise more sites.
+            action = conformal.actions(grader.predict_proba(fresh), grader.fitted_.thresholds)
+            missed.append((action == 0).mean())
+            bounded.append(missed[-1] <= grader.promises_[0].upper)
+        yield [str(count), str(correlation), *percents(grader.promises_[0].rate, missed, bounded)]
+
+
+def check(tables: int = 500) -> Rows:
+    """A model knows the true probabilities of five grades. Only its thresholds are learned."""
+    yield [
+        "Past sites",
+        "Later sites",
+        "Sound model called broken (stated: at most 5%)",
+        "Grades said to hold",
+        "Drifted model called broken",
+    ]
+    cuts, labels = np.array([-np.inf, -1.2, -0.4, 0.4, 1.2, np.inf]), list("01234")
+
+    def sites(members: np.ndarray, drift: float = 0) -> tuple[np.ndarray, np.ndarray]:
+        seen, unseen = correlated(rng, members, 0.95, 2).T
+        chances = np.diff(ndtr((cuts - 1.3 * seen[:, None]) / 0.6))
+        return chances, np.digitize(1.3 * seen + 0.6 * unseen + drift, cuts[1:-1])
+
+    for past, later, surveys in [
+        (150, 50, 1),
+        (150, 300, 1),
+        (150, 5000, 1),
+        (2000, 300, 1),
+        (150, 100, 4),
+    ]:
+        rng, members = np.random.default_rng(0), np.repeat(np.arange(later), surveys)
+        sound, drifted = [], []
+        for _ in range(tables):
+            rows, shares = np.arange(past), np.full(5, 0.2)
+            [thresholds], promises = conformal.calibrate(
+                *sites(rows), rows, shares, labels, np.array([0.1])
+            )
+            for drift, found in [(0, sound), (0.7, drifted)]:
+                chances, truth = sites(members, drift)
+                action = conformal.actions(chances, thresholds)
+                found.append(list(promise_statuses(promises, truth, action, members).values()))
+        false, true = ((np.array(each) == "broken").any(axis=1) for each in (sound, drifted))
+        name = f"{later:,}" + f", surveyed {surveys} times" * (surveys > 1)
+        yield [f"{past:,}", name, *percents(false, np.array(sound) == "holds", true)]
+
+
+def compare(tables: int = 500) -> Rows:
+    """Nine nearest-centroid classifiers each see the same 3 factors through their own noise."""
+    yield [
+        "Simulated source",
+        "Splits",
+        "False lead (stated: at most 5%)",
+        "A method that only guesses is found to trail",
+    ]
+    for name, count, size, signal in [
+        ("200 rows", 200, 1, 1.0),
+        ("120 rows, no signal", 120, 1, 0.0),
+        ("100 groups of 4 rows", 100, 4, 1.0),
+    ]:
+        for protocol in (False, True):
+            rng, members = np.random.default_rng(0), np.repeat(np.arange(count), size)
+            y, false, found = members % 2, [], []
+            sites = Sites(pd.DataFrame(index=members), y, ["0", "1"], members, False)
+            splits = paper_splits(sites, 1, 3, 1, 0) if protocol else outer_splits(sites, 0)
+            rows = np.concatenate([test for _, test in splits])
+            for _ in range(tables):
+                X = 0.8 * correlated(rng, members, 0.9, 1, 3) + 0.6 * correlated(
+                    rng, members, 0.9, 9, 3
+                )
+                X += signal * y[:, None, None]
+                hits = y[rows] == np.vstack([nearest_centroid(X, y, *split) for split in splits]).T
+                false.append(trailing(hits, rows, members).any())
+                hits[0] = (rng.random(count) < 0.5)[members[rows]]
+                found.append(trailing(hits, rows, members)[0])
+            splitting = "One split, 2:1" if protocol else "5 folds"
+            yield [name, splitting, *percents(false), *(percents(found) if signal else ["-"])]
+
+
+def nearest_centroid(
+    X: np.ndarray, y: np.ndarray, train: np.ndarray, test: np.ndarray
+) -> np.ndarray:
+    """Test rows x methods, from rows x methods x factors."""
+    safe, hazardous = (np.square(X[test] - X[train][y[train] == k].mean(axis=0)) for k in (0, 1))
+    return hazardous.sum(axis=2) < safe.sum(axis=2)
+
+
+def trailing(hits: np.ndarray, rows: np.ndarray, members: np.ndarray) -> np.ndarray:
+    return lead_p_values(hits, rows, members, hits.sum(axis=1).argmax()) < SIGNIFICANCE
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (training, groups, check, compare)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
+    parser.add_argument("--tables", type=int, help="simulated tables behind each row")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(parts):
+        parser.error(f"there is no part {unknown.pop()}")
+    for name in options.parts:
+        rows = parts[name](options.tables) if options.tables else parts[name]()
+        header = next(rows)
+        print("\n| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
+        for row in rows:
+            print("| " + " | ".join(row) + " |", flush=True)
 
 
 if __name__ == "__main__":
