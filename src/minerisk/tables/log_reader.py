@@ -17,14 +17,13 @@ import pandas as pd
 from minerisk.messages import InputError, Message, say
 from minerisk.tables.formats.dialect import sniff_delimiter
 from minerisk.tables.formats.sheet import Sheet, columns_from_rows
-from minerisk.tables.layout.find_table import Layout
+from minerisk.tables.layout.find_table import table_under
 from minerisk.tables.layout.headers import Header, find_header
 from minerisk.tables.layout.non_data_rows import totals_and_notes
-from minerisk.tables.layout.row_profile import HEAD_ROWS, Rows, describe, is_reading
+from minerisk.tables.layout.row_profile import HEAD_ROWS, RowProfile, describe, is_reading
 from minerisk.tables.parsing.cells import NumberFormat
 from minerisk.tables.parsing.normalisation import header_key, shortened
 from minerisk.tables.parsing.units import split_unit
-from minerisk.tables.reader import table_from_layout
 from minerisk.tables.size_limits import MAX_COLUMNS
 from minerisk.tables.table import ReadOptions, Table
 
@@ -63,7 +62,7 @@ class _Section:
     fault: Message | None = None
     sample: list[list[str]] = field(default_factory=list)
     """The first readings, which show the columns that hold numbers."""
-    marks: dict[str, Counter[NumberFormat]] = field(default_factory=dict)
+    number_formats: dict[str, Counter[NumberFormat]] = field(default_factory=dict)
 
 
 class LogReader:
@@ -115,7 +114,7 @@ class LogReader:
         readings = [p for p, row in enumerate(cells) if is_reading(list(map(describe, row)))]
         last = self._section
         try:
-            header = find_header(Rows(Sheet(columns_from_rows(cells))), self._name)
+            header = find_header(RowProfile(Sheet(columns_from_rows(cells))), self._name)
             section = _Section(delimiter, header, cells[: header.last_row + 1])
             self._table(section, {})  # Refuses two headers alike.
         except InputError as error:
@@ -132,7 +131,7 @@ class LogReader:
         if last and last.header.names == header.names and not last.fault:
             # A header that is only repeated keeps what its first lines showed.
             header.units = header.units or last.header.units
-            section.sample, section.marks = last.sample, last.marks
+            section.sample, section.number_formats = last.sample, last.number_formats
         self._section = section
         self._keys |= set(map(_bare_key, header.names.values()))
         return len(section.top)
@@ -166,20 +165,20 @@ class LogReader:
                 readings[line.number] = cells
         table = self._table(section, readings)
         section.sample += list(readings.values())[: _SAMPLE_ROWS - len(section.sample)]
-        section.marks = {header: table.number_formats(header) for header in table.headers}
+        section.number_formats = {header: table.number_formats(header) for header in table.headers}
         return LogBatch(kept, faults, table, notes)
 
     def _table(self, section: _Section, readings: dict[int, list[str]]) -> Table:
         header = section.header
         columns = {
             place: pd.Series([cells[place] or None for cells in readings.values()], dtype="str")
-            for place in header.names
+            for place in sorted(header.names)
         }
         numbers = np.array(list(readings), dtype=np.intp)
-        layout = Layout(header.names, columns, numbers, header.units, header.other_names)
-        layout.delimiter, layout.guessed_encoding = section.delimiter, self.guessed_encoding
-        table = table_from_layout(layout, self._name, self._options, file_sha256="")
-        table.earlier_formats = section.marks
+        table = table_under(header, columns, numbers, self._name)
+        table.file_sha256, table.decimal = "", self._options.decimal
+        table.delimiter, table.guessed_encoding = section.delimiter, self.guessed_encoding
+        table.earlier_formats = section.number_formats
         return table
 
 
@@ -201,7 +200,7 @@ def _split(line: Line, delimiter: str) -> list[str] | None:
 def _non_data_rows(section: _Section, cells: list[list[str]]) -> set[int]:
     """The places of repeated titles, totals and notes among some lines."""
     before = [*section.top, *section.sample]
-    rows = Rows(Sheet(columns_from_rows([*before, *cells])))
+    rows = RowProfile(Sheet(columns_from_rows([*before, *cells])))
     totals, notes = totals_and_notes(rows, section.header, rows.used[rows.used >= len(section.top)])
     # A reading may equal the sum of the few before it, so a log's total needs its label.
     totals = [row for row in totals if any(cell.form == "word" for cell in rows[row].values())]

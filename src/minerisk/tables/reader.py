@@ -1,8 +1,8 @@
 """The one way in: a file, an upload or a DataFrame becomes a Table."""
 
 import hashlib
+import io
 import os
-import re
 import sys
 from pathlib import Path
 from typing import BinaryIO
@@ -10,20 +10,19 @@ from typing import BinaryIO
 import numpy as np
 import pandas as pd
 
-from minerisk.messages import InputError, say
-from minerisk.tables.formats.arff import is_arff, read_arff
-from minerisk.tables.formats.delimited import read_delimited
-from minerisk.tables.formats.dialect import PREFIX_BYTES, as_utf8, sniff_encoding
-from minerisk.tables.formats.workbook import is_workbook, read_workbook
-from minerisk.tables.layout.find_table import Layout, find_table
+from minerisk.messages import InputError
+from minerisk.tables.formats.registry import read_sheet
+from minerisk.tables.formats.table_file import TableFile
+from minerisk.tables.layout.find_table import find_table
+from minerisk.tables.layout.headers import distinct_names, names_as_typed
 from minerisk.tables.parsing.cells import cell_text
-from minerisk.tables.parsing.normalisation import column_letters, header_key, tidy
+from minerisk.tables.parsing.normalisation import tidy
 from minerisk.tables.schema.factors import factors_of
 from minerisk.tables.schema.matching import Matched, match_factors
 from minerisk.tables.size_limits import MAX_FILE_BYTES, check_bytes, check_shape
 from minerisk.tables.table import ReadOptions, Source, Table, Upload
+from minerisk.utils.files import read_errors_explained
 
-_MARKUP = re.compile(r"\s*(<(!doctype|html|\?xml|table|meta)\b|%PDF|\[?\s*\{\s*\")", re.IGNORECASE)
 _DEFAULTS = ReadOptions()
 
 
@@ -35,8 +34,29 @@ def read_table(
 ) -> pd.DataFrame:
     """Read a CSV, TSV, xlsx, xls, ods or ARFF file into typed columns, one row per site.
 
-    What was skipped or reinterpreted is listed in the result's ``attrs["notes"]``. Its ``attrs``
-    also keep the units, and cells such as ``>5``, for when the result is trained on or graded.
+    Parameters
+    ----------
+    path : path or DataFrame
+        The table. "-" is standard input.
+    sheet : str or int, optional
+        A workbook's sheet, by name or by its number counting from 1.
+    encoding : str, optional
+        A text file's encoding, such as "gbk". By default it is detected.
+    decimal : {"point", "comma"}, optional
+        The decimal mark, for a table in which 1,234 could be read both ways.
+
+    Returns
+    -------
+    DataFrame
+        ``attrs["notes"]`` lists what was skipped or reinterpreted. ``attrs`` also keeps the
+        units, and cells such as ``>5``, for when the result is trained on or graded.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> sites = minerisk.read_table(pd.DataFrame({"Depth": ["120 m", "340 m"]}))
+    >>> sites["Depth"].tolist(), sites.attrs["units"]
+    ([120.0, 340.0], {'Depth': 'm'})
     """
     table = open_table(path, ReadOptions(sheet, encoding, decimal))
     numeric = [column.name for column in table.columns if column.kind == "number"]
@@ -95,30 +115,15 @@ def open_table(source: Source, options: ReadOptions = _DEFAULTS) -> Table:
 
 def _from_file(upload: Upload, options: ReadOptions) -> Table:
     check_bytes(upload.name, len(upload.data))
-    layout = _find_layout(upload, options)
-    if not len(layout.row_numbers):
-        raise InputError("{name} has a header but no rows under it.", name=upload.name)
-    return table_from_layout(layout, upload.name, options, hashlib.sha256(upload.data).hexdigest())
-
-
-def table_from_layout(layout: Layout, name: str, options: ReadOptions, file_sha256: str) -> Table:
-    names = _headers(layout.names, name)
-    return Table(
-        name,
-        pd.DataFrame({names[place]: cells for place, cells in layout.columns.items()}, copy=False),
-        layout.row_numbers,
-        {header: place for place, header in names.items()},
-        file_sha256,
-        options.decimal,
-        {names[place]: unit for place, unit in layout.units.items() if place in names},
-        {names[place]: other for place, other in layout.other_names.items()},
-        layout.notes,
-        _as_typed(names, layout.given_names),
-        delimiter=layout.delimiter,
-        guessed_encoding=layout.guessed_encoding,
-        hidden_columns=[names[place] for place in layout.hidden_columns],
-        hidden_rows=layout.hidden_rows,
-    )
+    file = TableFile(upload.name, upload.data, options)
+    sheet = read_sheet(file)
+    table = find_table(sheet, file.name)
+    if not len(table):
+        raise InputError("{name} has a header but no rows under it.", name=file.name)
+    table.file_sha256, table.decimal = hashlib.sha256(file.data).hexdigest(), options.decimal
+    table.delimiter, table.guessed_encoding = sheet.delimiter, file.guessed_encoding
+    table.layout_notes += table.encoding_hint
+    return table
 
 
 def _from_frame(frame: pd.DataFrame, options: ReadOptions) -> Table:
@@ -128,7 +133,7 @@ def _from_frame(frame: pd.DataFrame, options: ReadOptions) -> Table:
     if not frame.shape[1]:
         raise InputError("{name} is empty.", name=name)
     given = frame.columns.tolist()
-    names = _headers({place: tidy(cell_text(title)) for place, title in enumerate(given)}, name)
+    names = distinct_names({p: tidy(cell_text(title)) for p, title in enumerate(given)}, name)
     cells = _with_odd_cells(frame).reset_index(drop=True)
     if list(names.values()) != given:
         cells.columns = list(names.values())
@@ -141,89 +146,27 @@ def _from_frame(frame: pd.DataFrame, options: ReadOptions) -> Table:
         {header: place for place, header in names.items()},
         decimal=options.decimal,
         stated_units={header: units[header] for header in names.values() if header in units},
-        given_headers=_as_typed(names, dict(enumerate(given))),
+        given_headers=names_as_typed(names, dict(enumerate(given))),
     )
-
-
-def _as_typed(names: dict[int, str], given: dict[int, object]) -> dict[str, str]:
-    typed = {names[place]: title for place, title in given.items() if isinstance(title, str)}
-    return {name: title for name, title in typed.items() if tidy(title) == name}
 
 
 def _load(path: str | os.PathLike[str]) -> Upload:
     name = os.fspath(path)
     if name == "-":
         return Upload("<stdin>", _read_within_limit(sys.stdin.buffer, "<stdin>"))
-    if Path(name).is_dir():
-        raise InputError("{name} is a folder, not a table.", name=name)
-    try:
+    with read_errors_explained(name):
+        if not Path(name).exists():
+            raise InputError("There is no file {name}.", name=name)
+        if Path(name).is_dir():
+            raise InputError("{name} is a folder, not a table.", name=name)
         with Path(name).open("rb") as file:
             size = os.fstat(file.fileno()).st_size
             check_bytes(name, size)
             return Upload(name, file.read() if size else _read_within_limit(file, name))
-    except FileNotFoundError:
-        raise InputError("There is no file {name}.", name=name) from None
-    except OSError as error:
-        raise InputError("Cannot read {name}: {cause}.", name=name, cause=error.strerror) from None
 
 
 def _read_within_limit(stream: BinaryIO, name: str) -> bytes:
-    blocks: list[bytes] = []
-    size = 0
-    while block := stream.read(MAX_FILE_BYTES // 100):
-        blocks.append(block)
-        size += len(block)
-        check_bytes(name, size)
-    return b"".join(blocks)
-
-
-def _find_layout(upload: Upload, options: ReadOptions) -> Layout:
-    name, data = upload.name, upload.data
-    if is_workbook(data):
-        return find_table(read_workbook(data, name, options.sheet), name)
-    encoding = sniff_encoding(data, options.encoding, name)
-    prefix = data[: 4 * PREFIX_BYTES].decode(encoding, "ignore").lstrip("\ufeff")
-    if _MARKUP.match(prefix):
-        raise InputError(
-            "{name} holds a web page, XML, JSON or PDF, not a table that minerisk reads. "
-            "Open it in Excel and save it as xlsx.",
-            name=name,
-        )
-    if is_arff(prefix):
-        headers, columns, lines = read_arff(as_utf8(data, encoding, name), name)
-        layout = Layout(dict(enumerate(headers)), dict(enumerate(columns)), lines, delimiter=",")
-    else:
-        layout = find_table(read_delimited(data, encoding, prefix, name), name)
-    if not options.encoding and not encoding.startswith("utf"):
-        layout.guessed_encoding = encoding
-        layout.notes.append(
-            say(
-                "The text was read as {encoding}. If it looks wrong, name the file's encoding "
-                "with --encoding.",
-                encoding=encoding,
-            )
-        )
-    return layout
-
-
-def _headers(given: dict[int, str], name: str) -> dict[int, str]:
-    """A distinct name for each column. One without a name is called after its letter."""
-    headers = {
-        place: title or f"(column {column_letters(place)})" for place, title in given.items()
-    }
-    seen: dict[str, int] = {}
-    for place, header in headers.items():
-        # Engineers' symbols differ by case alone, as d and D do; words do not.
-        is_word = re.match(r"[^\W\d]{3}", header)
-        first = seen.setdefault(header_key(header) if is_word else header, place)
-        if first != place:
-            raise InputError(
-                "Columns {first} and {second} of {name} have the same header: '{one}' and "
-                "'{other}'. Rename or remove one.",
-                first=column_letters(first),
-                second=column_letters(place),
-                name=name,
-                one=headers[first],
-                other=header,
-            )
-    return headers
+    data = io.BytesIO()
+    while data.write(stream.read(MAX_FILE_BYTES // 100)):
+        check_bytes(name, data.tell())
+    return data.getvalue()

@@ -11,6 +11,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
+from xlsxwriter.utility import xl_col_to_name
 
 from minerisk.messages import InputError, Message, say
 from minerisk.tables.parsing.cells import NumberFormat, cell_text
@@ -26,7 +27,6 @@ from minerisk.tables.parsing.column_types import (
 )
 from minerisk.tables.parsing.decimal_marks import resolve_decimal_mark, table_number_format
 from minerisk.tables.parsing.normalisation import (
-    column_letters,
     header_key,
     likeness,
     listed,
@@ -165,7 +165,7 @@ class Table:
         return int(self.row_numbers[position])
 
     def address(self, position: int, column: str) -> str:
-        return f"{column_letters(self.column_positions[column])}{self.row_number(position)}"
+        return f"{xl_col_to_name(self.column_positions[column])}{self.row_number(position)}"
 
     def text(self, position: int, column: str) -> str:
         return cell_text(self.cells[column].iloc[position])

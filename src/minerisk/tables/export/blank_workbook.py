@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from io import BytesIO
 from typing import Any
 
+import xlsxwriter
+from xlsxwriter.utility import xl_range_abs
+
 from minerisk.messages import Message, say
 from minerisk.tables.formats.sheet import GUIDE_SHEET, SITES_SHEET
 from minerisk.tables.parsing.units import split_unit
@@ -47,8 +50,6 @@ def blank_workbook(
     lang: str = "en",
 ) -> bytes:
     """A sheet of headers with drop-downs and range checks, and a sheet named Guide."""
-    import xlsxwriter
-
     content = BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         sites, guide = book.add_worksheet(SITES_SHEET), book.add_worksheet(GUIDE_SHEET)
@@ -75,8 +76,6 @@ def _names_site(factors: Sequence[Factor], target: str) -> bool:
 
 def _drop_down(guide: Any, place: int, words: Sequence[str]) -> dict[str, object]:
     """The choices stand in hidden cells, since Excel limits a list in the rule to 255 letters."""
-    from xlsxwriter.utility import xl_range_abs
-
     column = _FIRST_LIST_COLUMN + place
     for row, word in enumerate(words):
         guide.write_string(row, column, word)

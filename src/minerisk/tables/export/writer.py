@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from minerisk.grading.output_columns import ACTION, SENTENCE_COLUMNS
 from minerisk.messages import InputError
+from minerisk.tables.export.xlsx import write_workbook
 from minerisk.tables.formats.delimited import FORMULA_START, INNER_FORMULA
 from minerisk.tables.parsing.cells import cell_text
 from minerisk.tables.parsing.normalisation import header_key
@@ -122,8 +123,6 @@ def _write(
         shown = [place for place in range(frame.shape[1]) if place not in columns]
         write_delimited(file, _without_semicolons(frame.iloc[:, shown]), DELIMITERS[suffix])
         return
-    from minerisk.tables.export.xlsx import write_workbook
-
     # A hidden site that calls for action must be seen.
     actions = frame[ACTION].tolist() if source and source.hidden_rows else []
     rows = {row for row in source.hidden_rows if actions[row] == grades[0]} if source else set()

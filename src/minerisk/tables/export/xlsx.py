@@ -2,7 +2,6 @@
 
 import io
 import re
-import unicodedata
 from collections.abc import Collection, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -11,9 +10,11 @@ from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
+from rich.cells import cell_len
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.format import Format
+from xlsxwriter.utility import xl_rowcol_to_cell
 from xlsxwriter.worksheet import Worksheet
 
 from minerisk.grading.output_columns import ACTION, LIKELY
@@ -21,8 +22,7 @@ from minerisk.messages import InputError
 from minerisk.tables.export.grade_colours import grade_colours, text_colour
 from minerisk.tables.formats.sheet import ABOUT_SHEET, GRADED_SHEET
 from minerisk.tables.parsing.cells import Percent, cell_text, cell_value
-from minerisk.tables.parsing.normalisation import column_letters
-from minerisk.utils.text import number_text
+from minerisk.utils.text import number_text, shown
 
 _LONGEST_TEXT = 32_767
 _CHUNK_ROWS = 10_000
@@ -64,7 +64,7 @@ def _write_text(sheet: Worksheet, row: int, place: int, text: str, style: Format
     if len(text) > _LONGEST_TEXT:
         raise InputError(
             "Cell {cell} would hold more text than Excel allows. Write a .csv file instead.",
-            cell=f"{column_letters(place)}{row + 1}",
+            cell=xl_rowcol_to_cell(row, place),
         )
     if text.startswith("<r>") and text.endswith("</r>"):
         # XlsxWriter takes such text for its own markup, and would not escape it.
@@ -75,17 +75,13 @@ def _write_text(sheet: Worksheet, row: int, place: int, text: str, style: Format
 
 def _write_about(book: Workbook, about: Sequence[tuple[str, str]]) -> None:
     sheet = book.add_worksheet(ABOUT_SHEET)
-    sheet.set_column(0, 0, max(_width(label) for label, _ in about) + 2)
+    sheet.set_column(0, 0, max(cell_len(label) for label, _ in about) + 2)
     sheet.set_column(1, 1, 100)
     bold = book.add_format({"bold": True, "valign": "top"})
     wrapped = book.add_format({"text_wrap": True, "valign": "top"})
     for row, (label, text) in enumerate(about):
         _write_text(sheet, row, 0, label, bold)
         _write_text(sheet, row, 1, text[:_LONGEST_TEXT], wrapped)
-
-
-def _width(text: str) -> int:
-    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text[:100])
 
 
 class _SiteSheet:
@@ -121,8 +117,8 @@ class _SiteSheet:
     def _write_header(self, hidden_columns: Collection[int]) -> None:
         style = self.book.add_format({"bold": True, "bottom": 1, "bg_color": "#eeeeee"})
         for place, (name, cells) in enumerate(self.frame.head(200).items()):
-            widest = max((_width(_shown(cell)) for cell in cells), default=0)
-            width = min(max(_width(str(name)) + 4, widest + 2), 70)
+            widest = max((cell_len(shown(cell, 9, 70)) for cell in cells), default=0)
+            width = min(max(cell_len(str(name)) + 4, widest + 2), 70)
             self.sheet.set_column(place, place, width, options={"hidden": place in hidden_columns})
             _write_text(self.sheet, 0, place, str(name), style)
         self.sheet.freeze_panes(1, 0)
@@ -156,11 +152,6 @@ class _SiteSheet:
         if number_format not in self.number_formats:
             self.number_formats[number_format] = self.book.add_format({"num_format": number_format})
         return self.number_formats[number_format]
-
-
-def _shown(cell: object) -> str:
-    value = cell_value(cell)
-    return value if isinstance(value, str) else f"{value:.9g}"
 
 
 def _date_format(moment: date | time | timedelta) -> str:

@@ -11,19 +11,20 @@ import numpy as np
 import pandas as pd
 
 from minerisk.messages import InputError
+from minerisk.tables.formats.sheet import Sheet
+from minerisk.tables.formats.table_file import TableFile
 from minerisk.tables.size_limits import check_shape
-from minerisk.utils.array_types import Ints
 
 _RELATION = re.compile(r"(?:\s|%[^\n]*+)*+@relation\s", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""@attribute\s+(?:'([^']*)'|"([^"]*)"|([^\s{]+))""", re.IGNORECASE)
 
 
-def is_arff(prefix: str) -> bool:
-    return _RELATION.match(prefix) is not None
+def is_arff(file: TableFile) -> bool:
+    return _RELATION.match(file.start) is not None
 
 
-def read_arff(text: bytes, name: str) -> tuple[list[str], list[pd.Series], Ints]:
-    """The attributes' names, their columns as text, and each row's line number."""
+def read_arff(file: TableFile) -> Sheet:
+    text, name = file.utf8(), file.name
     stripped = enumerate((line.decode().strip() for line in io.BytesIO(text)), start=1)
     lines = ((number, line) for number, line in stripped if line and not line.startswith("%"))
     headers = []
@@ -35,7 +36,7 @@ def read_arff(text: bytes, name: str) -> tuple[list[str], list[pd.Series], Ints]
     check_shape(name, text.count(b"\n") - 1, len(headers))
     rows = {number: _cells(line, len(headers), number, name) for number, line in lines}
     columns = [pd.Series(cells, dtype="str") for cells in zip(*rows.values(), strict=True)]
-    return headers, columns, np.array(list(rows), dtype=np.intp)
+    return Sheet(columns, delimiter=",", declared=(headers, np.array(list(rows), dtype=np.intp)))
 
 
 def _cells(line: str, width: int, number: int, name: str) -> list[str | None]:

@@ -13,8 +13,9 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from minerisk.messages import InputError
-from minerisk.tables.formats.dialect import PREFIX_BYTES, as_utf8, sniff_delimiter
+from minerisk.tables.formats.dialect import PREFIX_BYTES, sniff_delimiter
 from minerisk.tables.formats.sheet import Sheet
+from minerisk.tables.formats.table_file import TableFile
 from minerisk.tables.size_limits import check_shape
 from minerisk.utils.array_types import Ints
 
@@ -25,16 +26,15 @@ INNER_FORMULA = r"([;\r\n])", r"""(['" \t]*[=+\-@＝＋－＠])"""
 _BLOCK_BYTES = 1_000_000
 
 
-def read_delimited(data: bytes, encoding: str, prefix: str, name: str) -> Sheet:
-    """Split a file, whose text starts with ``prefix``, into cells."""
-    return split_cells(as_utf8(data, encoding, name), sniff_delimiter(prefix), name)
+def read_delimited(file: TableFile) -> Sheet:
+    return split_cells(file.utf8(), sniff_delimiter(file.start), file.name)
 
 
 def split_cells(text: bytes, delimiter: str, name: str) -> Sheet:
     """The cells of UTF-8 text. An empty line is a row too."""
     try:
         width = _usual_width(text[: 4 * PREFIX_BYTES].decode(errors="ignore"), delimiter)
-        check_shape(name, _count_lines(text) - 1, width)
+        check_shape(name, (text.count(b"\n") or text.count(b"\r")) - 1, width)
         even, uneven = _parse(text, delimiter, width)
     except (csv.Error, pa.ArrowInvalid):
         raise InputError(
@@ -53,13 +53,6 @@ def split_cells(text: bytes, delimiter: str, name: str) -> Sheet:
         columns = [_unguarded(column) for column in columns]
     cells = [pd.Series(column, dtype="str") for column in columns]
     return Sheet(cells, field_counts=counts, delimiter=delimiter)
-
-
-def _count_lines(text: bytes) -> int:
-    data = np.frombuffer(text, dtype=np.uint8)
-    end = ord("\n" if b"\n" in text[:PREFIX_BYTES] else "\r")
-    blocks = (data[start : start + _BLOCK_BYTES] for start in range(0, len(data), _BLOCK_BYTES))
-    return sum(int(np.count_nonzero(block == end)) for block in blocks)
 
 
 def _usual_width(prefix: str, delimiter: str) -> int:

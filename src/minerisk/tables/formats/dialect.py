@@ -1,7 +1,6 @@
 """The encoding and delimiter of a text file."""
 
 import codecs
-import io
 import locale
 import re
 from itertools import islice
@@ -9,7 +8,6 @@ from itertools import islice
 from minerisk.messages import InputError
 
 PREFIX_BYTES = 65_536
-_BLOCK_BYTES = 1_000_000
 _DECLARED = re.compile(r'"?sep=([,;\t| ])"?[\r\n]')
 # A table has few words among many digits. With more candidates, chardet often mistakes these.
 _ENCODINGS = (
@@ -17,12 +15,12 @@ _ENCODINGS = (
     *("gb18030", "cp1252"),
 )
 # DOS programs end a file with Ctrl-Z, and a logger that loses power pads it with NULs.
-_PADDING = b"\x1a\0"
+PADDING = b"\x1a\0"
 
 
 def sniff_encoding(data: bytes, chosen: str | None, name: str) -> str:
     """Python's name for the chosen or detected encoding, which drops any byte-order mark."""
-    encoding = chosen or _detect(data.rstrip(_PADDING), name)
+    encoding = chosen or _detect(data.rstrip(PADDING), name)
     try:
         b"x".decode(encoding, "ignore")
     except (LookupError, ValueError):
@@ -60,25 +58,3 @@ def sniff_delimiter(text: str) -> str:
     sample = "\n".join(islice(filter(None, re.split(r"[\r\n\0]+", text[:PREFIX_BYTES])), 60))
     found = Detector().detect(sample, delimiters=",;\t|", method="consistency")
     return str(found.delimiter) if found and found.delimiter else ","
-
-
-def as_utf8(data: bytes, encoding: str, name: str) -> bytes:
-    """The text as UTF-8, without a byte-order mark."""
-    decoder = codecs.getincrementaldecoder(encoding)()
-    recoded = io.BytesIO()
-    for start in range(0, len(data), _BLOCK_BYTES):
-        end = start + _BLOCK_BYTES
-        try:
-            text = decoder.decode(data[start:end], final=end >= len(data))
-            if encoding != "utf-8-sig":
-                recoded.write(text.encode())
-        except UnicodeError as error:
-            raise InputError(
-                "Line {line} of {name} is not {encoding} text. Name the file's encoding with "
-                "--encoding, or save it as CSV UTF-8.",
-                line=data.count(b"\n", 0, start + getattr(error, "start", 0)) + 1,
-                name=name,
-                encoding=encoding.removesuffix("-sig"),
-            ) from None
-    utf8 = data if encoding == "utf-8-sig" else recoded.getvalue()
-    return utf8.removeprefix(codecs.BOM_UTF8).rstrip(_PADDING)

@@ -7,9 +7,10 @@ document as objects, so the cells are taken straight from the XML.
 import re
 from datetime import datetime, timedelta
 from xml.etree.ElementTree import Element, iterparse
-from zipfile import ZipFile
 
 from minerisk.tables.formats.sheet import Merge, Sheet, columns_from_rows
+from minerisk.tables.formats.table_file import TableFile
+from minerisk.tables.formats.workbook import is_zip, open_zip
 from minerisk.tables.parsing.cells import Percent, read_number
 from minerisk.tables.size_limits import MAX_COLUMNS, MAX_WORKBOOK_CELLS, check_shape
 
@@ -20,14 +21,18 @@ _NUMBER, _OFFICE, _STYLE, _TABLE, _TEXT = (
 _TIME = re.compile(r"PT(\d+)H(\d+)M([\d.]+)S")
 
 
+def is_ods(file: TableFile) -> bool:
+    return is_zip(file) and "content.xml" in open_zip(file).namelist()
+
+
 class OdsBook:
-    def __init__(self, archive: ZipFile, name: str) -> None:
+    def __init__(self, file: TableFile) -> None:
         self.visible: dict[str, bool] = {}
         self._grids: dict[str, _Grid] = {}
         hidden_styles = set()
         duration_styles: set[str] = set()
-        grid = _Grid(name, MAX_WORKBOOK_CELLS, duration_styles)
-        with archive.open("content.xml") as content:
+        grid = _Grid(file.name, MAX_WORKBOOK_CELLS, duration_styles)
+        with open_zip(file).open("content.xml") as content:
             for _, element in iterparse(content):
                 if element.tag == f"{_TABLE}table-row":
                     grid.add_row(element)
@@ -38,9 +43,8 @@ class OdsBook:
                     title = element.get(f"{_TABLE}name", "")
                     self.visible[title] = element.get(f"{_TABLE}style-name") not in hidden_styles
                     self._grids[title] = grid
-                    grid = _Grid(
-                        name, grid.max_cells - len(grid.rows) * grid.width, duration_styles
-                    )
+                    cells_left = grid.max_cells - len(grid.rows) * grid.width
+                    grid = _Grid(file.name, cells_left, duration_styles)
                 elif style := element.get(f"{_STYLE}name"):
                     if any(part.get(f"{_TABLE}display") == "false" for part in element):
                         hidden_styles.add(style)

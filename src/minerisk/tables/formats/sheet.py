@@ -35,6 +35,8 @@ class Sheet:
     delimiter: str | None = None
     hidden_rows: list[int] = field(default_factory=list)
     hidden_columns: list[int] = field(default_factory=list)
+    declared: tuple[list[str], Ints] | None = None
+    """For a format that declares its table: the columns' names, and each site's line number."""
 
 
 def columns_from_rows(rows: Sequence[Sequence[object]]) -> list[pd.Series]:

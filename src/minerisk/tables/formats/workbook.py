@@ -1,19 +1,19 @@
-"""Opening a workbook by what it holds, whatever its name, and choosing its sheet."""
+"""What all workbooks share: opening the archive, and choosing the sheet."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Protocol
 from zipfile import BadZipFile, ZipFile
 
 from minerisk.messages import InputError, say
 from minerisk.tables.formats.sheet import ABOUT_SHEET, GUIDE_SHEET, Sheet
+from minerisk.tables.formats.table_file import TableFile
 from minerisk.tables.parsing.cells import cell_value
 from minerisk.tables.parsing.normalisation import header_key
 from minerisk.tables.size_limits import MAX_UNPACKED_BYTES
 from minerisk.utils.files import check_unpacked
 
-_ZIP, _COMPOUND = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _OWN_SHEETS = (ABOUT_SHEET, GUIDE_SHEET)
 
 
@@ -24,22 +24,33 @@ class _Book(Protocol):
     def sheet(self, title: str) -> Sheet: ...
 
 
-def is_workbook(data: bytes) -> bool:
-    return data.startswith((_ZIP, _COMPOUND))
+def is_zip(file: TableFile) -> bool:
+    return file.data.startswith(b"PK\x03\x04")
 
 
-def read_workbook(data: bytes, name: str, chosen: str | int | None) -> Sheet:
+def open_zip(file: TableFile) -> ZipFile:
+    with _damage_explained(file.name):
+        archive = ZipFile(io.BytesIO(file.data))
+    check_unpacked(archive, file.name, MAX_UNPACKED_BYTES)
+    return archive
+
+
+def read_workbook(open_book: Callable[[TableFile], _Book], file: TableFile) -> Sheet:
     """The chosen sheet, or else the only visible one that holds a table."""
-    with _readable(name):
-        book = _open(data, name)
+    name, chosen = file.name, file.options.sheet
+    with _damage_explained(name):
+        # This also catches a part larger than it claims, which calamine would unpack in full.
+        if is_zip(file) and (damaged := open_zip(file).testzip()):
+            raise BadZipFile(damaged)
+        book = open_book(file)
         if chosen is not None:
             return book.sheet(_title(book, chosen, name))
         shown = [title for title, visible in book.visible.items() if visible]
         sheets = {title: book.sheet(title) for title in shown if title not in _OWN_SHEETS}
-        if not any(map(_weight, sheets.values())):
+        if not any(map(_content_rank, sheets.values())):
             sheets = {title: book.sheet(title) for title in shown}
-    weights = {title: _weight(sheet) for title, sheet in sheets.items()}
-    best = [title for title in sheets if weights[title] == max(weights.values()) > 0]
+    ranks = {title: _content_rank(sheet) for title, sheet in sheets.items()}
+    best = [title for title in sheets if ranks[title] == max(ranks.values()) > 0]
     if len(best) > 1:
         raise InputError(
             "{name} has several sheets with data: {sheets}. Choose one with --sheet.",
@@ -49,7 +60,7 @@ def read_workbook(data: bytes, name: str, chosen: str | int | None) -> Sheet:
     if not best:
         return Sheet([])
     sheet = sheets[best[0]]
-    passed = [t for t, visible in book.visible.items() if weights.get(t, not visible)]
+    passed = [t for t, visible in book.visible.items() if ranks.get(t, not visible)]
     if passed := [title for title in passed if title != best[0]]:
         sheet.notes.append(
             say(
@@ -63,7 +74,7 @@ def read_workbook(data: bytes, name: str, chosen: str | int | None) -> Sheet:
 
 
 @contextmanager
-def _readable(name: str) -> Iterator[None]:
+def _damage_explained(name: str) -> Iterator[None]:
     try:
         yield
     except (InputError, MemoryError, ImportError, KeyboardInterrupt, SystemExit):
@@ -75,25 +86,6 @@ def _readable(name: str) -> Iterator[None]:
             "by a password, or another kind of file. Open it in Excel and save it as xlsx.",
             name=name,
         ) from error
-
-
-def _open(data: bytes, name: str) -> _Book:
-    if data.startswith(_COMPOUND):
-        from minerisk.tables.formats.xls import XlsBook
-
-        return XlsBook(data, name)
-    archive = ZipFile(io.BytesIO(data))
-    check_unpacked(archive, name, MAX_UNPACKED_BYTES)
-    # This also catches a part that is larger than it claims, which calamine would unpack in full.
-    if damaged := archive.testzip():
-        raise BadZipFile(damaged)
-    if "content.xml" in archive.namelist():
-        from minerisk.tables.formats.ods import OdsBook
-
-        return OdsBook(archive, name)
-    from minerisk.tables.formats.xlsx import XlsxBook
-
-    return XlsxBook(data, archive, name)
 
 
 def _title(book: _Book, chosen: str | int, name: str) -> str:
@@ -112,7 +104,7 @@ def _title(book: _Book, chosen: str | int, name: str) -> str:
     )
 
 
-def _weight(sheet: Sheet) -> int:
+def _content_rank(sheet: Sheet) -> int:
     """0 for an empty sheet, 1 for one line or one column of words, and 2 for a table."""
     filled = [column.dropna() for column in sheet.columns if column.notna().any()]
     if not filled:

@@ -8,11 +8,16 @@ from datetime import datetime, timedelta
 import xlrd
 
 from minerisk.tables.formats.sheet import Merge, Sheet, columns_from_rows
+from minerisk.tables.formats.table_file import TableFile
 from minerisk.tables.parsing.cells import Percent, is_percent_format
 from minerisk.tables.size_limits import MAX_WORKBOOK_CELLS, check_shape
 
 _DURATION_FORMAT = re.compile(r"\[(h+|m+|s+)\]", re.IGNORECASE)
 _EMPTY_STRING = bytes(3)
+
+
+def is_xls(file: TableFile) -> bool:
+    return file.data.startswith(b"\xd0\xcf\x11\xe0")
 
 
 class _Book(xlrd.book.Book):  # type: ignore[misc]
@@ -27,11 +32,11 @@ class _Book(xlrd.book.Book):  # type: ignore[misc]
 
 
 class XlsBook:
-    def __init__(self, data: bytes, name: str) -> None:
-        self._name, self._book = name, _Book()
+    def __init__(self, file: TableFile) -> None:
+        self._name, self._book = file.name, _Book()
         # These are the steps of xlrd.open_workbook, which takes no subclass.
         self._book.biff2_8_load(
-            file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
+            file_contents=file.data, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
         )
         self._book.biff_version = self._book.getbof(xlrd.biffh.XL_WORKBOOK_GLOBALS)
         self._book.parse_globals()

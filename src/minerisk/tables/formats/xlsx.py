@@ -13,13 +13,14 @@ from functools import cache
 from itertools import product
 from xml.etree.ElementTree import Element, fromstring
 from xml.parsers import expat
-from zipfile import ZipFile
 
 from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 from xlsxwriter.utility import xl_cell_to_rowcol, xl_rowcol_to_cell
 
 from minerisk.messages import say
 from minerisk.tables.formats.sheet import Merge, Sheet, columns_from_rows
+from minerisk.tables.formats.table_file import TableFile
+from minerisk.tables.formats.workbook import open_zip
 from minerisk.tables.parsing.cells import Percent, cell_text, is_percent_format
 from minerisk.tables.parsing.normalisation import listed
 from minerisk.tables.size_limits import MAX_COLUMNS, MAX_WORKBOOK_CELLS, check_shape
@@ -33,10 +34,11 @@ Place = tuple[int, int]
 
 
 class XlsxBook:
-    def __init__(self, data: bytes, archive: ZipFile, name: str) -> None:
-        self._archive, self._name = archive, name
+    def __init__(self, file: TableFile) -> None:
+        archive = self._archive = open_zip(file)
+        self._name = file.name
         self._parts = {"/" + part.replace("\\", "/").lower(): part for part in archive.namelist()}
-        self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        self._book = CalamineWorkbook.from_filelike(io.BytesIO(file.data))
         self.visible = {
             sheet.name: sheet.visible == SheetVisibleEnum.Visible
             for sheet in self._book.sheets_metadata

@@ -1,41 +1,28 @@
 """Finding the table in a sheet."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
+from xlsxwriter.utility import xl_col_to_name, xl_range, xl_rowcol_to_cell
 
 from minerisk.messages import InputError, Message, say
 from minerisk.tables.formats.sheet import Sheet
-from minerisk.tables.layout.headers import Header, find_header
+from minerisk.tables.layout.headers import Header, distinct_names, find_header, names_as_typed
 from minerisk.tables.layout.non_data_rows import repeated_headers, totals_and_notes
-from minerisk.tables.layout.row_profile import Rows, describe
-from minerisk.tables.parsing.normalisation import column_letters, listed, shortened
+from minerisk.tables.layout.row_profile import RowProfile, describe
+from minerisk.tables.parsing.normalisation import listed, shortened
+from minerisk.tables.table import Table
 from minerisk.utils.array_types import Ints
 
 
-@dataclass
-class Layout:
-    """The sites' cells, with each column under its position in the sheet."""
-
-    names: dict[int, str]
-    columns: dict[int, pd.Series]
-    row_numbers: Ints
-    units: dict[int, str] = field(default_factory=dict)
-    other_names: dict[int, str] = field(default_factory=dict)
-    notes: list[Message] = field(default_factory=list)
-    given_names: dict[int, object] = field(default_factory=dict)
-    delimiter: str | None = None
-    guessed_encoding: str | None = None
-    hidden_columns: Sequence[int] = ()
-    hidden_rows: Sequence[int] = ()
-    """Positions among the sites."""
-
-
-def find_table(sheet: Sheet, name: str) -> Layout:
-    rows = Rows(sheet)
+def find_table(sheet: Sheet, name: str) -> Table:
+    if sheet.declared:
+        names, lines = sheet.declared
+        header = Header(0, 0, dict(enumerate(names)))
+        return table_under(header, dict(enumerate(sheet.columns)), lines, name)
+    rows = RowProfile(sheet)
     _refuse_unsplit_rows(rows, name)
     header = find_header(rows, name)
     notes = [*sheet.notes]
@@ -45,28 +32,40 @@ def find_table(sheet: Sheet, name: str) -> Layout:
     sites = _sites(rows, header, name, notes)
     _check_field_counts(rows, header, sites, name, notes)
     _fill_merged(sheet, sites, notes)
+    # A slice takes no copy of the cells.
     span = slice(sites[0], sites[-1] + 1) if len(sites) else slice(0)
     chosen = span if span.stop - (span.start or 0) == len(sites) else sites
-    places = [
-        p for p, filled in enumerate(rows.filled) if p in header.names or filled[chosen].any()
-    ]
-    layout = Layout(
-        {place: header.names.get(place, "") for place in places},
-        {place: sheet.columns[place].iloc[chosen].reset_index(drop=True) for place in places},
-        sites + 1,
-        header.units,
-        header.other_names,
-        notes,
-        {place: sheet.columns[place].iloc[header.first_row] for place in places},
-        sheet.delimiter,
-        hidden_columns=sorted(set(places) & set(sheet.hidden_columns)),
-        hidden_rows=np.flatnonzero(np.isin(sites, sheet.hidden_rows)).tolist(),
+    columns = {
+        place: column.iloc[chosen].reset_index(drop=True)
+        for place, column in enumerate(sheet.columns)
+        if place in header.names or rows.filled[place, chosen].any()
+    }
+    table = table_under(header, columns, sites + 1, name)
+    headers = dict(zip(columns, table.headers, strict=True))
+    typed = {place: sheet.columns[place].iloc[header.first_row] for place in columns}
+    table.given_headers, table.layout_notes = names_as_typed(headers, typed), notes
+    table.hidden_columns = [headers[place] for place in columns if place in sheet.hidden_columns]
+    table.hidden_rows = np.flatnonzero(np.isin(sites, sheet.hidden_rows)).tolist()
+    notes += _hidden_notes(table)
+    return table
+
+
+def table_under(
+    header: Header, columns: dict[int, pd.Series], row_numbers: Ints, name: str
+) -> Table:
+    """The table of some sites' cells. Each column is given under its position in the sheet."""
+    names = distinct_names({place: header.names.get(place, "") for place in columns}, name)
+    return Table(
+        name,
+        pd.DataFrame({names[place]: cells for place, cells in columns.items()}, copy=False),
+        row_numbers,
+        {title: place for place, title in names.items()},
+        stated_units={names[p]: unit for p, unit in header.units.items() if p in names},
+        other_names={names[p]: other for p, other in header.other_names.items()},
     )
-    _note_hidden(layout)
-    return layout
 
 
-def _refuse_unsplit_rows(rows: Rows, name: str) -> None:
+def _refuse_unsplit_rows(rows: RowProfile, name: str) -> None:
     """Text that was pasted or opened with the wrong delimiter has each row in one cell."""
     lone = [cell for row in rows.head if len(rows[row]) == 1 for cell in rows[row].values()]
     unsplit = [cell.text for cell in lone if cell.form == "word" and _holds_fields(cell.text)]
@@ -85,27 +84,23 @@ def _holds_fields(text: str) -> bool:
     return is_list and any(describe(field).form == "number" for field in fields)
 
 
-def _note_hidden(layout: Layout) -> None:
-    if count := len(layout.hidden_rows):
-        layout.notes.append(
-            say(
-                "Hidden or filtered rows ({count}) were read like the others: {rows}. To leave "
-                "them out, delete them.",
-                count=count,
-                rows=listed(layout.row_numbers[layout.hidden_rows], count),
-            )
+def _hidden_notes(table: Table) -> Iterator[Message]:
+    if count := len(table.hidden_rows):
+        yield say(
+            "Hidden or filtered rows ({count}) were read like the others: {rows}. To leave them "
+            "out, delete them.",
+            count=count,
+            rows=listed(map(table.row_number, table.hidden_rows), count),
         )
-    if count := len(layout.hidden_columns):
-        layout.notes.append(
-            say(
-                "Hidden columns were read like the others: {columns}. They stay hidden in a "
-                "graded workbook, and are left out of a graded CSV file.",
-                columns=listed(map(column_letters, layout.hidden_columns), count),
-            )
+    if places := [table.column_positions[header] for header in table.hidden_columns]:
+        yield say(
+            "Hidden columns were read like the others: {columns}. They stay hidden in a graded "
+            "workbook, and are left out of a graded CSV file.",
+            columns=listed(map(xl_col_to_name, places), len(places)),
         )
 
 
-def _sites(rows: Rows, header: Header, name: str, notes: list[Message]) -> Ints:
+def _sites(rows: RowProfile, header: Header, name: str, notes: list[Message]) -> Ints:
     body = rows.used[rows.used > header.last_row]
     if not len(body):
         return body
@@ -125,16 +120,16 @@ def _sites(rows: Rows, header: Header, name: str, notes: list[Message]) -> Ints:
     return body
 
 
-def _quote(rows: Rows, positions: Sequence[int] | Ints) -> Message:
+def _quote(rows: RowProfile, positions: Sequence[int] | Ints) -> Message:
     firsts = ((row, *next(iter(rows[int(row)].items()))) for row in positions)
-    cells = (f"{column_letters(p)}{row + 1} '{shortened(cell.text)}'" for row, p, cell in firsts)
+    cells = (f"{xl_rowcol_to_cell(row, p)} '{shortened(cell.text)}'" for row, p, cell in firsts)
     return say(
         "Rows ({count}): {cells}.", count=len(positions), cells=listed(cells, len(positions))
     )
 
 
 def _check_field_counts(
-    rows: Rows, header: Header, sites: Ints, name: str, notes: list[Message]
+    rows: RowProfile, header: Header, sites: Ints, name: str, notes: list[Message]
 ) -> None:
     """In a text file, a stray delimiter moves every later cell into the wrong column."""
     counts = rows.sheet.field_counts
@@ -167,7 +162,7 @@ def _fill_merged(sheet: Sheet, sites: Ints, notes: list[Message]) -> None:
         if len(covered) > 1 and covered[0] == top and left < len(sheet.columns):
             column = sheet.columns[left]
             column.iloc[covered] = column.iloc[top]
-            filled.append(f"{column_letters(left)}{top + 1}:{column_letters(left)}{bottom + 1}")
+            filled.append(xl_range(top, left, bottom, left))
     if filled:
         notes.append(
             say(

@@ -4,9 +4,17 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
+from xlsxwriter.utility import xl_col_to_name
+
 from minerisk.messages import InputError, Message, say
-from minerisk.tables.layout.row_profile import Row, Rows
-from minerisk.tables.parsing.normalisation import header_key, label_key, means_unknown, shortened
+from minerisk.tables.layout.row_profile import Row, RowProfile
+from minerisk.tables.parsing.normalisation import (
+    header_key,
+    label_key,
+    means_unknown,
+    shortened,
+    tidy,
+)
 from minerisk.tables.parsing.units import bracketed_unit, same_unit, split_unit
 
 _FULL = 0.75
@@ -25,7 +33,7 @@ class Header:
     notes: list[Message] = field(default_factory=list)
 
 
-def find_header(rows: Rows, name: str) -> Header:
+def find_header(rows: RowProfile, name: str) -> Header:
     if not rows.head:
         raise InputError("{name} is empty.", name=name)
     main = _main_row(rows)
@@ -48,7 +56,36 @@ def find_header(rows: Rows, name: str) -> Header:
     return header
 
 
-def _add_units(header: Header, rows: Rows, row: int, name: str) -> None:
+def distinct_names(given: dict[int, str], name: str) -> dict[int, str]:
+    """A distinct name for each column. One without a name is called after its letter."""
+    headers = {
+        place: title or f"(column {xl_col_to_name(place)})" for place, title in given.items()
+    }
+    seen: dict[str, int] = {}
+    for place, header in headers.items():
+        # Engineers' symbols differ by case alone, as d and D do; words do not.
+        is_word = re.match(r"[^\W\d]{3}", header)
+        first = seen.setdefault(header_key(header) if is_word else header, place)
+        if first != place:
+            raise InputError(
+                "Columns {first} and {second} of {name} have the same header: '{one}' and "
+                "'{other}'. Rename or remove one.",
+                first=xl_col_to_name(first),
+                second=xl_col_to_name(place),
+                name=name,
+                one=headers[first],
+                other=header,
+            )
+    return headers
+
+
+def names_as_typed(names: dict[int, str], given: dict[int, object]) -> dict[str, str]:
+    """The headers as they were typed, with their spare spaces and line breaks."""
+    typed = {names[place]: title for place, title in given.items() if isinstance(title, str)}
+    return {name: title for name, title in typed.items() if tidy(title) == name}
+
+
+def _add_units(header: Header, rows: RowProfile, row: int, name: str) -> None:
     for place, unit in _units(rows[row]).items():
         title = header.names.get(place, "")
         own = split_unit(title)[1]
@@ -70,19 +107,19 @@ def _texts(row: Row) -> dict[int, str]:
     return {place: cell.text for place, cell in row.items()}
 
 
-def _usual_fill(rows: Rows) -> int:
+def _usual_fill(rows: RowProfile) -> int:
     fills = sorted(rows.fill[rows.head].tolist())
     return int(fills[len(fills) // 2])
 
 
-def _could_be_header(rows: Rows, row: int) -> bool:
+def _could_be_header(rows: RowProfile, row: int) -> bool:
     forms = Counter(cell.form for cell in rows[row].values())
     if rows.numeric & rows[row].keys():
         return rows.is_heading(row)
     return forms["word"] > forms["number"] + forms["date"]
 
 
-def _main_row(rows: Rows) -> int:
+def _main_row(rows: RowProfile) -> int:
     """The fullest row of words above the first site."""
     full = _FULL * rows.fill[rows.head].max()
     if not rows.numeric:
@@ -97,7 +134,7 @@ def _main_row(rows: Rows) -> int:
             if best is not None and rows.fill[best] >= full:
                 break
         elif best is None or (
-            _outranks(rows, row, best) and not _is_units_row(rows, row, alone=False)
+            _is_better_header(rows, row, best) and not _is_units_row(rows, row, alone=False)
         ):
             best = row
     return rows.head[0] if best is None else best
@@ -113,7 +150,7 @@ def _is_comment(row: Row) -> bool:
     return next(iter(row.values())).text.startswith(("# ", "// "))
 
 
-def _outranks(rows: Rows, row: int, earlier: int) -> bool:
+def _is_better_header(rows: RowProfile, row: int, earlier: int) -> bool:
     if _is_comment(rows[earlier]) or _is_comment(rows[row]):
         return _is_comment(rows[earlier])
     if rows.fill[row] != rows.fill[earlier]:
@@ -127,7 +164,7 @@ def _has_distinct_names(row: Row) -> bool:
     return len({header_key(cell.text) for cell in row.values()}) == len(row)
 
 
-def _is_upper_row(rows: Rows, upper: int, main: int) -> bool:
+def _is_upper_row(rows: RowProfile, upper: int, main: int) -> bool:
     """Whether a row names the columns that the header leaves blank, or tells equal names apart."""
     has_date = any(cell.form == "date" for cell in rows[upper].values())
     if upper != main - 1 or has_date or _holds_details(rows[upper]) or _is_comment(rows[upper]):
@@ -139,12 +176,12 @@ def _is_upper_row(rows: Rows, upper: int, main: int) -> bool:
     return bool(unnamed) or not _has_distinct_names(rows[main]) or _group_has_unit(rows, upper)
 
 
-def _group_has_unit(rows: Rows, upper: int) -> bool:
+def _group_has_unit(rows: RowProfile, upper: int) -> bool:
     texts = (cell.text for cell in rows[upper].values())
     return any(text[-1] in _BRACKETS and split_unit(text)[1] for text in texts)
 
 
-def _is_lower_row(rows: Rows, main: int, lower: int, sites: list[int]) -> bool:
+def _is_lower_row(rows: RowProfile, main: int, lower: int, sites: list[int]) -> bool:
     """Whether the row under the header holds names too, and is not a site of unreadable cells."""
     if lower != main + 1 or rows.reports_fault(lower) or _is_units_row(rows, lower, alone=False):
         return False
@@ -168,7 +205,7 @@ def _is_chinese(row: Row) -> bool:
     return 2 * sum(bool(_CHINESE.search(cell.text)) for cell in row.values()) > len(row)
 
 
-def _join(header: Header, rows: Rows, upper: int, lower: int) -> None:
+def _join(header: Header, rows: RowProfile, upper: int, lower: int) -> None:
     """Name each column by its lower cell, with its group's name where that alone is unclear."""
     groups, parts = _texts(rows[upper]), _texts(rows[lower])
     is_translation = groups.keys() >= parts.keys() and _has_distinct_names(rows[upper])
@@ -213,7 +250,7 @@ def _units(row: Row) -> dict[int, str]:
     }
 
 
-def _is_units_row(rows: Rows, row: int, alone: bool) -> bool:
+def _is_units_row(rows: RowProfile, row: int, alone: bool) -> bool:
     """Whether a row holds units, and no number. ``alone`` says that no row follows it."""
     units = _units(rows[row])
     if any(rows[row][place].form != "word" and not bracketed_unit(units[place]) for place in units):

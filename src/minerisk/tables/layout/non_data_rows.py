@@ -9,7 +9,7 @@ import numpy as np
 
 from minerisk.messages import InputError
 from minerisk.tables.layout.headers import Header
-from minerisk.tables.layout.row_profile import MOST_EXAMINED, Rows
+from minerisk.tables.layout.row_profile import MOST_EXAMINED, RowProfile
 from minerisk.tables.layout.totals import is_total, labelled_totals
 from minerisk.tables.parsing.normalisation import header_key
 from minerisk.utils.array_types import Ints
@@ -27,21 +27,21 @@ _NOTE_START = re.compile(
 _RULE = re.compile(r"[-=_`~]{3,}|(以下|此下)空白")
 
 
-def repeated_headers(rows: Rows, header: Header, body: Ints, name: str) -> list[int]:
+def repeated_headers(rows: RowProfile, header: Header, body: Ints, name: str) -> list[int]:
     """The rows that repeat the header or the titles above it, as on each page of a printout."""
     above = {tuple(rows[row].items()) for row in rows.head if row <= header.last_row}
-    suspects: set[int] = set()
+    candidates: set[int] = set()
     texts = {cell.text for row in above for _, cell in row}
-    for place in _telling_columns(rows, header):
+    for place in _key_columns(rows, header):
         column = rows.sheet.columns[place]
         spellings = {*texts, *map(str, column.iloc[: header.last_row + 1].dropna())}
         found = rows.holding(place, spellings, body)
         # In a long table, a text in so many rows is a category that is spelled like its header.
         if len(found) <= max(MOST_EXAMINED, len(body) // 10):
-            suspects.update(found)
+            candidates.update(found)
     gaps = set(body[1:][np.diff(body) > 1][:MOST_EXAMINED].tolist())
     repeats = []
-    for row in sorted({*suspects, *gaps}):
+    for row in sorted({*candidates, *gaps}):
         if tuple(rows[row].items()) in above or _agreement(rows, header, row) == 1:
             repeats.append(row)
         elif row < body[-1] and _starts_another_table(rows, header, row, row in gaps):
@@ -54,11 +54,11 @@ def repeated_headers(rows: Rows, header: Header, body: Ints, name: str) -> list[
     return repeats
 
 
-def _telling_columns(rows: Rows, header: Header) -> list[int]:
+def _key_columns(rows: RowProfile, header: Header) -> list[int]:
     return sorted({*sorted(header.names)[:2], *sorted(rows.numeric)[:1]})
 
 
-def _agreement(rows: Rows, header: Header, row: int) -> float:
+def _agreement(rows: RowProfile, header: Header, row: int) -> float:
     """The share of the header's names that stand in a row, each in its own column."""
     cells = rows[row]
     same = sum(
@@ -68,7 +68,7 @@ def _agreement(rows: Rows, header: Header, row: int) -> float:
     return same / len(header.names)
 
 
-def _starts_another_table(rows: Rows, header: Header, row: int, follows_gap: bool) -> bool:
+def _starts_another_table(rows: RowProfile, header: Header, row: int, follows_gap: bool) -> bool:
     keys = {header_key(cell.text) for cell in rows[row].values()}
     if len(keys & {header_key(title) for title in header.names.values()}) > 1:
         return rows.is_heading(row)
@@ -78,7 +78,7 @@ def _starts_another_table(rows: Rows, header: Header, row: int, follows_gap: boo
     return is_new and next_has_numbers and not _is_note(rows, row, follows_gap=False)
 
 
-def totals_and_notes(rows: Rows, header: Header, body: Ints) -> tuple[list[int], list[int]]:
+def totals_and_notes(rows: RowProfile, header: Header, body: Ints) -> tuple[list[int], list[int]]:
     """The rows of totals and statistics, and the rows of notes."""
     totals = labelled_totals(rows, body)
     notes: list[int] = []
@@ -98,18 +98,18 @@ def totals_and_notes(rows: Rows, header: Header, body: Ints) -> tuple[list[int],
             notes.append(row)
     if len(header.names) > 2:
         lone = body[rows.fill[body] == 1][:MOST_EXAMINED].tolist()
-        notes += [row for row in lone if row not in tail and _is_interjection(rows, row)]
+        notes += [row for row in lone if row not in tail and _is_inline_comment(rows, row)]
     return sorted(totals), sorted(set(notes) - totals)
 
 
-def _is_sparse(rows: Rows, header: Header, row: int) -> bool:
+def _is_sparse(rows: RowProfile, header: Header, row: int) -> bool:
     first = next(iter(rows[row].values()))
     is_thin = len(rows[row]) <= max(1, len(header.names) // 2) and first.form != "date"
     is_marked = bool(_NOTE_START.match(first.text)) and first.form == "word"
     return is_thin or (is_marked and not _has_reading(rows, row))
 
 
-def _has_reading(rows: Rows, row: int) -> bool:
+def _has_reading(rows: RowProfile, row: int) -> bool:
     """Whether a row has a number or a fault in a numeric column, and not just after a "label:"."""
     first_place, first = next(iter(rows[row].items()))
     if first_place in rows.numeric and re.match(
@@ -126,7 +126,7 @@ def _has_reading(rows: Rows, row: int) -> bool:
     return False
 
 
-def _looks_like_name(rows: Rows, row: int) -> bool:
+def _looks_like_name(rows: RowProfile, row: int) -> bool:
     place, cell = next(iter(rows[row].items()))
     is_name = place not in rows.numeric and _is_usual(rows, row, place)
     return cell.form == "date" or (is_name and not _is_sentence(cell.text))
@@ -136,7 +136,7 @@ def _is_sentence(text: str) -> bool:
     return text.count(" ") >= 3 or sum(letter >= "\u2e80" for letter in text) >= 10
 
 
-def _is_note(rows: Rows, row: int, follows_gap: bool) -> bool:
+def _is_note(rows: RowProfile, row: int, follows_gap: bool) -> bool:
     if _has_reading(rows, row):
         return False
     if len(rows[row]) == 1 and all(_RULE.fullmatch(cell.text) for cell in rows[row].values()):
@@ -152,7 +152,7 @@ def _is_note(rows: Rows, row: int, follows_gap: bool) -> bool:
     return _is_sentence(cell.text) and not _is_usual(rows, row, place)
 
 
-def _is_usual(rows: Rows, row: int, place: int) -> bool:
+def _is_usual(rows: RowProfile, row: int, place: int) -> bool:
     """Whether a cell is like the texts that the sites have in its column."""
     text = rows[row][place].text
     sites = [rows[site] for site in rows.head if site != row and _has_reading(rows, site)]
@@ -163,7 +163,7 @@ def _is_usual(rows: Rows, row: int, place: int) -> bool:
     return len(text) <= 1.5 * max(map(len, others), default=0)
 
 
-def _is_interjection(rows: Rows, row: int) -> bool:
+def _is_inline_comment(rows: RowProfile, row: int) -> bool:
     """Whether a lone cell among the sites is a comment, or a heading merged across the table."""
     ((place, cell),) = rows[row].items()
     if cell.form != "word" or rows.reports_fault(row) or place > min(rows.numeric, default=0):

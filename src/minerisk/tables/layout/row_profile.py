@@ -1,4 +1,4 @@
-"""What a sheet's rows look like, for telling headers, sites and remarks apart."""
+"""What a sheet's rows look like, for telling headers, sites and notes apart."""
 
 import re
 from functools import cached_property
@@ -61,7 +61,7 @@ def _filled(column: pd.Series) -> Bools:
     return ~np.asarray(is_blank.fill_null(True), dtype=bool)
 
 
-class Rows:
+class RowProfile:
     def __init__(self, sheet: Sheet) -> None:
         self.sheet = sheet
         self.filled = np.array([_filled(column) for column in sheet.columns], ndmin=2, dtype=bool)

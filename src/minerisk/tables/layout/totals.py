@@ -9,16 +9,16 @@ from collections.abc import Callable
 
 import numpy as np
 
-from minerisk.tables.layout.row_profile import MOST_EXAMINED, Cell, Rows
+from minerisk.tables.layout.row_profile import MOST_EXAMINED, Cell, RowProfile
 from minerisk.tables.parsing.cells import read_number
 from minerisk.tables.parsing.normalisation import label_key
 from minerisk.utils.array_types import Floats, Ints
 
-_BEYOND_DOUBT = (
+_CERTAIN_LABELS = (
     *("subtotal", "sub-total", "grand total", "totals", "合计", "合 计", "总计", "小计", "共计"),
     *("总和", "平均值", "最大值", "最小值", "中位数", "标准差", "变异系数"),
 )
-_KEYS_BEYOND_DOUBT = frozenset(map(label_key, _BEYOND_DOUBT))
+_CERTAIN_KEYS = frozenset(map(label_key, _CERTAIN_LABELS))
 _STATISTICS: dict[str, Callable[[Floats], object]] = {
     r"total\D*|sum|summe|gesamt": np.sum,
     "mean|average|avg|平均数?|均值": np.mean,
@@ -31,9 +31,9 @@ _STATISTICS: dict[str, Callable[[Floats], object]] = {
 _FEWEST_NAMES = 8
 
 
-def labelled_totals(rows: Rows, body: Ints) -> set[int]:
+def labelled_totals(rows: RowProfile, body: Ints) -> set[int]:
     """The totals and subtotals anywhere in the table."""
-    words = (*_BEYOND_DOUBT, "total", "sum")
+    words = (*_CERTAIN_LABELS, "total", "sum")
     cases = (str.lower, str.upper, str.title, str.capitalize)
     spellings = {case(word) + end for word in words for case in cases for end in ("", ":", "：")}
     places = np.flatnonzero(rows.filled.any(axis=1))[:2].tolist()
@@ -41,16 +41,16 @@ def labelled_totals(rows: Rows, body: Ints) -> set[int]:
     return {row for row in found[-MOST_EXAMINED:] if is_total(rows, row, body)}
 
 
-def is_total(rows: Rows, row: int, body: Ints) -> bool:
+def is_total(rows: RowProfile, row: int, body: Ints) -> bool:
     cells = rows[row]
     words = [place for place, cell in cells.items() if cell.form == "word"]
     if not words:
-        could_be = row == body[-1] and len(body) > 5 and _dwarfs(rows, row, int(body[-2]))
+        could_be = row == body[-1] and len(body) > 5 and _exceeds(rows, row, int(body[-2]))
         return could_be and _share_agreeing(rows, row, body, np.sum, rounded=False) == 1
     place = words[0]
     if place not in list(cells)[:2]:
         return False
-    if _key(cells[place]) in _KEYS_BEYOND_DOUBT:
+    if _key(cells[place]) in _CERTAIN_KEYS:
         return True
     statistic = _statistic(cells[place])
     if statistic is None:
@@ -65,7 +65,7 @@ def is_total(rows: Rows, row: int, body: Ints) -> bool:
     return share >= 0.5 if statistic is np.sum else share == 1 and not _recurs(rows, row, place)
 
 
-def _dwarfs(rows: Rows, row: int, site: int) -> bool:
+def _exceeds(rows: RowProfile, row: int, site: int) -> bool:
     """A quick first test of a row of sums: its numbers are all larger than one site's."""
     shared = [place for place in rows[row] if place in rows[site]]
     sizes = [[abs(read_number(rows[r][place].text).value) for r in (row, site)] for place in shared]
@@ -82,20 +82,20 @@ def _statistic(cell: Cell) -> Callable[[Floats], object] | None:
 
 
 def _is_label(cell: Cell) -> bool:
-    return cell.form == "word" and (_key(cell) in _KEYS_BEYOND_DOUBT or bool(_statistic(cell)))
+    return cell.form == "word" and (_key(cell) in _CERTAIN_KEYS or bool(_statistic(cell)))
 
 
-def _stands_among_sites(rows: Rows, row: int) -> bool:
+def _stands_among_sites(rows: RowProfile, row: int) -> bool:
     """Whether neither an empty row nor another statistic sets a row apart."""
     beside = [rows[other] for other in (row - 1, row + 1) if other < len(rows.fill)]
     return bool(beside[0]) and not any(_is_label(c) for cells in beside for c in cells.values())
 
 
-def _recurs(rows: Rows, row: int, place: int) -> bool:
+def _recurs(rows: RowProfile, row: int, place: int) -> bool:
     return any(rows[other].get(place) == rows[row][place] for other in rows.head if other != row)
 
 
-def _names_sites(rows: Rows, place: int) -> bool:
+def _names_sites(rows: RowProfile, place: int) -> bool:
     """Whether a column holds serial numbers, dates, or a name of its own for each site."""
     cells = [rows[row][place] for row in rows.head if place in rows[row]]
     if place not in rows.numeric:
@@ -107,7 +107,7 @@ def _names_sites(rows: Rows, place: int) -> bool:
 
 
 def _share_agreeing(
-    rows: Rows, row: int, body: Ints, statistic: Callable[[Floats], object], rounded: bool
+    rows: RowProfile, row: int, body: Ints, statistic: Callable[[Floats], object], rounded: bool
 ) -> float:
     """The share of a row's numbers that are this statistic of the sites above it."""
     above = body[: np.searchsorted(body, row)]

@@ -70,12 +70,6 @@ def likeness(first: str, second: str) -> float:
     return max(SequenceMatcher(None, short, long).ratio(), 0.7 * starts)
 
 
-def column_letters(position: int) -> str:
-    """A spreadsheet's name for a column: 0 is A and 26 is AA."""
-    before, last = divmod(position, 26)
-    return (column_letters(before - 1) if before else "") + chr(ord("A") + last)
-
-
 def listed(items: Iterable[object], count: int, shown: int = 5) -> str:
     """The first few of ``count`` items, for a message."""
     first = [str(item) for _, item in zip(range(shown), items, strict=False)]
