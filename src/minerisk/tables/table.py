@@ -150,9 +150,9 @@ class Table:
         return self.notes_without(None)
 
     def notes_without(self, target: str | None) -> list[Message]:
-        """The notes on all but the grade column, which is read in its own way."""
+        """The notes on all but hidden columns and the grade's, which is read in its own way."""
         notes = list(self.layout_notes)
-        for header in (header for header in self.headers if header != target):
+        for header in (h for h in self.headers if h != target and h not in self.hidden_columns):
             quote = partial(self.quote, header)
             if self.kind(header) in ("number", "empty"):
                 notes += number_notes(self.numbers(header), self.unit(header), quote)

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -103,6 +104,11 @@ def test_each_kind_of_odd_cell_has_one_note_with_addresses(opened):
     assert "B5 '*'" in unknown
     assert "B8 'oops'" in unreadable
     assert table.columns[1].empty == 2
+
+
+def test_notes_do_not_quote_a_hidden_column(opened):
+    table = replace(opened("x,y\n1,2\n<3,>4\n"), hidden_columns=["y"])
+    assert ["'<3'" in str(note) for note in table.notes] == [True]
 
 
 def test_categories_take_their_commonest_spelling(opened):
