@@ -32,7 +32,7 @@ from minerisk.tables.parsing.normalisation import (
     listed,
     shortened,
 )
-from minerisk.tables.parsing.notes import ambiguity, label_notes, number_notes
+from minerisk.tables.parsing.notes import cell_note, label_notes, number_notes
 from minerisk.tables.parsing.units import split_unit
 from minerisk.utils.array_types import Ints
 
@@ -258,9 +258,8 @@ class Table:
 
     def refuse_ambiguous(self, column: str) -> None:
         if len(rows := self.numbers(column).rows("ambiguous")):
-            raise InputError(
-                "{table}: {cause}", table=self.name, cause=ambiguity(self.quote(column, rows))
-            )
+            cause = cell_note("ambiguous", self.quote(column, rows))
+            raise InputError("{table}: {cause}", table=self.name, cause=cause)
 
     def decimal_marks(self, column: str) -> dict[NumberFormat, str]:
         """The decimal mark in the column's cells like 1.234 and like 1,234, where it is settled."""

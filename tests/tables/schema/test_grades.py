@@ -13,13 +13,13 @@ def grades_of(cells, grades=None, aliases=None):
 
 def test_plain_numbers_ascend_and_2_is_2_point_0():
     found = grades_of(["10", "2", "2.0", 2.0, "", "-1", "２", "?"])
-    assert (found.labels, found.ordered) == (["-1", "2", "10"], True)
+    assert found.labels == ["-1", "2", "10"]
     assert found.codes.tolist() == [2, 1, 1, 1, -1, 0, 1, -1]
 
 
 @pytest.mark.parametrize("cells", [["I", "II", "V"], ["一级", "四级"], ["1", "2", "3+"]])
-def test_other_labels_have_no_order(cells):
-    assert not grades_of(cells).ordered
+def test_other_labels_are_sorted_as_text(cells):
+    assert grades_of(cells[::-1]).labels == cells
 
 
 def test_named_grades_keep_the_users_spelling_and_order():

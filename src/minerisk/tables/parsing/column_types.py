@@ -55,7 +55,6 @@ class Numbers:
 
         ``written`` is the unit of the cells that name none.
         """
-
         if wanted is None:
             return self.values.copy(), np.empty(0, dtype=np.intp)
         with np.errstate(over="ignore"):

@@ -1,6 +1,7 @@
 """What the user is told about cells that were not read just as they stand."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import Literal
 
 from minerisk.messages import Message, say
 from minerisk.tables.parsing.cells import CellStatus
@@ -11,7 +12,7 @@ Quote = Callable[[Ints], Message]
 """Names a column's cells at some positions: how many, their addresses and what they hold."""
 
 
-def status_note(status: CellStatus, cells: Message) -> Message:
+def cell_note(status: CellStatus | Literal["placeholder", "impossible"], cells: Message) -> Message:
     match status:
         case "unknown":
             return say("Marks for an unknown value were read as empty. {cells}", cells=cells)
@@ -29,53 +30,43 @@ def status_note(status: CellStatus, cells: Message) -> Message:
                 cells=cells,
             )
         case "ambiguous":
-            return ambiguity(cells)
+            return say(
+                "The mark in some numbers could be a decimal mark or a thousands separator. "
+                "{cells} Settle it with --decimal point or --decimal comma, or remove the "
+                "thousands separators.",
+                cells=cells,
+            )
+        case "placeholder":
+            return say(
+                "Numbers that look like codes for 'not measured' were read as empty. {cells}",
+                cells=cells,
+            )
+        case "impossible":
+            return say("Impossible values were read as empty. {cells}", cells=cells)
         case _:
             return say("Cells that are not numbers were read as empty. {cells}", cells=cells)
 
 
-def number_notes(numbers: Numbers, unit: str | None, quote: Quote) -> list[Message]:
-    notes = [status_note(status, quote(rows)) for status, rows in numbers.statuses.items()]
+def number_notes(numbers: Numbers, unit: str | None, quote: Quote) -> Iterator[Message]:
+    for status, rows in numbers.statuses.items():
+        yield cell_note(status, quote(rows))
     for own, rows in numbers.units.items():
-        notes.append(
-            say(
-                "Numbers written with the unit {unit} were read in that unit. {cells}",
-                unit=own,
-                cells=quote(rows),
-            )
+        yield say(
+            "Numbers written with the unit {unit} were read in that unit. {cells}",
+            unit=own,
+            cells=quote(rows),
         )
     if numbers.units and len(refused := numbers.in_unit(unit, unit)[1]):
-        notes.append(
-            say(
-                "Numbers whose unit does not convert to {unit} were read as empty. {cells}",
-                unit=unit,
-                cells=quote(refused),
-            )
+        yield say(
+            "Numbers whose unit does not convert to {unit} were read as empty. {cells}",
+            unit=unit,
+            cells=quote(refused),
         )
-    return notes
 
 
-def code_note(cells: Message) -> Message:
-    return say(
-        "Numbers that look like codes for 'not measured' were read as empty. {cells}", cells=cells
-    )
-
-
-def ambiguity(cells: Message) -> Message:
-    return say(
-        "The mark in some numbers could be a decimal mark or a thousands separator. {cells} "
-        "Settle it with --decimal point or --decimal comma, or remove the thousands separators.",
-        cells=cells,
-    )
-
-
-def label_notes(labels: Labels, quote: Quote) -> list[Message]:
-    notes = [status_note("unknown", quote(labels.unknown))] if len(labels.unknown) else []
+def label_notes(labels: Labels, quote: Quote) -> Iterator[Message]:
+    if len(labels.unknown):
+        yield cell_note("unknown", quote(labels.unknown))
     if len(labels.respelled):
-        notes.append(
-            say(
-                "Other spellings of a label were read as that label. {cells}",
-                cells=quote(labels.respelled),
-            )
-        )
-    return notes
+        cells = quote(labels.respelled)
+        yield say("Other spellings of a label were read as that label. {cells}", cells=cells)

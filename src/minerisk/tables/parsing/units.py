@@ -181,11 +181,6 @@ def same_unit(first: str, second: str) -> bool:
     return _key(known_unit(first) or first) == _key(known_unit(second) or second)
 
 
-def is_signed(unit: str | None) -> bool:
-    """Whether values in this unit are often below zero."""
-    return unit in ("°C", "°F")
-
-
 def powers_of_ten(unit: str) -> dict[str, float]:
     """The other units that differ from ``unit`` by a power of ten, and the size of each in it.
 

@@ -24,10 +24,9 @@ _MOST_SPELLINGS = 50 * MAX_GRADES
 @dataclass
 class Grades:
     labels: list[str]
-    """Safest first, if ``ordered``."""
+    """Safest first if they were named. Otherwise sorted, which says nothing of their danger."""
     codes: Ints
     """Each row's place in ``labels``; -1 where it has no grade."""
-    ordered: bool
     notes: list[Message]
     """They take the place of the table's own: see ``Table.notes_without``."""
 
@@ -38,7 +37,7 @@ def read_grades(
     grades: Sequence[str] | None = None,
     aliases: Mapping[str, str] | None = None,
 ) -> Grades:
-    """Read the grade column. Without ``grades``, only plain numbers have an order."""
+    """Read the grade column. ``aliases`` maps other spellings to their grades."""
     header = table.find(target)
     spellings = len(distinct(table.cells[header])[1])
     if spellings > _MOST_SPELLINGS:
@@ -59,15 +58,13 @@ def read_grades(
         _refuse_unnamed(table, header, found, named)
     elif len(found.labels) > MAX_GRADES:
         raise _too_many(table, header)
-    notes = label_notes(found, partial(table.quote, header))
-    if named:
-        return Grades(named, found.codes, True, notes)
+    notes = list(label_notes(found, partial(table.quote, header)))
     numbers = [_plain_number(label) for label in found.labels]
-    if any(map(math.isnan, numbers)):
-        return Grades(found.labels, found.codes, False, notes)
+    if named or any(map(math.isnan, numbers)):
+        return Grades(named or found.labels, found.codes, notes)
     order = np.argsort(numbers)
     codes = np.append(np.argsort(order), -1)[found.codes]
-    return Grades([found.labels[place] for place in order], codes, True, notes)
+    return Grades([found.labels[place] for place in order], codes, notes)
 
 
 def _plain_number(label: str) -> float:

@@ -14,8 +14,8 @@ from minerisk.messages import Message, say
 from minerisk.tables.parsing.cells import CellStatus, cell_text, read_number
 from minerisk.tables.parsing.column_types import Labels, Numbers, distinct, read_labels
 from minerisk.tables.parsing.normalisation import label_key, spellings_of
-from minerisk.tables.parsing.notes import code_note, label_notes, number_notes
-from minerisk.tables.parsing.units import convertible, is_signed, same_unit
+from minerisk.tables.parsing.notes import cell_note, label_notes, number_notes
+from minerisk.tables.parsing.units import convertible, same_unit
 from minerisk.tables.schema.factors import Factor
 from minerisk.tables.schema.header_matching import match_headers
 from minerisk.tables.table import Table
@@ -178,7 +178,7 @@ class _FactorReader:
         codes, reference = np.array(list(self.factor.codes.values())), self.past
         if reference is None or len(codes):
             reference = codes if len(codes) else np.where(suspect, numbers.values, values)
-        signed = is_signed(self.factor.unit or self.unit) or (self.factor.lowest or 0) < 0
+        signed = (self.factor.unit or self.unit) in ("°C", "°F") or -math.inf < self.lowest < 0
         found = is_code(values, reference, written=numbers.values, signed=signed)
         suspect &= self.kinds <= _KINDS.index("approximate")  # ">999" is a reading.
         return suspect & (found | impossible) & ~np.isin(values, codes)
@@ -213,14 +213,13 @@ class _FactorReader:
 
     def notes(self) -> list[Message]:
         quote = partial(self.table.quote, self.header)
-        notes = label_notes(self.labels, quote) if self.labels else []
+        notes = list(label_notes(self.labels, quote)) if self.labels else []
         if not self.labels and not self.factor.codes:
             notes += number_notes(self.table.numbers(self.header), self.factor.unit, quote)
             notes += self._unit_notes()
-        if len(rows := self.rows("placeholder")):
-            notes.append(code_note(quote(rows)))
-        if len(rows := self.rows("impossible")):
-            notes.append(say("Impossible values were read as empty. {cells}", cells=quote(rows)))
+        for kind in ("placeholder", "impossible"):
+            if len(rows := self.rows(kind)):
+                notes.append(cell_note(kind, quote(rows)))
         return [note for note in notes if note not in self.table.notes]
 
     def _unit_notes(self) -> Iterator[Message]:

@@ -15,6 +15,7 @@ from minerisk.messages import InputError, Message, say, verbatim
 from minerisk.tables.parsing.normalisation import header_key, label_key
 from minerisk.tables.schema.factors import Factor
 from minerisk.tables.size_limits import MAX_COLUMNS, MAX_GRADES
+from minerisk.utils.files import read_errors_explained
 
 BUILT_IN = ("goaf", "gas")
 FORMAT = 1
@@ -188,7 +189,7 @@ def preset_text(name_or_path: str | PathLike[str]) -> str:
     if isinstance(name_or_path, str) and (name := name_or_path.casefold()) in BUILT_IN:
         return (files("minerisk.workflow.presets") / f"{name}.toml").read_text(encoding="utf-8")
     path = Path(name_or_path)
-    try:
+    with read_errors_explained(path):
         if not path.is_file():
             raise InputError(
                 "There is no preset '{name}'. Give {known} or the path of a TOML file.",
@@ -197,10 +198,7 @@ def preset_text(name_or_path: str | PathLike[str]) -> str:
             )
         if path.stat().st_size > MAX_PRESET_BYTES:
             raise InputError("{name} is larger than a preset's limit of 1 MB.", name=path)
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError("The preset {name} must be saved as UTF-8 text.", name=path) from error
-    except OSError as error:
-        raise InputError(
-            "Cannot read {name}: {cause}.", name=path, cause=error.strerror or error
-        ) from error
+        try:
+            return path.read_text(encoding="utf-8-sig")
+        except UnicodeDecodeError as error:
+            raise InputError("The preset {name} must be saved as UTF-8 text.", name=path) from error
