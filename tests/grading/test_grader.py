@@ -205,7 +205,7 @@ def test_a_site_is_not_cleared_when_the_reading_that_matters_is_missing():
 
 
 def test_similar_cases_are_named_by_their_index(grader, X, past_sites):
-    nearest = grader.assess(X.iloc[[40]], similar=3).similar_cases.iloc[0].split("; ")
+    nearest = grader.assess(X.iloc[[40]], similar=3).similar_cases.iloc[0].split(" | ")
     assert (len(nearest), nearest[0]) == (3, f"row 40: grade {past_sites.risk[40]}")
 
 

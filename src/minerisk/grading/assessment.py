@@ -19,6 +19,7 @@ from minerisk.grading.output_columns import (
     FLAGS,
     LIKELY,
     REASONS,
+    SEPARATOR,
     SIMILAR,
     probability_column,
 )
@@ -28,7 +29,6 @@ from minerisk.utils.array_types import Floats, Ints
 from minerisk.utils.parallel import pool_on_all_cores
 
 CHUNK_ROWS = 10_000
-SEPARATOR = "; "
 _Finding = TypeVar("_Finding", Flag, Reason)
 
 

@@ -3,6 +3,8 @@
 LIKELY, ACTION = "likely_grade", "action_grade"
 FLAGS, REASONS, SIMILAR, CAUTIONS = "flags", "reasons", "similar_cases", "cautions"
 SENTENCE_COLUMNS = (FLAGS, REASONS, SIMILAR, CAUTIONS)
+SEPARATOR = " | "
+"""Between the sentences in one cell. In many countries, Excel would split a CSV at semicolons."""
 PROBABILITY_PREFIX = "p_"
 
 

@@ -8,6 +8,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from minerisk.grading import output_columns
+from minerisk.grading.output_columns import SEPARATOR
 from minerisk.messages import Message, catalogue, say
 from minerisk.report import excerpts, figures, palette
 from minerisk.workflow.results.verdict import percent
@@ -34,6 +35,7 @@ def environment(lang: str, *packages: str) -> Environment:
     )
     templates.globals.update(
         say=say,
+        separator=SEPARATOR,
         lang=lang,
         html_lang=_HTML_LANGUAGES.get(lang, lang),
         columns=output_columns,

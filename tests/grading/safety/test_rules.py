@@ -46,7 +46,7 @@ def assert_flagged_and_no_lower_than_empty(grader, new, column, values):
     assert doubtful["flags"].str.contains(column).all()
     assert (doubtful.action_grade >= empty.action_grade).all()
     assert (doubtful.action_grade > doubtful.likely_grade).any()
-    assert not doubtful.reasons.str.contains(rf"{column} = [^;]* lowers").any()
+    assert not doubtful.reasons.str.contains(rf"{column} = [^|]* lowers").any()
 
 
 @pytest.mark.parametrize("column", ["depth", "stress", "elevation"])

@@ -132,9 +132,7 @@ def _write(
 def _without_semicolons(frame: pd.DataFrame) -> pd.DataFrame:
     """In some countries Excel splits at semicolons, whatever the quotes. Our flags stay whole."""
     ours = {name: frame[name].astype("str") for name in SENTENCE_COLUMNS if name in frame}
-    return frame.assign(
-        **{name: text.str.replace("; ", " | ").str.replace(";", ",") for name, text in ours.items()}
-    )
+    return frame.assign(**{name: text.str.replace(";", ",") for name, text in ours.items()})
 
 
 def write_delimited(file: BinaryIO, frame: pd.DataFrame, delimiter: str) -> None:

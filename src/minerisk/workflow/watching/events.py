@@ -8,7 +8,14 @@ from itertools import pairwise
 from os import PathLike
 from typing import Any
 
-from minerisk.grading.output_columns import ACTION, CAUTIONS, FLAGS, LIKELY, probability_column
+from minerisk.grading.output_columns import (
+    ACTION,
+    CAUTIONS,
+    FLAGS,
+    LIKELY,
+    SEPARATOR,
+    probability_column,
+)
 from minerisk.messages import InputError, Message, catalogue, say
 from minerisk.tables.log_reader import LogReader
 from minerisk.tables.parsing.normalisation import label_key
@@ -162,7 +169,7 @@ class _Events:
 
     def _add_flags(self, event: Event, *flags: Message | None) -> None:
         texts = [flag.render(self._lang) for flag in flags if flag]
-        event[FLAGS] = "; ".join(filter(None, [*texts, event[FLAGS]]))
+        event[FLAGS] = SEPARATOR.join(filter(None, [*texts, event[FLAGS]]))
 
     def _with_alarm(self, event: Event, status: Status, fault: bool) -> Event:
         grades, (hazard, any_fault) = self._grades, status.worst
