@@ -11,13 +11,20 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
+from scipy.special import expit, ndtr
 from sklearn.naive_bayes import GaussianNB
 
 import minerisk
-from minerisk.evaluation.intervals import SIGNIFICANCE, lead_p_values, promise_statuses
+from minerisk.evaluation.intervals import (
+    SIGNIFICANCE,
+    by_site,
+    lead_p_values,
+    overlap_factor,
+    promise_statuses,
+)
 from minerisk.evaluation.validation import Sites, outer_splits, paper_splits
 from minerisk.grading import conformal
+from minerisk.grading.skill import skill_level
 
 Rows = Iterator[list[str]]
 
@@ -143,7 +150,7 @@ def check(tables: int = 500) -> Rows:
         yield [f"{past:,}", name, *percents(false, np.array(sound) == "holds", true)]
 
 
-def compare(tables: int = 500) -> Rows:
+def compare(tables: int = 1000) -> Rows:
     """Nine nearest-centroid classifiers each see the same 3 factors through their own noise."""
     yield [
         "Simulated source",
@@ -153,6 +160,7 @@ def compare(tables: int = 500) -> Rows:
     ]
     for name, count, size, signal in [
         ("200 rows", 200, 1, 1.0),
+        ("200 rows, weak signal", 200, 1, 0.55),
         ("120 rows, no signal", 120, 1, 0.0),
         ("100 groups of 4 rows", 100, 4, 1.0),
     ]:
@@ -163,14 +171,12 @@ def compare(tables: int = 500) -> Rows:
             splits = paper_splits(sites, 1, 3, 1, 0) if protocol else outer_splits(sites, 0)
             rows = np.concatenate([test for _, test in splits])
             for _ in range(tables):
-                X = 0.8 * correlated(rng, members, 0.9, 1, 3) + 0.6 * correlated(
-                    rng, members, 0.9, 9, 3
-                )
-                X += signal * y[:, None, None]
-                hits = y[rows] == np.vstack([nearest_centroid(X, y, *split) for split in splits]).T
-                false.append(trailing(hits, rows, members).any())
-                hits[0] = (rng.random(count) < 0.5)[members[rows]]
-                found.append(trailing(hits, rows, members)[0])
+                shared, own = (correlated(rng, members, 0.9, methods, 3) for methods in (1, 9))
+                X = 0.8 * shared + 0.6 * own + signal * y[:, None, None]
+                chances = np.vstack([nearest_centroid(X, y, *split) for split in splits]).T
+                false.append(trailing(chances, y, rows, members, len(splits)).any())
+                chances[0] = rng.random(count)[members[rows]]
+                found.append(trailing(chances, y, rows, members, len(splits))[0])
             splitting = "One split, 2:1" if protocol else "5 folds"
             yield [name, splitting, *percents(false), *(percents(found) if signal else ["-"])]
 
@@ -178,13 +184,19 @@ def compare(tables: int = 500) -> Rows:
 def nearest_centroid(
     X: np.ndarray, y: np.ndarray, train: np.ndarray, test: np.ndarray
 ) -> np.ndarray:
-    """Test rows x methods, from rows x methods x factors."""
+    """The chance of a hazard for test rows x methods, from rows x methods x factors."""
     safe, hazardous = (np.square(X[test] - X[train][y[train] == k].mean(axis=0)) for k in (0, 1))
-    return hazardous.sum(axis=2) < safe.sum(axis=2)
+    return expit((safe - hazardous).sum(axis=2) / 2)
 
 
-def trailing(hits: np.ndarray, rows: np.ndarray, members: np.ndarray) -> np.ndarray:
-    return lead_p_values(hits, rows, members, hits.sum(axis=1).argmax()) < SIGNIFICANCE
+def trailing(
+    chances: np.ndarray, y: np.ndarray, rows: np.ndarray, members: np.ndarray, splits: int
+) -> np.ndarray:
+    hits = (chances > 0.5) == y[rows]
+    best = hits.sum(axis=1).argmax()
+    errors, sites = by_site(np.square(chances[best] - y[rows]), rows)
+    overlap = overlap_factor(splits, skill_level(errors, np.full(len(sites), 0.25), members[sites]))
+    return lead_p_values(hits, rows, members, best, overlap) < SIGNIFICANCE
 
 
 def main() -> None:
