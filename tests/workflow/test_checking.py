@@ -67,3 +67,17 @@ def test_repeated_surveys_of_one_site_count_as_one_group(model, sites):
     named = surveys.assign(Site=[f"S{site}" for site in surveys.index])
     found, naive = (minerisk.check(model, table).accuracy for table in (named, sites(200, seed=2)))
     assert found.high - found.low > 2 * (naive.high - naive.low)
+
+
+def test_a_column_of_two_mines_does_not_make_two_sites(model, sites):
+    later = sites(200, seed=2)
+    mines = later.assign(Mine=["North", "South"] * 100)
+    assert minerisk.check(model, mines).accuracy == minerisk.check(model, later).accuracy
+
+
+def test_in_a_sequence_only_exact_copies_of_past_rows_are_left_out(sites):
+    past = sites(120)
+    model = minerisk.train(past, "risk", grades="ascending", method="lssvm", time_ordered=True)
+    later = past.copy()
+    later.loc[20:, "strength (MPa)"] += 0.02
+    assert minerisk.check(model, later).seen_before == 20

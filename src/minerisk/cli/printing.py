@@ -102,9 +102,9 @@ def print_training(out: Console, summary: TrainSummary) -> None:
     out.lines(summary.validation)
     if summary.tuning:
         out.lines(say("Tuned parameters: {parameters}", parameters=_parameters(summary.tuning)))
+    if summary.pooled_scores:
+        _scores(out, summary.pooled_scores, summary.grade_counts, summary.promises)
     if summary.scores:
-        if not summary.few_groups or summary.few_groups.pooled:
-            _scores(out, summary.scores, summary.grade_counts, summary.promises)
         out.heading(say("Factor importance: the rise in held-out RPS when a factor is shuffled"))
         leading = list(summary.importance.items())[:_MOST_FACTORS]
         out.table([say("Factor"), "RPS"], ([name, f"{rise:+.4f}"] for name, rise in leading))

@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 
 from minerisk.audit.near_duplicates import join, near_duplicate_groups, near_past_cases
-from minerisk.audit.roles import find_roles, name_codes
+from minerisk.audit.repeated_surveys import find_surveys
+from minerisk.audit.roles import find_roles
 from minerisk.evaluation.intervals import promise_statuses
 from minerisk.evaluation.metrics import HeldOutPredictions, score
 from minerisk.evaluation.results import PromiseStatus, Scores
 from minerisk.grading.conformal import Promise
 from minerisk.messages import InputError, Message, say
-from minerisk.splitting import codes, dependence_groups, identical_rows, repeats_by_chance
+from minerisk.splitting import dependence_groups, identical_rows, repeats_by_chance
 from minerisk.tables.reader import open_table
 from minerisk.tables.table import ReadOptions, Source, Table
 from minerisk.utils.array_types import Bools, Floats, Ints
@@ -117,15 +118,15 @@ def _clusters(graded: Graded, target: str, rows: Ints) -> Ints:
     """A number for each of the rows, shared by those that are not independent evidence."""
     table, training, sites = graded.table, graded.model.training, graded.sites[rows]
     roles = find_roles(table, taken=[*graded.inputs, target])
-    names = name_codes(table, roles.site)[rows]
-    named = codes(np.where(names < 0, -1 - np.arange(len(rows)), names))
-    # A few names that each cover many rows are mines or sensors, not surveys of one site.
-    surveyed = len(rows) ** 0.5 <= named.max() + 1 < len(rows)
-    if training.time_ordered and not surveyed:
+    free = [header for header in table.headers if header not in (*graded.inputs, target)]
+    surveys = find_surveys(table, graded.matched.values.iloc[rows], roles.site, free, free)
+    clusters = surveys.sites if surveys else np.arange(len(rows))
+    if training.time_ordered:
         times = roles.times(table)
         order = np.arange(len(rows)) if times is None else np.argsort(times[rows], kind="stable")
-        return dependence_groups(sites, None, time_ordered=True)[np.argsort(order)]
-    clusters = named if surveyed else np.arange(len(rows))
+        stretches = dependence_groups(sites, None, time_ordered=True)[np.argsort(order)]
+        # Joining the two would leave one cluster, so the one with fewer is taken.
+        return clusters if clusters.max() < stretches.max() else stretches
     if not repeats_by_chance(sites):
         clusters = join(clusters, near_duplicate_groups(pd.DataFrame(sites), identical_rows(sites)))
     group = next((c.name for c in training.columns if c.role == "group"), None)

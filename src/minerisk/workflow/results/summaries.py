@@ -105,6 +105,11 @@ class ValidatedSummary(TableSummary):
     """How often it is right, what it misses, what caution costs, and whether to trust it."""
 
     @property
+    def pooled_scores(self) -> Scores | None:
+        """The scores to show: none if only each group's own mean anything."""
+        return None if self.few_groups and not self.few_groups.pooled else self.scores
+
+    @property
     def trust(self) -> Trust:
         return trust(self.scores, self.findings, self.few_groups)
 
