@@ -9,7 +9,7 @@ from typing import Any
 
 from minerisk.messages import InputError, Progress, catalogue
 from minerisk.tables.reader import open_table
-from minerisk.tables.table import ReadOptions, Source
+from minerisk.tables.table import Source
 from minerisk.utils.files import atomic_write, check_output
 from minerisk.workflow.inputs.options import TableOptions
 from minerisk.workflow.model import Model
@@ -99,19 +99,8 @@ def train(
     check_report([source, preset], report, lang, force, output)
     if output:
         check_output(output, is_model_file, force, [source, preset])
-    options = TableOptions(
-        target=target,
-        grades=grades,
-        ignore=ignore,
-        keep=keep,
-        group=group,
-        time_ordered=time_ordered,
-        preset=preset,
-        sheet=sheet,
-        encoding=encoding,
-        decimal=decimal,
-    )
-    table = open_table(source, ReadOptions(sheet, encoding, decimal))
+    options = TableOptions.among(locals())
+    table = open_table(source, options.reading)
     # Imported only now, so that a table past a limit is refused without waiting for scikit-learn.
     from minerisk.workflow import training
 

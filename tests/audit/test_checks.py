@@ -28,7 +28,7 @@ def log(rows=300):
     return table.assign(grade=rng.integers(0, 2, rows))
 
 
-def study(table, **options):
+def load(table, **options):
     return load_training_data(
         table, TableOptions(target="grade", **{"grades": "ascending"} | options)
     )
@@ -68,7 +68,7 @@ def words(*choices):
     ],
 )
 def test_a_column_about_the_record_is_carried(header, values, why):
-    summary = study(sites().assign(**{header: values})).summary
+    summary = load(sites().assign(**{header: values})).summary
     assert summary.features == INPUTS
     assert summary.columns[-1].role in ("carried", "site", "time")
     assert why in str(summary.columns[-1].why)
@@ -94,17 +94,17 @@ def test_a_column_about_the_record_is_carried(header, values, why):
     ],
 )
 def test_a_measurement_with_a_misleading_header_is_an_input(header, values):
-    assert header in study(sites().assign(**{header: values})).summary.features
+    assert header in load(sites().assign(**{header: values})).summary.features
 
 
 def test_an_earlier_grading_is_no_input():
     table = sites().assign(likely_grade=lambda t: t.grade, action_grade=2, p_0=RNG.random(ROWS))
-    assert study(table).summary.features == INPUTS
+    assert load(table).summary.features == INPUTS
 
 
 def test_ignore_and_keep_take_text_with_commas_and_headers_with_commas():
     table = sites().assign(**{"qc,cs": RNG.random(ROWS), "No": range(ROWS)})
-    features = study(table, ignore="DEPTH,qc,cs，dip", keep=["No"]).summary.features
+    features = load(table, ignore="DEPTH,qc,cs，dip", keep=["No"]).summary.features
     assert features == ["span", "stress", "strength", "No"]
 
 
@@ -120,7 +120,7 @@ def test_ignore_and_keep_take_text_with_commas_and_headers_with_commas():
 )
 def test_options_that_cannot_be_met_are_refused(options, cause):
     with pytest.raises(InputError, match=cause):
-        study(sites(), **options)
+        load(sites(), **options)
 
 
 @pytest.mark.parametrize(
@@ -136,12 +136,12 @@ def test_options_that_cannot_be_met_are_refused(options, cause):
 def test_a_deciding_column_stops_training_until_it_is_settled(outcome):
     table = sites().assign(damage=lambda t: outcome(t.grade.to_numpy()))
     with pytest.raises(InputError, match=r"'damage' decides.*--ignore.*--keep"):
-        study(table)
+        load(table)
     assert [f.severity for f in inspect(table, "grade").findings if "damage" in str(f.message)] == [
         "stop"
     ]
-    assert "damage" not in study(table, ignore="damage").X
-    assert "damage" in study(table, keep="damage").X
+    assert "damage" not in load(table, ignore="damage").X
+    assert "damage" in load(table, keep="damage").X
 
 
 def test_neither_luck_nor_a_rare_grade_makes_a_deciding_column():
@@ -156,7 +156,7 @@ def test_duplicates_and_near_duplicates_are_kept_in_one_fold():
     table = sites()
     near = table.iloc[10:20].copy()
     near[INPUTS] *= 1.001
-    found = study(pd.concat([table, table.iloc[:5], near]))
+    found = load(pd.concat([table, table.iloc[:5], near]))
     assert found.summary.rows == 105
     assert "(2, 92)" in said(found.summary, "duplicates")
     assert "(12, 97)" in said(found.summary, "near-duplicates")
@@ -169,7 +169,7 @@ def test_conflicting_grades_and_wild_values_are_listed_by_row():
     table = sites()
     table.loc[40] = [*table.loc[3, INPUTS], (table.grade[3] + 1) % 3]
     table.loc[7, "span"], table.loc[8, "dip"] = 5230, -7310
-    summary = study(table).summary
+    summary = load(table).summary
     assert summary.rows == ROWS
     assert "(5, 42)" in said(summary, "conflicting grades")
     assert "B9 '5230'" in said(summary, "wild values")
@@ -178,13 +178,13 @@ def test_conflicting_grades_and_wild_values_are_listed_by_row():
 
 def test_a_long_tail_is_not_wild():
     table = sites().assign(energy=np.random.default_rng(0).lognormal(8, 2, ROWS))
-    assert not said(study(table).summary, "wild values")
+    assert not said(load(table).summary, "wild values")
 
 
 def test_stated_groups_are_joined_by_duplicates_and_blanks_stand_alone():
     table = sites().assign(Mine=[f"M{n // 3}" for n in range(ROWS - 2)] + [None, None])
     table.loc[3, INPUTS] = table.loc[0, INPUTS]
-    found = study(table, group="mine")
+    found = load(table, group="mine")
     assert found.groups[:9].tolist() == [0] * 6 + [1] * 3
     assert len(set(found.groups[-3:])) == 3
     assert found.summary.columns[-1].role == "group"
@@ -192,7 +192,7 @@ def test_stated_groups_are_joined_by_duplicates_and_blanks_stand_alone():
 
 def test_duplicates_do_not_merge_every_stated_group():
     table = (sites()[["depth", "span", "grade"]] // [30, 30, 1]).assign(Mine=words(*"ABCDE"))
-    found = study(table, group="Mine")
+    found = load(table, group="Mine")
     assert found.groups.tolist() == [n % 5 for n in range(ROWS)]
     assert said(found.summary, "linked groups")
 
@@ -200,7 +200,7 @@ def test_duplicates_do_not_merge_every_stated_group():
 def test_rows_without_a_grade_are_left_out_and_counted():
     table = sites().astype({"grade": float})
     table.loc[[4, 6], "grade"] = np.nan
-    found = study(table)
+    found = load(table)
     assert found.X.index.tolist() == [n for n in range(ROWS) if n not in (4, 6)]
     assert found.y.tolist() == table.grade.dropna().tolist()
     assert "no grade: 2. Rows: 6, 8" in said(found.summary, "no grade")
@@ -209,9 +209,9 @@ def test_rows_without_a_grade_are_left_out_and_counted():
 def test_words_need_an_order_and_named_grades_need_no_rows():
     table = sites().assign(grade=lambda t: np.array(["I", "II", "III"])[t.grade])
     with pytest.raises(InputError, match=r"unknown: I, II, III.*--grades"):
-        study(table, grades=None)
+        load(table, grades=None)
     assert not inspect(table, "grade").ordered
-    found = study(table, grades="IV,III,II,I")
+    found = load(table, grades="IV,III,II,I")
     assert found.y.tolist() == (3 - sites().grade).tolist()
     assert found.grades == ["IV", "III", "II", "I"]
     assert "No row has grade IV" in said(found.summary, "rare grade")
@@ -220,7 +220,7 @@ def test_words_need_an_order_and_named_grades_need_no_rows():
 @pytest.mark.parametrize("grade", [1, np.nan])
 def test_fewer_than_two_grades_stop_training_but_not_inspection(grade):
     with pytest.raises(InputError, match="at least two grades"):
-        study(sites().assign(grade=grade))
+        load(sites().assign(grade=grade))
     assert inspect(sites().assign(grade=grade), "grade").features == INPUTS
 
 
@@ -231,11 +231,11 @@ def test_inspection_needs_no_target():
 
 
 def test_a_log_is_a_sequence_but_sorted_cases_are_not():
-    found = study(log())
+    found = load(log())
     assert found.time_ordered
     assert found.groups is None
-    assert not study(sites().sort_values("depth")).time_ordered
-    assert not study(log().assign(grade=np.arange(300) // 100), keep="a,b,c").time_ordered
+    assert not load(sites().sort_values("depth")).time_ordered
+    assert not load(log().assign(grade=np.arange(300) // 100), keep="a,b,c").time_ordered
 
 
 @pytest.mark.parametrize(
@@ -253,7 +253,7 @@ def test_a_log_is_a_sequence_but_sorted_cases_are_not():
 def test_a_sequence_is_put_in_the_order_of_its_dates(written):
     table = log().assign(**written(pd.date_range("2024-01-25", periods=300, freq="90min")))
     for saved in (table, table[::-1], table.sample(frac=1, random_state=0)):
-        found = study(saved)
+        found = load(saved)
         assert found.time_ordered
         assert found.X.a.tolist() == table.a.tolist()
         assert found.y.tolist() == table.grade.tolist()
@@ -263,12 +263,12 @@ def test_a_sequence_is_put_in_the_order_of_its_dates(written):
 def test_a_clock_that_passes_midnight_gives_only_the_direction():
     clock = pd.date_range("2024-01-01 22:00", periods=300, freq="1min").strftime("%H:%M:%S")
     table = log().assign(Time=clock)
-    assert study(table).X.a.tolist() == study(table[::-1]).X.a.tolist() == table.a.tolist()
+    assert load(table).X.a.tolist() == load(table[::-1]).X.a.tolist() == table.a.tolist()
 
 
 def test_dates_that_read_two_ways_are_not_guessed():
     table = sites().assign(Date=words("03/04/2024", "02/05/2024", "04/01/2024"))
-    found = study(table, time_ordered=True)
+    found = load(table, time_ordered=True)
     assert found.X.index.tolist() == list(range(ROWS))
     assert "cannot be put in order" in said(found.summary, "time order")
 
@@ -314,35 +314,35 @@ def test_rescaled_rows_stop_training_unless_they_are_vouched_for(scale, rows):
     table = sites()
     table.loc[rows, INPUTS] = scale(table[INPUTS]).loc[rows]
     with pytest.raises(InputError, match=rf"others are not: {len(rows)}\. Rows: 6\b"):
-        study(table)
-    assert study(table, keep=INPUTS).summary.rows == ROWS
+        load(table)
+    assert load(table, keep=INPUTS).summary.rows == ROWS
 
 
 def test_a_wholly_scaled_table_and_rows_of_zeros_are_not_rescaled_rows():
     table = sites()
     table.loc[:3, INPUTS] = 0
-    assert not said(study(table).summary, "rescaled rows")
-    assert not said(study(sites() / [*[90] * 5, 1]).summary, "rescaled rows")
+    assert not said(load(table).summary, "rescaled rows")
+    assert not said(load(sites() / [*[90] * 5, 1]).summary, "rescaled rows")
 
 
 def test_codes_for_not_measured_are_empty_throughout_the_audit():
     coded, emptied = sites(), sites()
     coded.loc[:9, "span"], emptied.loc[:9, "span"] = -999, np.nan
-    found, expected = study(coded).summary, study(emptied).summary
+    found, expected = load(coded).summary, load(emptied).summary
     assert found.columns[1].empty == 10
     assert (found.structure, found.findings) == (expected.structure, expected.findings)
 
 
 def test_a_column_with_too_many_categories_names_the_limit():
     table = sites(3300).assign(zone=[f"zone {n % 1100}" for n in range(3300)])
-    summary = study(table).summary
+    summary = load(table).summary
     assert "1,100 different values, more than the limit of 1,000" in str(summary.columns[-1].why)
 
 
 def test_a_time_split_over_columns_is_one_time_and_no_inputs():
     moments = pd.date_range("2022-01-31 07:02:53", periods=ROWS, freq="4001s")
     parts = ["year", "month", "day", "hour", "minute", "second"]
-    found = study(sites().assign(**{part: getattr(moments, part) for part in parts}))
+    found = load(sites().assign(**{part: getattr(moments, part) for part in parts}))
     assert found.summary.features == INPUTS
     assert [column.name for column in found.summary.columns if column.role == "time"] == parts
     assert found.times.tolist() == moments.to_pydatetime().tolist()

@@ -9,17 +9,20 @@ from scipy.stats import spearmanr
 from minerisk.audit.findings import Finding, note, stop, warning
 from minerisk.audit.near_duplicates import join, near_duplicate_groups
 from minerisk.audit.rescaled_rows import rescaled_rows
-from minerisk.audit.statistics import rows_of_each_grade, share_decided, wild
+from minerisk.audit.statistics import outliers, rows_of_each_grade, share_decided
 from minerisk.messages import say
 from minerisk.splitting import identical_rows
+from minerisk.tables.export.blank_workbook import possible_values
 from minerisk.tables.parsing.normalisation import listed
+from minerisk.tables.schema.factors import Factor
+from minerisk.tables.schema.matching import Matched
 from minerisk.tables.table import Table
 from minerisk.utils.array_types import Bools, Ints
 
 _RARE = 5
 _SETS_SHOWN = 10
 _LARGEST_SHARE = 0.5
-"""Joining twins to the user's groups may not put more of the rows than this in one group."""
+"""Joining duplicates to the user's groups may not put more of the rows than this in one group."""
 
 
 def audit_grades(counts: Mapping[str, int]) -> Iterator[Finding]:
@@ -43,6 +46,32 @@ def audit_grades(counts: Mapping[str, int]) -> Iterator[Finding]:
                 count=count,
             )
             yield warning("rare grade", message)
+
+
+def audit_preset_cells(
+    table: Table, matched: Matched, factors: list[Factor], graded: Ints
+) -> Iterator[Finding]:
+    """Impossible values and unlisted words in the ``graded`` rows."""
+    impossible, unlisted = [c for c in matched.odd if c.kind == "impossible"], matched.unlisted
+    for factor in factors:
+        header = matched.headers[factor.name]
+        rows = np.array([c.row for c in impossible if c.factor == factor.name], dtype=np.intp)
+        if len(rows := rows[np.isin(rows, graded)]):
+            message = say(
+                "Some values are impossible. {cells} Possible values: {possible}. Correct the "
+                "cells or empty them.",
+                cells=table.quote(header, rows),
+                possible=possible_values(factor),
+            )
+            yield stop("impossible values", message)
+        if factor.name in unlisted and len(rows := np.intersect1d(unlisted[factor.name], graded)):
+            message = say(
+                "Some words are not in the preset. {cells} Its words are: {words}. Correct the "
+                "cells or empty them.",
+                cells=table.quote(header, rows),
+                words=", ".join(factor.codes or factor.categories),
+            )
+            yield stop("unlisted words", message)
 
 
 def audit_numbering(X: pd.DataFrame, y: Ints, signs: Mapping[str, int]) -> Iterator[Finding]:
@@ -80,7 +109,7 @@ def audit_values(
             message = say("'{column}' is {share} empty.", column=header, share=f"{empty:.0%}")
             yield note("mostly empty", message)
         if pd.api.types.is_float_dtype(X[factor]):
-            rows = np.sort(X.index[wild(X[factor].to_numpy())])
+            rows = np.sort(X.index[outliers(X[factor].to_numpy())])
             if len(rows):
                 message = say(
                     "Values far from the rest were kept; check them for typing slips. {cells}",
@@ -137,8 +166,8 @@ def audit_duplicates(
     if stated is None:
         return near, findings
     allowed = max(_LARGEST_SHARE * len(y), np.bincount(stated).max())
-    for twins in (near, identical):
-        if np.bincount(groups := join(stated, twins)).max() <= allowed:
+    for duplicates in (near, identical):
+        if np.bincount(groups := join(stated, duplicates)).max() <= allowed:
             break
     else:
         groups = stated

@@ -12,10 +12,10 @@ from minerisk.splitting import codes, identical_rows
 from minerisk.utils.array_types import Bools, Floats, Ints
 
 _TOLERANCES = 0.12 * 0.8 ** np.arange(40)
-"""Differences that may count as a small change, on the scale of ``_spread_out``."""
+"""Differences that may count as a small change, on the scale of ``_common_scale``."""
 _OVER_CHANCE = 4
-_CROWD, _CROWD_REACH = 25, 6
-"""Twins are 6 times closer than a typical row is to its 25th neighbour."""
+_FAR_NEIGHBOUR, _CLOSER_BY = 25, 6
+"""Near-duplicates are 6 times closer than a typical row is to its 25th neighbour."""
 _COARSE = 0.75
 _SAMPLE = 5_000
 _SEARCHED_COLUMNS = 12
@@ -74,11 +74,11 @@ def _points(X: pd.DataFrame, rows: Ints) -> Floats:
     for position, name in enumerate(names):
         column = X[name].iloc[rows]
         numeric = pd.api.types.is_float_dtype(column)
-        points[:, position] = _spread_out(column.to_numpy()) if numeric else codes(column)
+        points[:, position] = _common_scale(column.to_numpy()) if numeric else codes(column)
     return points
 
 
-def _spread_out(values: Floats) -> Floats:
+def _common_scale(values: Floats) -> Floats:
     """A scale whose unit is at most an interquartile range. Empty cells lie far off.
 
     Amounts are compared by their ratio, so that a long tail does not crush the small ones.
@@ -100,7 +100,7 @@ def _near_pairs(points: Floats) -> Iterator[_Pairs]:
     searched = points[:, :_SEARCHED_COLUMNS]
     by_chance = _nearest(_tree(np.random.default_rng(0).permuted(searched, axis=0)))
     tree = _tree(searched)
-    radius = _tolerance(_nearest(tree), by_chance, _crowd_distance(tree) / _CROWD_REACH)
+    radius = _tolerance(_nearest(tree), by_chance, _far_neighbour_distance(tree) / _CLOSER_BY)
     pairs = _checked(points, *_candidates(tree, radius), radius, slips=0)
     yield pairs
     merged = rows <= _SAMPLE and len(np.unique(pairs[0])) >= _MERGED_SHARE * rows
@@ -121,18 +121,20 @@ def _nearest(tree: KDTree) -> Floats:
     return np.sort(found.ravel())
 
 
-def _crowd_distance(tree: KDTree) -> float:
-    """How far a typical row reaches for a crowd. Related columns bring all rows close together."""
-    sample, enough = tree.data[:: tree.n // 200 + 1], _CROWD_REACH * _TOLERANCES[0]
-    return float(np.median(tree.query(sample, [_CROWD], p=np.inf, distance_upper_bound=enough)[0]))
+def _far_neighbour_distance(tree: KDTree) -> float:
+    """From a typical row to its 25th neighbour. Related columns bring all rows close together."""
+    sample, enough = tree.data[:: tree.n // 200 + 1], _CLOSER_BY * _TOLERANCES[0]
+    return float(
+        np.median(tree.query(sample, [_FAR_NEIGHBOUR], p=np.inf, distance_upper_bound=enough)[0])
+    )
 
 
 def _tolerance(observed: Floats, by_chance: Floats, widest: float) -> float:
     """The widest tolerance at which rows meet far more often than by chance; 0 if none does."""
-    met, lucky = np.searchsorted(observed, _TOLERANCES), np.searchsorted(by_chance, _TOLERANCES)
-    unheard_of = (met > 0) & (by_chance[0] >= 2 * _TOLERANCES)
-    telling = unheard_of | (met >= _OVER_CHANCE * (lucky + 2))
-    return float(_TOLERANCES[telling].clip(max=widest).max(initial=0))
+    met, expected = np.searchsorted(observed, _TOLERANCES), np.searchsorted(by_chance, _TOLERANCES)
+    never_by_chance = (met > 0) & (by_chance[0] >= 2 * _TOLERANCES)
+    significant = never_by_chance | (met >= _OVER_CHANCE * (expected + 2))
+    return float(_TOLERANCES[significant].clip(max=widest).max(initial=0))
 
 
 def _candidates(tree: KDTree, radius: float) -> tuple[Ints, Ints]:

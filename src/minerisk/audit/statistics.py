@@ -12,7 +12,7 @@ _SMALLEST_SEQUENCE = 20
 _FULL_WEIGHT_ROWS = 10
 """A grade with fewer rows weighs less, so that one odd row cannot hide a deciding column."""
 _SLIGHT = 0.1
-_WILD_SPREADS = 4.0
+_OUTLIER_SPREADS = 4.0
 
 
 def rows_of_each_grade(y: Ints, most: int = 2_000) -> Ints:
@@ -122,7 +122,7 @@ def sorted_by_grade(y: Ints) -> bool:
     return bool(np.count_nonzero(np.diff(y)) < np.count_nonzero(np.bincount(y)))
 
 
-def wild(values: Floats) -> Bools:
+def outliers(values: Floats) -> Bools:
     """Values more than four times the 10th-to-90th percentile span outside that span.
 
     Mine data is heavy-tailed, so a column with a long upper tail is judged by its logarithms.
@@ -131,10 +131,10 @@ def wild(values: Floats) -> Bools:
     if len(known) < _FULL_WEIGHT_ROWS:
         return np.zeros(len(values), dtype=bool)
     low, middle, high = np.percentile(known[:: len(known) // _SAMPLE + 1], [10, 50, 90])
-    reach = _WILD_SPREADS * (high - low) or np.inf
+    reach = _OUTLIER_SPREADS * (high - low) or np.inf
     highest = high + reach
     if low >= 0 and high - middle > 2 * (middle - low):
         base = low or np.percentile(known[known > 0], 10)
-        highest = max(highest, high * min(high / base, 1e3) ** (_WILD_SPREADS / 2))
+        highest = max(highest, high * min(high / base, 1e3) ** (_OUTLIER_SPREADS / 2))
     far: Bools = (values < low - reach) | (values > highest)
     return far

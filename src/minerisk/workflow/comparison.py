@@ -95,18 +95,7 @@ def compare(
         for name in dict.fromkeys(name.strip() for name in names)
     ]
     extra = {"methods": methods, "protocol": protocol, "kernel": kernel, "multiclass": multiclass}
-    table_options = TableOptions(
-        target=target,
-        grades=grades,
-        ignore=ignore,
-        keep=keep,
-        group=group,
-        time_ordered=time_ordered,
-        preset=preset,
-        sheet=sheet,
-        encoding=encoding,
-        decimal=decimal,
-    )
+    table_options = TableOptions.among(locals())
     data = read_training_data(source, table_options, "compare", extra | {"seed": seed}, progress)
     sites = sites_of(data)
     splits = (

@@ -1,8 +1,11 @@
 """The options that say what a table of past sites means."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
 from os import PathLike
+from typing import Any, Self
+
+from minerisk.tables.table import ReadOptions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,3 +22,12 @@ class TableOptions:
     sheet: str | None = None
     encoding: str | None = None
     decimal: str | None = None
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> Self:
+        """The table options among a public function's arguments. It must list them all."""
+        return cls(**{field.name: arguments[field.name] for field in fields(cls)})
+
+    @property
+    def reading(self) -> ReadOptions:
+        return ReadOptions(self.sheet, self.encoding, self.decimal)

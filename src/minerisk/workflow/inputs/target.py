@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
@@ -28,6 +29,13 @@ class UnknownGradeOrder(InputError):
     """The table's grades. Numbers are in ascending order."""
     numeric: bool
     """Whether "ascending" or "descending" is an answer."""
+
+    @classmethod
+    def of(cls, table: Table, cause: Message, labels: list[str]) -> Self:
+        error = cls("{table}: {cause}", table=table.name, cause=cause)
+        error.numeric = _are_numbers(labels)
+        error.labels = _ascending(labels) if error.numeric else labels
+        return error
 
 
 @dataclass
@@ -95,22 +103,26 @@ def _labels(named: Sequence[object] | None) -> list[str]:
     return [cell_text(label) for label in labels]
 
 
-def are_numbers(labels: Iterable[str]) -> bool:
+def _are_numbers(labels: Iterable[str]) -> bool:
     return all(read.status == "exact" and not read.unit for read in map(read_number, labels))
+
+
+def _ascending(labels: list[str]) -> list[str]:
+    return sorted(labels, key=lambda label: read_number(label).value)
 
 
 def _numbers_ascending(table: Table, target: str, preset: Preset | None) -> list[str]:
     """The table's grades; or the preset's, if the table only lacks some of them."""
     labels = read_grades(table, target).labels
-    if not are_numbers(labels):
+    if not _are_numbers(labels):
         raise InputError(
             "--grades ascending and descending are for plain numbers, and these grades are not: "
             "{labels}. List them from safest to most dangerous, as in --grades A,B,C.",
             labels=", ".join(labels),
         )
     scheme = [grade.label for grade in preset.grades] if preset else []
-    if set(labels) < set(scheme) and are_numbers(scheme):
-        return sorted(scheme, key=lambda label: read_number(label).value)
+    if set(labels) < set(scheme) and _are_numbers(scheme):
+        return _ascending(scheme)
     return labels
 
 
@@ -147,7 +159,7 @@ def _order(labels: list[str], stated: bool, from_preset: bool) -> Message:
         return say("Grades from safest to most dangerous, as given: {grades}.", grades=chain)
     if from_preset:
         return say("Grades from safest to most dangerous, by the preset: {grades}.", grades=chain)
-    if labels and are_numbers(labels):
+    if labels and _are_numbers(labels):
         return say(
             "The order of the grades is unknown: {labels}. Give --grades ascending if {highest} "
             "is the most dangerous, or --grades descending if {lowest} is.",

@@ -1,7 +1,7 @@
 """The one path from a file of past sites to training data, for inspect, train and compare."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from types import MappingProxyType
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from minerisk.audit.checks import (
     audit_numbering,
+    audit_preset_cells,
     audit_target_leakage,
     audit_values,
 )
@@ -19,12 +20,10 @@ from minerisk.audit.repeated_surveys import alone_if_empty
 from minerisk.audit.roles import Roles
 from minerisk.grading.safety.legal_limits import Limit
 from minerisk.messages import InputError, say
-from minerisk.tables.export.blank_workbook import possible_values
-from minerisk.tables.parsing.cells import read_number
 from minerisk.tables.reader import open_table
 from minerisk.tables.schema.factors import Factor
 from minerisk.tables.schema.matching import Matched, match_factors
-from minerisk.tables.table import ReadOptions, Source, Table
+from minerisk.tables.table import Source, Table
 from minerisk.utils.array_types import Ints, Times
 from minerisk.workflow.inputs.column_roles import (
     ColumnRoles,
@@ -34,7 +33,7 @@ from minerisk.workflow.inputs.column_roles import (
     find_target,
 )
 from minerisk.workflow.inputs.options import TableOptions
-from minerisk.workflow.inputs.target import Target, UnknownGradeOrder, are_numbers, read_target
+from minerisk.workflow.inputs.target import Target, UnknownGradeOrder, read_target
 from minerisk.workflow.presets.preset import Preset, load_preset
 from minerisk.workflow.results.correlations import summarise_correlations
 from minerisk.workflow.results.provenance import provenance
@@ -80,26 +79,25 @@ def load_training_data(
     ``job`` and its ``extra`` options go into the record of how to repeat the run.
     """
     preset = None if options.preset is None else load_preset(options.preset)
-    reading = ReadOptions(options.sheet, options.encoding, options.decimal)
-    table = source if isinstance(source, Table) else open_table(source, reading)
-    target = find_target(table, options.target, preset)
-    outcomes = read_target(table, target, options.grades, preset)
-    findings = outcomes.findings
-    _halt(table, outcomes, findings, strict)
+    table = source if isinstance(source, Table) else open_table(source, options.reading)
+    header = find_target(table, options.target, preset)
+    target = read_target(table, header, options.grades, preset)
+    findings = target.findings
+    _refuse_stops(table, target, findings, strict)
 
-    roles = assign_roles(table, options, preset, target, outcomes.rows)
+    roles = assign_roles(table, options, preset, header, target.rows)
     matched = match_factors(table, roles.factors)
-    y, everyone = outcomes.y, len(outcomes.rows) == len(table)
-    X = matched.values if everyone else matched.values.iloc[outcomes.rows]
-    surveys = assign_sites(table, roles, X, matched.headers, target)
+    y, everyone = target.y, len(target.rows) == len(table)
+    X = matched.values if everyone else matched.values.iloc[target.rows]
+    surveys = assign_sites(table, roles, X, matched.headers, header)
     X = X[[factor.name for factor in roles.factors]]
     findings += _audit_inputs(table, matched, roles, X, y)
-    if outcomes.numbered_by_preset:
-        signs = {limit.column: 1 if limit.at_most is None else -1 for limit in outcomes.limits}
+    if target.numbered_by_preset:
+        signs = {limit.column: 1 if limit.at_most is None else -1 for limit in target.limits}
         findings += audit_numbering(X, y, signs)
-    _halt(table, outcomes, findings, strict)
+    _refuse_stops(table, target, findings, strict)
 
-    stated = stated_groups(table, roles.group, outcomes.rows)
+    stated = stated_groups(table, roles.group, target.rows)
     order, groups, found = find_dependence(
         table, X, y, roles.found, surveys, stated, options.time_ordered
     )
@@ -110,28 +108,27 @@ def load_training_data(
     times = roles.found.times(table)
     empty = matched.values.isna().sum()
     inputs = {matched.headers[f.name]: (f, int(empty[f.name])) for f in roles.factors}
-    given = {field.name: getattr(options, field.name) for field in fields(TableOptions)}
     summary = TableSummary(
         rows=len(X),
         features=list(inputs),
-        grade_counts=outcomes.counts,
-        target=target,
-        ordered=outcomes.ordered,
-        grade_order=outcomes.order,
-        grade_names=outcomes.names,
+        grade_counts=target.counts,
+        target=header,
+        ordered=target.ordered,
+        grade_order=target.order,
+        grade_names=target.names,
         time_ordered=order is not None,
         simulated=is_simulated(table),
-        columns=column_uses(table, roles, target, inputs),
-        notes=[*table.notes_without(target), *outcomes.notes, *matched.notes],
+        columns=column_uses(table, roles, header, inputs),
+        notes=[*table.notes_without(header), *target.notes, *matched.notes],
         findings=findings,
         structure=summarise_correlations(X.rename(columns=matched.headers), y),
-        provenance=provenance(job, table.name, table.sha256, given | dict(extra)),
+        provenance=provenance(job, table.name, table.sha256, vars(options) | dict(extra)),
     )
     return TrainingData(
         table=table,
         X=X,
         y=y,
-        grades=list(outcomes.counts),
+        grades=list(target.counts),
         factors=roles.factors,
         groups=groups,
         group_names=table.labels(roles.group).categorical()[X.index] if roles.group else None,
@@ -139,12 +136,12 @@ def load_training_data(
         roles=roles.found,
         times=None if times is None else times[X.index],
         preset=preset,
-        limits=outcomes.limits,
+        limits=target.limits,
         summary=summary,
     )
 
 
-def _halt(table: Table, target: Target, findings: list[Finding], strict: bool) -> None:
+def _refuse_stops(table: Table, target: Target, findings: list[Finding], strict: bool) -> None:
     """Refuse the table with every cause found so far, so that one more try can settle them."""
     causes = [finding.message for finding in findings if finding.severity == "stop"][:5]
     if not strict or not causes:
@@ -152,13 +149,9 @@ def _halt(table: Table, target: Target, findings: list[Finding], strict: bool) -
     cause = causes[0]
     for further in causes[1:]:
         cause = say("{first} {second}", first=cause, second=further)
-    if all(finding.kind != "grade order" for finding in findings):
-        raise InputError("{table}: {cause}", table=table.name, cause=cause)
-    error = UnknownGradeOrder("{table}: {cause}", table=table.name, cause=cause)
-    error.labels, error.numeric = list(target.counts), are_numbers(target.counts)
-    if error.numeric:
-        error.labels.sort(key=lambda label: read_number(label).value)
-    raise error
+    if any(finding.kind == "grade order" for finding in findings):
+        raise UnknownGradeOrder.of(table, cause, list(target.counts))
+    raise InputError("{table}: {cause}", table=table.name, cause=cause)
 
 
 def _audit_inputs(
@@ -172,42 +165,10 @@ def _audit_inputs(
             "--keep brings one back."
         )
         yield stop("no inputs", message)
-    yield from _impossible(table, matched, roles.factors, X.index.to_numpy())
-    yield from _unlisted(table, matched, roles.factors, X.index.to_numpy())
+    yield from audit_preset_cells(table, matched, roles.factors, X.index.to_numpy())
     headers = {factor: matched.headers[factor] for factor in X}
     yield from audit_target_leakage(X, y, headers, roles.trusted)
     yield from audit_values(table, X, headers, roles.kept)
-
-
-def _impossible(
-    table: Table, matched: Matched, factors: list[Factor], graded: Ints
-) -> Iterator[Finding]:
-    cells = [cell for cell in matched.odd if cell.kind == "impossible"]
-    for factor in factors:
-        rows = np.array([cell.row for cell in cells if cell.factor == factor.name], dtype=np.intp)
-        if len(rows := rows[np.isin(rows, graded)]):
-            message = say(
-                "Some values are impossible. {cells} Possible values: {possible}. Correct the "
-                "cells or empty them.",
-                cells=table.quote(matched.headers[factor.name], rows),
-                possible=possible_values(factor),
-            )
-            yield stop("impossible values", message)
-
-
-def _unlisted(
-    table: Table, matched: Matched, factors: list[Factor], graded: Ints
-) -> Iterator[Finding]:
-    unlisted = matched.unlisted
-    for factor in factors:
-        if len(rows := np.intersect1d(unlisted.get(factor.name, graded[:0]), graded)):
-            message = say(
-                "Some words are not in the preset. {cells} Its words are: {words}. Correct the "
-                "cells or empty them.",
-                cells=table.quote(matched.headers[factor.name], rows),
-                words=", ".join(factor.codes or factor.categories),
-            )
-            yield stop("unlisted words", message)
 
 
 def stated_groups(table: Table, header: str | None, rows: Ints) -> Ints | None:
