@@ -89,3 +89,7 @@ def test_only_the_first_header_can_be_refused(size):
 
 def test_a_reading_is_never_taken_for_a_total():
     assert methane(batches(1, ["Air,Gas", *["1,0.25"] * 8, "8,2"]))[-1] == "2"
+
+
+def test_a_column_without_a_name_is_no_fault():
+    assert methane(batches(1, [HEADER + ",", QUIET + ",ok", GASSY])) == ["0.1", "1.6"]

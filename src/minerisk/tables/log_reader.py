@@ -6,6 +6,7 @@ follow at any line.
 """
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -28,6 +29,7 @@ from minerisk.tables.size_limits import MAX_COLUMNS
 from minerisk.tables.table import ReadOptions, Table
 
 _SAMPLE_ROWS = 10
+_PLAIN_NUMBER = re.compile(r" *[0-9]+([.,][0-9]+)?")
 
 
 class Line(NamedTuple):
@@ -103,7 +105,9 @@ class LogReader:
 
     def _starts_header(self, line: Line) -> bool:
         cells = self._section and line.ending != "cut" and _split(line, self._section.delimiter)
-        if not cells or any(describe(cell).form in ("number", "date") for cell in cells):
+        if not cells or any(map(_PLAIN_NUMBER.fullmatch, cells)):  # Most lines end here, quickly.
+            return False
+        if any(describe(cell).form in ("number", "date") for cell in cells):
             return False
         return len(self._keys & set(map(_bare_key, cells))) >= min(2, len(self._keys))
 
@@ -217,7 +221,8 @@ def _fault(section: _Section, line: Line, cells: list[str] | None) -> Message | 
         return say("the line was cut short")
     if cells is None:
         return say("the line has a quotation mark that is not closed")
-    if len(cells) < width or "".join(cells[width:]).strip():
+    with_unnamed = max(width, len(section.top[-1]))
+    if len(cells) < width or "".join(cells[with_unnamed:]).strip():
         return say(
             "the line does not fit the header (cells: {found}, columns: {width})",
             found=len(cells),

@@ -186,3 +186,11 @@ def test_units_rows_with_unusual_units(opened, units, expected):
 def test_a_row_of_symbols_gives_second_names(opened):
     table = opened("Site,Depth,Ratio,Span\n,X1,X2,X3\nS1,100,0.5,5\nS2,200,0.7,6\n")
     assert (table.find("x2"), len(table)) == ("Ratio", 2)
+
+
+@pytest.mark.parametrize("first_units", ["", "m/s,ppm\n"])
+def test_a_repeated_header_may_not_change_the_units(opened, first_units):
+    page = f"Wind,CH4\n{first_units}2,900\n3,800\n"
+    assert len(opened(page * 2)) == 4
+    with pytest.raises(InputError, match="second table"):
+        opened(page + "Wind,CH4\nm/s,%\n2,1.6\n")

@@ -44,7 +44,7 @@ def find_header(rows: RowProfile, name: str) -> Header:
         _join(header, rows, rows.head[place - 1], main)
     elif len(below) > 1 and _is_lower_row(rows, main, below[0], below[1:]):
         _join(header, rows, main, below.pop(0))
-    if below and _is_units_row(rows, below[0], alone=len(below) == 1):
+    if below and is_units_row(rows, below[0], alone=len(below) == 1):
         _add_units(header, rows, below[0], name)
     if not _could_be_header(rows, main) or 2 * len(header.names) < _usual_fill(rows):
         raise InputError(
@@ -134,7 +134,7 @@ def _main_row(rows: RowProfile) -> int:
             if best is not None and rows.fill[best] >= full:
                 break
         elif best is None or (
-            _is_better_header(rows, row, best) and not _is_units_row(rows, row, alone=False)
+            _is_better_header(rows, row, best) and not is_units_row(rows, row, alone=False)
         ):
             best = row
     return rows.head[0] if best is None else best
@@ -183,7 +183,7 @@ def _group_has_unit(rows: RowProfile, upper: int) -> bool:
 
 def _is_lower_row(rows: RowProfile, main: int, lower: int, sites: list[int]) -> bool:
     """Whether the row under the header holds names too, and is not a site of unreadable cells."""
-    if lower != main + 1 or rows.reports_fault(lower) or _is_units_row(rows, lower, alone=False):
+    if lower != main + 1 or rows.reports_fault(lower) or is_units_row(rows, lower, alone=False):
         return False
     numeric = [cell for place, cell in rows[lower].items() if place in rows.numeric]
     if len(numeric) < 2 or any(cell.form != "word" for cell in numeric):
@@ -250,7 +250,7 @@ def _units(row: Row) -> dict[int, str]:
     }
 
 
-def _is_units_row(rows: RowProfile, row: int, alone: bool) -> bool:
+def is_units_row(rows: RowProfile, row: int, alone: bool) -> bool:
     """Whether a row holds units, and no number. ``alone`` says that no row follows it."""
     units = _units(rows[row])
     if any(rows[row][place].form != "word" and not bracketed_unit(units[place]) for place in units):

@@ -8,7 +8,7 @@ import re
 import numpy as np
 
 from minerisk.messages import InputError
-from minerisk.tables.layout.headers import Header
+from minerisk.tables.layout.headers import Header, is_units_row
 from minerisk.tables.layout.row_profile import MOST_EXAMINED, RowProfile
 from minerisk.tables.layout.totals import is_total, labelled_totals
 from minerisk.tables.parsing.normalisation import header_key
@@ -40,11 +40,19 @@ def repeated_headers(rows: RowProfile, header: Header, body: Ints, name: str) ->
         if len(found) <= max(MOST_EXAMINED, len(body) // 10):
             candidates.update(found)
     gaps = set(body[1:][np.diff(body) > 1][:MOST_EXAMINED].tolist())
-    repeats = []
-    for row in sorted({*candidates, *gaps}):
+    repeats: list[int] = []
+    under_candidates = {row + 1 for row in candidates if row < body[-1] and rows.fill[row + 1]}
+    for row in sorted({*candidates, *gaps, *under_candidates}):
         if tuple(rows[row].items()) in above or _agreement(rows, header, row) == 1:
             repeats.append(row)
-        elif row < body[-1] and _starts_another_table(rows, header, row, row in gaps):
+        elif (
+            row < body[-1]
+            and (
+                _starts_another_table(rows, header, row, row in gaps)
+                # The same header over other units would have its numbers misread.
+                or (repeats[-1:] == [row - 1] and is_units_row(rows, row, alone=False))
+            )
+        ):
             raise InputError(
                 "Row {row} of {name} starts a second table, with other headers. Put each table "
                 "on its own sheet or in its own file.",

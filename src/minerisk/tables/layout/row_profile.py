@@ -52,7 +52,10 @@ def is_reading(cells: list[Cell]) -> bool:
 
 def _filled(column: pd.Series) -> Bools:
     if column.dtype == object:
-        blank = [cell is None or (isinstance(cell, str) and not tidy(cell)) for cell in column]
+        blank = [
+            cell is None or (isinstance(cell, str) and not cell[:1].isalnum() and not tidy(cell))
+            for cell in column.tolist()
+        ]
         return ~np.array(blank, dtype=bool)
     text = pa.array(column)
     is_blank = pc.utf8_is_space(text)
