@@ -19,10 +19,10 @@ _FIRST_LIST_COLUMN = 4
 
 def template_header(factor: Factor) -> str:
     """A factor's name with its unit."""
-    stated = factor.unit is None or split_unit(factor.name)[1]
+    stated = factor.unit is None or split_unit(factor.name, factor.unit)[1]
     header = f"{factor.name} ({factor.unit})"
-    # A unit that the reader does not know would be taken for part of the name.
-    return factor.name if stated or split_unit(header)[1] is None else header
+    # A unit that the reader cannot split off would be taken for part of the name.
+    return factor.name if stated or split_unit(header, factor.unit)[1] is None else header
 
 
 def possible_values(factor: Factor) -> Message:
