@@ -236,6 +236,8 @@ class Table:
 
     def header_unit(self, column: str, expected: str | None = None) -> str | None:
         """The unit in the column's header or units row: a known one, or the ``expected`` one."""
+        if expected and self.other_names.get(column) == expected:
+            return expected  # A row of units that are not known is taken for more names.
         return self.stated_units.get(column) or split_unit(column, expected)[1]
 
     def unit(self, column: str) -> str | None:
@@ -267,7 +269,13 @@ class Table:
         if self.file_sha256 is None:
             # A DataFrame's rows may come from many hands, so none is evidence for another.
             return resolve_decimal_mark(Counter(), "point", chosen)
-        return resolve_decimal_mark(self.number_formats(column), self._number_format, chosen)
+        # Programs that write decimal commas seldom split their files at commas.
+        usual = self._number_format or ("point" if self.delimiter == "," else "")
+        return resolve_decimal_mark(self.number_formats(column), usual, chosen)
+
+    def point_is_assumed(self) -> bool:
+        """Whether neither the user nor any cell says what the point in 1.234 means."""
+        return not self.decimal and (self.file_sha256 is None or not self._number_format)
 
     def number_formats(self, column: str) -> Counter[NumberFormat]:
         """How many of the column's numbers show each way of writing decimals and thousands."""
@@ -282,7 +290,7 @@ class Table:
     def _number_format(self) -> NumberFormat:
         # A graded table's probabilities have points, whatever its own columns have.
         own = (header for header in self.headers if not header.startswith("p_"))
-        return table_number_format(map(self.number_formats, own), self.delimiter)
+        return table_number_format(map(self.number_formats, own))
 
     def _typed(self, column: str) -> object:
         kind = self.kind(column)

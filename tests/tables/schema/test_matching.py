@@ -152,6 +152,27 @@ def test_in_a_dataframe_a_point_is_doubted_only_where_thousands_fit_the_past_sit
     assert not matched(METHANE, ["1.250", "0.125"], "CH4 (%)", past).odd
 
 
+@pytest.mark.parametrize(
+    ("text", "kinds"),
+    [
+        ("CH4 (ppm),x\n16.000,1\n900,2\n", ["unreadable"]),
+        ("CH4 (ppm),x\n16.000,1.5\n900,2\n", []),
+        ("CH4 (%),x\n1.250,1\n1,2\n", []),
+    ],
+)
+def test_so_it_is_in_a_file_split_at_commas_that_shows_no_decimal_point(opened, text, kinds):
+    found = match_factors(opened(text), [METHANE], {"CH4": np.array([0.05, 0.4, 1.8])})
+    assert [cell.kind for cell in found.odd] == kinds
+
+
+def test_a_row_of_unknown_units_gives_the_factors_own(opened):
+    factor = Factor(name="Power", kind="number", unit="kW")
+    table = opened(
+        "Current,Power,Speed\nA,kW,rpm\n" + "".join(f"{n},{n},{2 * n}\n" for n in range(12))
+    )
+    assert (len(table), match_factors(table, [factor]).assumed_units) == (12, [])
+
+
 def test_words_that_a_factor_does_not_list():
     assert matched(METHOD, ["none", "shalow", "?", 1]).unlisted["Method"].tolist() == [1]
     assert matched(ROCK, ["shale", None, "Shael"]).unlisted["Rock"].tolist() == [2]

@@ -6,10 +6,8 @@ from collections.abc import Iterable
 from minerisk.tables.parsing.cells import NumberFormat
 
 
-def table_number_format(
-    columns: Iterable[Counter[NumberFormat]], delimiter: str | None
-) -> NumberFormat:
-    """What a table's columns and delimiter show of how its author writes numbers."""
+def table_number_format(columns: Iterable[Counter[NumberFormat]]) -> NumberFormat:
+    """What a table's columns, taken together, show of how its author writes numbers."""
     columns = list(columns)
     leads = [_commas(formats) - _points(formats) for formats in columns]
     total: Counter[NumberFormat] = sum(columns, Counter())
@@ -18,8 +16,7 @@ def table_number_format(
         return "point groups" if total["point groups"] else "comma"
     if total["comma groups"] and not _commas(total):
         return "comma groups"
-    # Programs that write decimal commas do not split their files at commas.
-    return "point" if points > commas or delimiter == "," else ""
+    return "point" if points > commas else ""
 
 
 def _points(formats: Counter[NumberFormat]) -> int:

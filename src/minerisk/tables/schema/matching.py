@@ -162,12 +162,12 @@ class _FactorReader:
         values[is_word], self.kinds[is_word] = decoded[places[is_word]], -1
 
     def _possible_thousands(self, values: Floats, numbers: Numbers) -> Ints:
-        """A DataFrame's text such as 16.000, where the past sites speak for sixteen thousand."""
-        table, cells = self.table, self.table.cells[self.header]
-        is_open = table.file_sha256 is None and not table.decimal and cells.dtype.kind == "O"
-        if not is_open or self.past is None or not (self.past > 0).any():
+        """Text such as 16.000, where only the past sites speak, and for sixteen thousand."""
+        cells = self.table.cells[self.header]
+        past = np.empty(0) if self.past is None else self.past[self.past > 0]
+        if not len(past) or cells.dtype.kind != "O" or not self.table.point_is_assumed():
             return np.empty(0, dtype=np.intp)
-        least, usual = np.quantile(self.past[self.past > 0], [0.02, 0.5])
+        least, usual = np.quantile(past, [0.02, 0.5])
         rows = np.flatnonzero((numbers.values >= 1) & (values < min(least, usual / 10)))
         typed = cells.array.take(rows).tolist()
         return rows[[isinstance(c, str) and read_number(c).form == "either ." for c in typed]]
