@@ -3,6 +3,7 @@ import io
 import mimetypes
 import time
 
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -182,3 +183,13 @@ def test_a_caution_is_shown_once_on_each_page_and_flags_no_site(client):
 def test_a_small_reading_on_the_page_is_in_the_unit_that_the_page_shows(gas_model):
     answer = what_if.answer(gas_model, SITE | {"Gas concentration": "0.02"}, "en")
     assert "limit" not in answer.site["flags"]
+
+
+def test_a_workbooks_hidden_column_stays_out_of_the_preview(client):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in (["Span", "Inspector", "Grade"], [4.5, "Zhao", 1], [7.25, "Qian", 2]):
+        book.active.append(row)
+    book.active.column_dimensions["B"].hidden = True
+    book.save(file)
+    page = client.get(upload(client, "/tables/upload", "t.xlsx", file.getvalue())).text
+    assert "<td>7.25</td>" in page and "Zhao" not in page

@@ -105,5 +105,5 @@ def _read_graded_frame(frame: pd.DataFrame) -> tuple[GradeSummary, pd.DataFrame,
         )
         summary.notes, summary.rows = [note, *summary.notes], len(frame)
     table = open_table(frame)
-    roles = find_roles(table, taken=[*summary.inputs, summary.training.target or "", *needed])
+    roles = find_roles(table, taken=[*summary.not_names, *needed])
     return summary, frame[needed].fillna({FLAGS: "", REASONS: ""}), table, roles

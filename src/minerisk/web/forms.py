@@ -107,7 +107,10 @@ def _preview(table: Table) -> list[tuple[int, list[str]]]:
     return [
         (
             table.row_number(position),
-            [_shown(cell) for cell in table.cells.iloc[[position]].astype(object).iloc[0]],
+            [
+                "…" if name in table.hidden_columns else _shown(cell)
+                for name, cell in table.cells.iloc[[position]].astype(object).iloc[0].items()
+            ],
         )
         for position in range(min(len(table), _PREVIEW_ROWS))
     ]

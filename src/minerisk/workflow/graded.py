@@ -61,7 +61,7 @@ class Graded(Assessment):
         job, table = f"grade {self.model.name}", self.table
         return GradeSummary(
             rows=len(self),
-            inputs=self.inputs,
+            not_names=[*self.inputs, *table.hidden_columns, self.model.training.target or ""],
             notes=self.notes,
             cautions=self.cautions,
             provenance=provenance(job, table.name, table.file_sha256 or "", self.options),

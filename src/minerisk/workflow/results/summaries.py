@@ -136,8 +136,8 @@ class GradeSummary(BaseModel):
     """What a report of graded sites needs beside the graded table."""
 
     rows: int
-    inputs: list[str]
-    """The headers that were read as the model's factors."""
+    not_names: list[str]
+    """The headers that cannot name a site: the factors, the grade and hidden columns."""
     notes: list[Message]
     cautions: list[Message]
     provenance: Provenance
