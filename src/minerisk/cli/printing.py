@@ -8,7 +8,7 @@ from minerisk.evaluation.results import Rate, Scores
 from minerisk.grading.conformal import Promise
 from minerisk.grading.output_columns import CAUTIONS, SENTENCE_COLUMNS
 from minerisk.messages import say
-from minerisk.tables.parsing.normalisation import shortened
+from minerisk.utils.text import shown
 from minerisk.workflow.graded import Graded
 from minerisk.workflow.results.summaries import (
     CheckSummary,
@@ -157,7 +157,7 @@ def print_graded(out: Console, graded: Graded) -> None:
     columns = [[str(number) for number in graded.table.row_numbers]]
     if graded.roles.site:
         header.append(" / ".join(graded.roles.site))
-        columns.append([shortened(name) for name in graded.roles.site_names(graded.table)])
+        columns.append([shown(name) for name in graded.roles.site_names(graded.table)])
     notes = [name for name in SENTENCE_COLUMNS if name in added]
     for name, values in added.drop(columns=notes).items():
         header.append(name)
@@ -243,13 +243,8 @@ def _rate(rate: Rate | None) -> str:
 
 
 def _parameters(tuning: Tuning) -> Cell:
-    def listed(values: "dict[str, float | str] | dict[str, float]") -> str:
-        return ", ".join(
-            f"{k} {v if isinstance(v, str) else f'{v:.4g}'}" for k, v in values.items()
-        )
-
-    return say(
-        "{ours} (in the gas paper's terms: {paper})",
-        ours=listed(tuning.parameters),
-        paper=listed(tuning.paper_parameters),
+    ours, paper = (
+        ", ".join(f"{name} {shown(value, 4, 80)}" for name, value in values.items())
+        for values in (tuning.parameters, tuning.paper_parameters)
     )
+    return say("{ours} (in the gas paper's terms: {paper})", ours=ours, paper=paper)

@@ -11,6 +11,7 @@ from minerisk.grading import output_columns
 from minerisk.grading.output_columns import SEPARATOR
 from minerisk.messages import Message, catalogue, say
 from minerisk.report import excerpts, figures, palette
+from minerisk.utils.text import shown
 from minerisk.workflow.results.verdict import percent
 
 _HTML_LANGUAGES = {"zh": "zh-Hans"}
@@ -66,5 +67,4 @@ def file_name(path: str) -> str:
 
 def short(value: object, length: int = 80) -> str:
     """A parameter or a user's cell, cut to fit in a table."""
-    text = f"{value:.4g}" if isinstance(value, float) else str(value)
-    return text if len(text) <= length else text[: length - 1] + "…"
+    return shown(value, 4, length)

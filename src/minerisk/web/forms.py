@@ -6,10 +6,10 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, Field
 
 from minerisk.messages import InputError, Message
-from minerisk.tables.parsing.cells import cell_text
 from minerisk.tables.reader import open_table
 from minerisk.tables.schema.grades import read_grades
 from minerisk.tables.table import ReadOptions, Table, Upload
+from minerisk.utils.text import shown
 from minerisk.workflow.inspection import inspect
 from minerisk.workflow.presets.preset import BUILT_IN
 from minerisk.workflow.results.summaries import TableSummary
@@ -104,19 +104,6 @@ def set_up(upload: Upload, choices: TrainingForm) -> Setup:
 
 
 def _preview(table: Table) -> list[tuple[int, list[str]]]:
-    return [
-        (
-            table.row_number(position),
-            [
-                "…" if name in table.hidden_columns else _shown(cell)
-                for name, cell in table.cells.iloc[[position]].astype(object).iloc[0].items()
-            ],
-        )
-        for position in range(min(len(table), _PREVIEW_ROWS))
-    ]
-
-
-def _shown(cell: object) -> str:
-    """A cell about as a spreadsheet shows it."""
-    text = cell_text(cell)
-    return f"{cell:.8g}" if text and isinstance(cell, float) else text
+    cells = table.cells[:_PREVIEW_ROWS].astype(object).map(shown, digits=8, length=30)
+    rows = cells.assign(**dict.fromkeys(table.hidden_columns, "…")).to_numpy().tolist()
+    return list(zip(table.row_numbers[:_PREVIEW_ROWS].tolist(), rows, strict=True))

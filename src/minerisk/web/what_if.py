@@ -11,6 +11,7 @@ import pandas as pd
 from minerisk.messages import Message
 from minerisk.tables.export.blank_workbook import template_header
 from minerisk.tables.schema.factors import Factor
+from minerisk.utils.text import shown
 from minerisk.workflow.model import Model
 
 _STEPS = 41
@@ -90,7 +91,7 @@ def _field(factor: Factor, span: Span | None, usual: str, has_limit: bool, lang:
     if synonyms and span:
         typical = synonyms[min(synonyms, key=lambda code: abs(code - span[1]))][0]
     else:
-        typical = f"{span[1]:.6g}" if span else usual
+        typical = shown(span[1]) if span else usual
     return Field(
         factor, factor.words().render(lang), options, span, "" if has_limit else typical, has_limit
     )

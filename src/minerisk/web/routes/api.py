@@ -9,9 +9,9 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel, Field
 
 from minerisk.messages import LANGUAGES, InputError
-from minerisk.tables.parsing.normalisation import shortened
 from minerisk.tables.reader import open_table
 from minerisk.tables.size_limits import check_shape
+from minerisk.utils.text import shown
 from minerisk.web.responses import SITE_SLOT, WorkspaceDep
 from minerisk.web.settings import MAX_API_ROWS, Text
 
@@ -84,7 +84,7 @@ def _refuse_repeated_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
     for key, value in pairs:
         if key in seen:
             # repr also escapes broken Unicode, which a reply cannot hold.
-            name, first, second = (shortened(repr(each)) for each in (key, seen[key], value))
+            name, first, second = (shown(repr(each)) for each in (key, seen[key], value))
             raise InputError(
                 "The key {name} is given twice, as {first} and as {second}. Keep one of them.",
                 name=name,
