@@ -2,13 +2,12 @@
 
 from itertools import count
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+import minerisk
 from minerisk.cli import options as o
-
-_NEW_SITES = 12
 
 
 def demo(
@@ -24,37 +23,35 @@ def demo(
     from minerisk.cli.console import Console, progress_shown
     from minerisk.cli.printing import print_methods, print_tally
     from minerisk.messages import catalogue, say
-    from minerisk.report.pages import Result, write_report
     from minerisk.tables.export.writer import write_table
-    from minerisk.workflow.comparison import compare
-    from minerisk.workflow.simulated import simulate_gas, simulate_goafs
-    from minerisk.workflow.training import train
+    from minerisk.workflow.simulated import demo_sites
 
     catalogue(lang)
     out, folder = Console(lang), _new_folder(folder)
-    results: list[Result] = []
-    for preset, title, simulate, paper in (
-        ("goaf", say("Simulated goafs"), simulate_goafs, "pca-de-svm"),
-        ("gas", say("Simulated gas readings"), simulate_gas, "ga-lssvm"),
+    results: list[Any] = []
+    for preset, title, paper in (
+        ("goaf", say("Simulated goafs"), "pca-de-svm"),
+        ("gas", say("Simulated gas readings"), "ga-lssvm"),
     ):
         past, new = folder / f"{preset}-sites.csv", folder / f"{preset}-new.csv"
-        write_table(past, simulate())
+        write_table(past, demo_sites(preset))
+        write_table(new, demo_sites(preset, new=True))
         with progress_shown(lang) as progress:
-            model = train(past, preset=preset, progress=progress)
-            methods = ["auto", paper]
-            race = compare(past, preset=preset, methods=methods, protocol=preset, progress=progress)
+            model = minerisk.train(past, preset=preset, progress=progress)
+            comparison = minerisk.compare(
+                past, preset=preset, methods=["auto", paper], protocol=preset, progress=progress
+            )
         model.name = str(folder / f"{preset}.model")
         model.save(model.name)
-        write_table(new, simulate(_NEW_SITES, seed=1).drop(columns=model.training.target))
         graded = model.assess(new)
         graded.save(folder / f"{preset}-graded.xlsx", lang)
         results += [model.training, graded]
         out.section(title, model.training.verdict)
         out.lines("")
-        print_methods(out, race)
+        print_methods(out, comparison)
         out.lines("")
         print_tally(out, graded)
-    write_report(folder / "report.html", results, lang)
+    minerisk.write_report(folder / "report.html", results, lang)
     out.lines(
         "",
         say("The simulated tables, their models and the graded sites are in {path}", path=folder),
@@ -64,14 +61,12 @@ def demo(
 
 def _new_folder(wanted: Path) -> Path:
     """Never one that holds files, since they may be the user's own."""
-    from minerisk.messages import InputError
-
     names = (wanted if n == 1 else Path(f"{wanted.resolve()}-{n}") for n in count(1))
     try:
         folder = next(f for f in names if not f.exists() or (f.is_dir() and not any(f.iterdir())))
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise InputError(
+        raise minerisk.InputError(
             "Cannot make the folder {path}: {cause}.", path=wanted, cause=error.strerror or error
         ) from error
     return folder

@@ -8,6 +8,7 @@ from minerisk.evaluation.results import Rate, Scores
 from minerisk.grading.conformal import Promise
 from minerisk.grading.output_columns import CAUTIONS, SENTENCE_COLUMNS
 from minerisk.messages import say
+from minerisk.report.column_labels import KINDS, ROLES
 from minerisk.utils.text import shown
 from minerisk.workflow.graded import Graded
 from minerisk.workflow.results.summaries import (
@@ -21,21 +22,6 @@ from minerisk.workflow.results.summaries import (
 from minerisk.workflow.results.verdict import percent
 
 _MOST_FACTORS = 10
-_KINDS = {
-    "number": say("number"),
-    "category": say("category"),
-    "text": say("text"),
-    "date": say("date"),
-    "empty": say("empty"),
-}
-_ROLES = {
-    "input": say("input"),
-    "grade": say("grade"),
-    "group": say("group"),
-    "site": say("site"),
-    "time": say("time"),
-    "carried": say("not an input"),
-}
 
 
 def show(summary: TableSummary | CheckSummary, as_json: bool, lang: str, *written: object) -> None:
@@ -60,7 +46,7 @@ def print_inspection(out: Console, summary: TableSummary) -> None:
     out.table(
         [say("Column"), say("Read as"), say("Unit"), say("Empty"), say("Use")],
         (
-            [c.name, _KINDS[c.kind], c.unit or "", str(c.empty), _ROLES[c.role]]
+            [c.name, KINDS[c.kind], c.unit or "", str(c.empty), ROLES[c.role]]
             for c in summary.columns
         ),
     )

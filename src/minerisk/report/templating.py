@@ -8,9 +8,8 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from minerisk.grading import output_columns
-from minerisk.grading.output_columns import SEPARATOR
 from minerisk.messages import Message, catalogue, say
-from minerisk.report import excerpts, figures, palette
+from minerisk.report import column_labels, excerpts, figures, palette
 from minerisk.utils.text import shown
 from minerisk.workflow.results.verdict import percent
 
@@ -36,9 +35,9 @@ def environment(lang: str, *packages: str) -> Environment:
     )
     templates.globals.update(
         say=say,
-        separator=SEPARATOR,
         lang=lang,
         html_lang=_HTML_LANGUAGES.get(lang, lang),
+        column_labels=column_labels,
         columns=output_columns,
         excerpts=excerpts,
         figures=figures,

@@ -1,7 +1,7 @@
 """What every route needs of a request, and the kinds of reply."""
 
 from collections.abc import AsyncIterator
-from typing import Annotated
+from typing import Annotated, Any
 from urllib.parse import quote
 
 from fastapi import Depends, Query, Request
@@ -29,19 +29,17 @@ async def _workspace(request: Request) -> Workspace:
     return workspace
 
 
-async def _file_slot(request: Request) -> AsyncIterator[None]:
-    async with request.app.state.file_slots:
-        yield
+def _slot(semaphore: str) -> Any:
+    async def held(request: Request) -> AsyncIterator[None]:
+        async with getattr(request.app.state, semaphore):
+            yield
+
+    return Depends(held)
 
 
-async def _site_slot(request: Request) -> AsyncIterator[None]:
-    async with request.app.state.site_slots:
-        yield
-
-
-FILE_SLOT = Depends(_file_slot)
+FILE_SLOT = _slot("file_slots")
 """Makes a route wait its turn, so that only so many whole tables are in memory at once."""
-SITE_SLOT = Depends(_site_slot)
+SITE_SLOT = _slot("site_slots")
 """The same for quick work, which must not wait behind a long file."""
 
 

@@ -74,8 +74,7 @@ def fields(model: Model, lang: str) -> list[Field]:
         seen[0] if seen and not ticked else ""
         for seen, ticked in zip(encoding.categories, encoding.tick_boxes, strict=True)
     ]
-    spans = model.ranges
-    limited = {limit.column for limit in model.grader.limits}
+    spans, limited = model.ranges, {limit.column for limit in model.grader.limits}
     return [
         _field(f, spans.get(f.name), usual, f.name in limited, lang)
         for f, usual in zip(model.factors, commonest, strict=True)
@@ -83,18 +82,15 @@ def fields(model: Model, lang: str) -> list[Field]:
 
 
 def _field(factor: Factor, span: Span | None, usual: str, has_limit: bool, lang: str) -> Field:
-    synonyms: dict[float, list[str]] = {}
+    words: dict[float, str] = {}
     for word, code in factor.codes.items():
-        synonyms.setdefault(code, []).append(word)
+        words.setdefault(code, word)
     options = {category: category for category in factor.categories}
-    options |= {words[0]: factor.words(words[0]).render(lang) for words in synonyms.values()}
-    if synonyms and span:
-        typical = synonyms[min(synonyms, key=lambda code: abs(code - span[1]))][0]
-    else:
-        typical = shown(span[1]) if span else usual
-    return Field(
-        factor, factor.words().render(lang), options, span, "" if has_limit else typical, has_limit
-    )
+    options |= {word: factor.words(word).render(lang) for word in words.values()}
+    if span:
+        usual = words[min(words, key=lambda code: abs(code - span[1]))] if words else shown(span[1])
+    label = factor.words().render(lang)
+    return Field(factor, label, options, span, "" if has_limit else usual, has_limit)
 
 
 def answer(model: Model, values: Mapping[str, str], lang: str) -> Answer:

@@ -95,6 +95,12 @@ def simulate_gas(rows: int = 200, seed: int = 0) -> pd.DataFrame:
     return _table("gas", f"W{seed}", [dust, temperature, wind, gas], level)
 
 
+def demo_sites(name: str, new: bool = False) -> pd.DataFrame:
+    """A built-in preset's past sites with their grades, or a dozen ``new`` ones without."""
+    simulate = simulate_goafs if name == "goaf" else simulate_gas
+    return simulate(12, seed=1).drop(columns=load_preset(name).target) if new else simulate()
+
+
 def _table(name: str, prefix: str, columns: list[Floats], grades: Ints) -> pd.DataFrame:
     preset = load_preset(name)
     table = pd.DataFrame(dict(zip(map(template_header, preset.factors), columns, strict=True)))

@@ -54,8 +54,11 @@ def report_file(request: Request, key: str, workspace: WorkspaceDep) -> Response
 
 
 @router.get("/models/{key}/site")
-def site_page(request: Request, key: str, workspace: WorkspaceDep) -> Response:
-    return _form_page(request, "site", key, workspace)
+@router.get("/models/{key}/file")
+def form_page(request: Request, key: str, workspace: WorkspaceDep) -> Response:
+    opened = workspace.model(key)
+    fields = what_if.fields(opened.model, language(request))
+    return page(request, PurePath(request.url.path).name, key=key, opened=opened, fields=fields)
 
 
 @router.post("/models/{key}/site", dependencies=[SITE_SLOT])
@@ -65,17 +68,6 @@ def grade_site(
     model = workspace.model(key).model
     answer = what_if.answer(model, values, language(request))
     return page(request, "answer", training=model.training, answer=answer)
-
-
-@router.get("/models/{key}/file")
-def file_page(request: Request, key: str, workspace: WorkspaceDep) -> Response:
-    return _form_page(request, "file", key, workspace)
-
-
-def _form_page(request: Request, template: str, key: str, workspace: Workspace) -> Response:
-    opened = workspace.model(key)
-    fields = what_if.fields(opened.model, language(request))
-    return page(request, template, key=key, opened=opened, fields=fields)
 
 
 @router.post("/models/{key}/upload", dependencies=[FILE_SLOT])
