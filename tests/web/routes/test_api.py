@@ -91,11 +91,18 @@ def test_openapi_describes_the_api_and_no_page_needs_the_internet(client):
     assert client.get("/docs").status_code == client.get("/redoc").status_code == 404
 
 
-def test_a_value_under_another_spelling_is_not_dropped(client):
-    other = {name.replace("Gas concentration", "CH4"): value for name, value in SITE.items()}
+@pytest.mark.parametrize("name", ["CH4", "GAS CONCENTRATION", "Gas concentration (ppm)", "瓦斯"])
+def test_a_row_with_a_column_under_two_names_is_refused_with_both(client, name):
+    reply = client.post("/api/grade", json={"rows": [SITE | {name: 1.9}]})
+    assert reply.status_code == 422
+    assert all(f"'{each}'" in reply.json()["detail"] for each in (name, "Gas concentration"))
+
+
+def test_a_value_under_a_misspelt_name_is_not_dropped(client):
+    other = {name.replace("Gas concentration", "Gass"): value for name, value in SITE.items()}
     reply = client.post("/api/grade", json={"rows": [SITE, other]})
     assert reply.status_code == 422
-    assert "'CH4' and lack 'Gas concentration'" in reply.json()["detail"]
+    assert "'Gass' and lack 'Gas concentration'" in reply.json()["detail"]
 
 
 def test_a_key_that_is_given_twice_is_refused_with_both_values(client):
