@@ -266,3 +266,18 @@ def test_notes_and_decimal_commas_are_read_as_in_a_file(model, tmp_path):
     for events in (replay(model, log.read_text()), live(model, header, lines)):
         assert column(events, "action_grade") == model.grade(log).action_grade.tolist()
         assert not any(column(events, "sensor_fault"))
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [("Tag", "ABB"), ("Channel", "122"), ("区域", "ABB"), ("ID", "122"), ("Messstelle", "ABC")],
+)
+def test_places_are_found_under_a_loggers_headers(model, header, names):
+    lines = [f"{names[0]},{GASSY}", *(f"{name},{QUIET}" for name in names[1:] * 10)]
+    assert replay(model, f"{header},{HEADER}" + "".join(lines))[-1]["places_in_alarm"] == [names[0]]
+
+
+def test_a_status_or_a_row_number_is_no_place(model):
+    lines = [f"1,A1,{GASSY}", *(f"{row},A0,{QUIET}" for row in range(2, 6))]
+    events = live(model, "No,Status," + HEADER, lines, clear_after=3)
+    assert column(events, "alarm") == ["hazard"] * 3 + [None] * 2

@@ -64,7 +64,7 @@ class Clock:
             is_usual = self._rows <= median_high(self._rows_per_tick or [1])
             return "new" if is_usual else "repeated", 0.0
         # The time of a hazard is doubted only if it cannot be true.
-        is_doubted = step > DAY and (not is_hazard or (step < inf and stamp > time() + DAY))
+        is_doubted = step > DAY and (not is_hazard or (-inf < self.newest < time() + DAY < stamp))
         self._doubted_since = self.newest if is_doubted else None
         if step < inf:
             # The log may have begun in the middle of its first minute.
@@ -76,8 +76,9 @@ class Clock:
     def _correct(self, stamp: float) -> None:
         """Allow for one row dated far ahead, and for the start and end of summer time."""
         last, since = self.newest - self._offset, self._doubted_since
-        if since is not None and since < stamp + self._offset < self.newest - DAY:
-            self.newest = since
+        if since is not None and since < (now := stamp + self._offset) < self.newest - DAY:
+            goes_on = since == -inf or now - since <= max(HOUR, self.longest_gap)
+            self.newest = since if goes_on else self.newest
             return
         hour = (last // HOUR + 1) * HOUR
         is_sunday_night = (hour - 3 * DAY) % (7 * DAY) <= 4 * HOUR  # 1970 began on a Thursday.

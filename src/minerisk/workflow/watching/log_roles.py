@@ -1,10 +1,12 @@
 """The place and the time of each row of a log, read the same way from batch to batch."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from minerisk.audit.header_words import header_words, subject_of
 from minerisk.audit.roles import Roles, find_roles, names_in
 from minerisk.tables.parsing.normalisation import label_key
 from minerisk.tables.table import Table
@@ -13,6 +15,11 @@ from minerisk.workflow.watching.clock import DAY
 
 _SETTLED_ROWS = 20
 _HALF_DAY_MS = 500 * DAY
+_LOGGERS_WORDS = re.compile(
+    r"(area|zone|district|section|face|heading|position|point|tag|device|detector|monitor|"
+    r"instrument|channel|node)( ?(id|name|no|nr|number|code|#))?"
+    r"|(区域|采区|点位|设备|探头|通道|分站)(名称|编号|号)?"
+)
 
 
 class LogRoles:
@@ -30,10 +37,15 @@ class LogRoles:
         earlier = self._first if list(self._first) == table.headers else table.cells[:0]
         if len(earlier) < _SETTLED_ROWS:
             self._first = pd.concat([earlier, table.cells], ignore_index=True)
-            roles = find_roles(with_cells(table, self._first), taken)
+            first = with_cells(table, self._first)
+            roles = find_roles(first, taken)
             if self._place is not None:
-                roles = replace(roles, places=(table.find(self._place),) if self._place else ())
-            self._roles = roles
+                places = (table.find(self._place),) if self._place else ()
+            else:
+                # Other columns would give new names to places that may hold an alarm.
+                kept = self._roles.places if len(earlier) else ()
+                places = kept or _place_columns(first, roles, taken)
+            self._roles = replace(roles, places=places)
 
     def places(self, table: Table) -> list[str | None]:
         """Each row's place in its first spelling, whatever the case or spacing."""
@@ -47,7 +59,11 @@ class LogRoles:
         """Each row's time in seconds, as a ``Reading`` holds it."""
         if not (time := self._roles.time):
             return [np.nan] * len(table)
-        self._roles = replace(self._roles, time=time.settled_by(table))
+        if time.day_first is None:
+            # Dates that start with the year leave nothing to settle, and asking is slow.
+            year_first = table.text(0, time.parts.get("date", time.headers[0]))[:4].isdigit()
+            time = replace(time, day_first=False) if year_first else time.settled_by(table)
+            self._roles = replace(self._roles, time=time)
         readings = (np.array(time.readings(table)) - np.datetime64(0, "us")) / np.timedelta64(
             1, "s"
         )
@@ -76,6 +92,28 @@ class LogRoles:
         self._last = np.array([taken[-1] / 1000, *readings[:, -1]])
         seconds: Floats = taken / 1000
         return seconds
+
+
+def _place_columns(table: Table, roles: Roles, taken: list[str]) -> tuple[str, ...]:
+    """A table's places, and those that only a log shows: by a logger's word, or by taking turns."""
+    found = []
+    for header in table.headers:
+        if header in taken or (roles.time and header in roles.time.headers):
+            continue
+        names, is_number = table.cells[header].dropna().to_numpy(), table.kind(header) == "number"
+        distinct, subject = len(set(names)), subject_of(header)
+        if _LOGGERS_WORDS.fullmatch(header_words(header)):
+            is_place = not table.header_unit(header)
+        elif header in roles.places:
+            is_place = subject is not None or len(names) > 2
+        elif subject == "name":
+            is_place = distinct <= len(names) / 2
+        else:
+            turns = (names[1:] != names[:-1]).sum()
+            is_place = not is_number and 2 * distinct <= len(names) < 1.25 * turns
+        if is_place:
+            found.append(header)
+    return tuple(found)
 
 
 def with_cells(table: Table, cells: pd.DataFrame) -> Table:
