@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 from io import BytesIO
 from threading import Semaphore
 
+import pandas as pd
 import pytest
 import typer
 from typer.testing import CliRunner
@@ -281,3 +282,21 @@ def test_a_status_or_a_row_number_is_no_place(model):
     lines = [f"1,A1,{GASSY}", *(f"{row},A0,{QUIET}" for row in range(2, 6))]
     events = live(model, "No,Status," + HEADER, lines, clear_after=3)
     assert column(events, "alarm") == ["hazard"] * 3 + [None] * 2
+
+
+@pytest.mark.parametrize("line", ["8:00,,,,1.9\n", "8:00,ERR,ERR,ERR,1.9\n", "8:00,?,?,?,>5\n"])
+def test_a_limit_in_a_damaged_first_row_alarms_at_once(model, line):
+    stream = LineByLine([TIMED + line])
+    with closing(watch(model, stream, silence=1)) as batches:
+        assert next(batches)[0]["hazard_grade"] == "4"
+    stream.turn.release()
+
+
+@pytest.mark.slow
+def test_the_real_methane_log_raises_no_sensor_fault(real_data):
+    past, later = (pd.read_csv(real_data / f"tables/methane_{k}.csv") for k in ("train", "test"))
+    model, log = train(past, "grade", grades="ascending"), pd.concat([past, later])
+    times = pd.date_range("2024-03-01", periods=len(log), freq="30s")
+    for table in (log, log.assign(Time=times)):
+        events = replay(model, table.to_csv(index=False))
+        assert column(events, "sensor_fault") == [False] * len(log)

@@ -129,7 +129,7 @@ def stuck(columns, kinds, step=30):
     """The first row at which a sensor is called stuck, and the sensors."""
     sensors = StuckSensors([Sensor(str(j), kind) for j, kind in enumerate(kinds)])
     found = (sensors.read(row, step * n) for n, row in enumerate(zip(*columns, strict=True)))
-    return next(((row, names) for row, names in enumerate(found) if names), None)
+    return next(((row, list(names)) for row, names in enumerate(found) if names), None)
 
 
 def test_stuck_sensors_are_found_and_flat_runs_are_not():
@@ -143,3 +143,10 @@ def test_stuck_sensors_are_found_and_flat_runs_are_not():
     assert stuck([lively, flat], ["fine", "switch"], step=HOUR) is None
     slow = np.repeat(lively[:40], [*[20] * 38, 150, 1090]).tolist()
     assert stuck([lively, slow], fine) is None
+
+
+def test_a_hazard_comes_back_if_a_stuck_sensor_lowered_it():
+    monitor = Monitor([Sensor("gas", "fine"), Sensor("wind", "fine")], 3, None, 0)
+    rows = [at(0, 4)._replace(values=[1.9, 2.0])]
+    rows += [at(60 * row)._replace(values=[0.0, 0.0]) for row in range(1, 70)]
+    assert list(monitor.read(rows, 0))[-1][-1].worst == Level(4, True)

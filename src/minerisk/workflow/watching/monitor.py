@@ -119,7 +119,10 @@ class Monitor:
         elif age == "repeated" and now - place.heard < clock.longest_gap:
             place.waiting_since = now
         cause = _STOPPED if clock.stale and clock.is_stopped else None
-        if age in ("new", "repeated") and (stuck := place.sensors.read(values, clock.newest)):
+        is_current, sensors = age in ("new", "repeated"), place.sensors
+        if is_current and (stuck := sensors.read(values, clock.newest, place.alarm.level.hazard)):
+            # The readings that lowered a hazard have turned out not to be real.
+            hazard = max(hazard, *stuck.values())
             cause = cause or say(
                 "no change in {columns}, so a sensor may be stuck", columns=", ".join(stuck)
             )

@@ -34,6 +34,8 @@ class _Run:
     value: float = nan
     first_row: int = 0
     start: float = 0.0
+    hazard: int = 0
+    """The hazard that the place held when this run began."""
     changes: int = 0
     longest: int = 0
     """The most rows in an earlier run, unless the sensor was stuck in it."""
@@ -49,8 +51,11 @@ class StuckSensors:
         self._are_several = sum(1 + (sensors[j].kind == "fine") for j in self._runs) >= 4
         self._row, self._changed_row, self._changed_at = 0, 0, 0.0
 
-    def read(self, values: Sequence[float], time: float) -> list[str]:
-        """The sensors that are stuck. If the time is -inf, rows are taken to be 30 s apart."""
+    def read(self, values: Sequence[float], time: float, hazard: int = 0) -> dict[str, int]:
+        """The stuck sensors, each with the ``hazard`` that was held when it stopped.
+
+        If the time is -inf, rows are taken to be 30 s apart.
+        """
         row = self._row = self._row + 1
         time, stuck = 30.0 * row if time == -inf else time, []
         for j, run in self._runs.items():
@@ -61,11 +66,12 @@ class StuckSensors:
             elif value == value:  # An empty reading is NaN, which differs from itself.
                 if rows > run.longest and not is_stuck:
                     run.longest = rows
-                run.value, run.first_row, run.start, run.changes = value, row, time, run.changes + 1
+                run.value, run.first_row, run.start, run.hazard = value, row, time, hazard
+                run.changes += 1
                 self._changed_row, self._changed_at = row, time
         all_flat = row - self._changed_row >= _LEAST_ROWS and time - self._changed_at >= HOUR
         chosen = self._runs if all_flat and self._are_several else stuck
-        return [self._sensors[j].name for j in chosen]
+        return {self._sensors[j].name: self._runs[j].hazard for j in chosen}
 
     def _is_stuck(self, sensor: int, rows: int, seconds: float) -> bool:
         run = self._runs[sensor]
