@@ -22,6 +22,7 @@ _WAITING_BLOCKS = 64
 _KEEP_BAD_BYTES = "backslashreplace"
 """Two places' names then stay apart, even if neither can be read."""
 _ZEROS = re.compile(rb"(?<=[^\0][^\0]\n)\0\0|\0{4}")
+"""A run of zero bytes that UTF-16 text would not hold."""
 _LINE_END = re.compile(r"\r\n?|\n")
 
 Log: TypeAlias = str | PathLike[str] | BinaryIO

@@ -40,7 +40,7 @@ class LogRoles:
             first = with_cells(table, self._first)
             roles = find_roles(first, taken)
             if self._place is not None:
-                places = (table.find(self._place),) if self._place else ()
+                places = tuple(table.find(name) for name in [self._place] if name)
             else:
                 # Other columns would give new names to places that may hold an alarm.
                 kept = self._roles.places if len(earlier) else ()
