@@ -93,3 +93,9 @@ def test_a_reading_is_never_taken_for_a_total():
 
 def test_a_column_without_a_name_is_no_fault():
     assert methane(batches(1, [HEADER + ",", QUIET + ",ok", GASSY])) == ["0.1", "1.6"]
+
+
+def test_a_first_row_with_a_single_number_does_not_wait_for_another():
+    reader = LogReader("log", ReadOptions(), ["Dust", "Gas"])
+    lines = [Line(1, "State,Dust,Wind,Gas"), Line(2, "ok,,,1.9")]
+    assert [batch.table.cells["Gas"].tolist() for batch in reader.read(lines)] == [["1.9"]]

@@ -130,7 +130,10 @@ class LogReader:
             if any(map(self._starts_header, lines[: min(readings, default=None)])):
                 last.fault = error.message
             return 0
-        if not must_decide and max(readings, default=0) <= header.last_row:
+        # Under a header that names a known column, one number is a reading: it may be at a limit.
+        known = self._keys & set(map(_bare_key, header.names.values()))
+        lone = known and any(map(_PLAIN_NUMBER.fullmatch, cells[-1]))
+        if not must_decide and max([*readings, len(cells) - 1 if lone else 0]) <= header.last_row:
             return None
         if last and last.header.names == header.names and not last.fault:
             # A header that is only repeated keeps what its first lines showed.

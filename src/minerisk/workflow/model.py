@@ -160,13 +160,15 @@ class Model:
         """
         table = source if isinstance(source, Table) else open_table(source)
         new = read_sites(table, self.factors, self.grader, live)
-        simulated = [say("the model learned from simulated data")] * self.training.simulated
+        trust, cautions = self.training.trust, new.cautions
+        cautions += [trust.headline] * (trust.level == "misses")
+        cautions += [say("the model learned from simulated data")] * self.training.simulated
         found = assess(
             self.grader,
             new.sites,
             new.display,
             cells=new.cells,
-            cautions=[*new.cautions, *simulated],
+            cautions=cautions,
             reasons=reasons,
             similar=similar,
         )

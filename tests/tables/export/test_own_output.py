@@ -8,7 +8,7 @@ from minerisk.tables.export.writer import write_table
 from minerisk.tables.schema.factors import Factor
 
 SITES = pd.DataFrame({"Site": ["=1", "a;-b\n页岩"], "Depth": [1e-7, None]})
-GRADED = SITES.assign(likely_grade="0", action_grade="1", p_0=0.5, flags=["a; b", ""], cautions="")
+GRADED = SITES.assign(likely_grade="0", action_grade="1", p_0=0.5, flags=["a | b", ""], cautions="")
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".TSV", ".xlsx"])

@@ -46,7 +46,7 @@ def test_a_csv_runs_nothing_where_excel_splits_at_semicolons():
     data = table_bytes(pd.DataFrame({"x": 1, "a;=1": texts}), ".csv").decode()
     cells = re.split("[;\r\n]", data)
     assert not any(cell.lstrip('" \t').startswith(tuple("=+-@")) for cell in cells)
-    ours = pd.DataFrame({"x": [1], "flags": "Depth is 'a;b'; far", "cautions": "few; no skill"})
+    ours = pd.DataFrame({"x": [1], "flags": "Depth is 'a;b' | far", "cautions": "few | no skill"})
     assert table_bytes(ours, ".csv").decode().splitlines()[1] == (
         """1,"Depth is 'a,b' | far","few | no skill\""""
     )

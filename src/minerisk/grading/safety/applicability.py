@@ -25,7 +25,7 @@ class Novelty(NamedTuple):
     beyond: Bools
     """Sites x factors: well outside the factor's training range."""
     codes: Bools
-    """Sites x factors: a code for "not measured", such as -999."""
+    """Sites x factors: a code such as -999, which is in range only as past sites had it too."""
     combination: Bools
     """Unlike any past site, though each factor is in range."""
     far: Bools
@@ -100,7 +100,7 @@ class ApplicabilityDomain:
             codes[:, j] = is_code(sites[:, j], self.cases[:, j])
         distance = _nearest(self._whitened(sites, encoder), self._whitened(self.cases, encoder))
         combination = (distance > self.outside_distance) & ~beyond.any(axis=1)
-        return Novelty(beyond, codes, combination, far | (distance > self.far_distance))
+        return Novelty(beyond, codes & ~beyond, combination, far | (distance > self.far_distance))
 
     def similar(self, sites: Floats, encoder: FeatureEncoder, count: int) -> Ints:
         """Sites x count: the places of the nearest cases, nearest first."""
