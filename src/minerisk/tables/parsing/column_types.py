@@ -109,17 +109,12 @@ def sample_column(cells: pd.Series) -> ColumnSample:
     if len(cells) > _SAMPLE:
         cells = cells.dropna()
         cells = cells.iloc[np.linspace(0, len(cells) - 1, min(_SAMPLE, len(cells)), dtype=np.intp)]
-    values = [cell_value(cell) for cell in cells.tolist()]
-    readings = [read_number(value) for value in values]
+    pairs = [(value, read_number(value)) for value in map(cell_value, cells.tolist())]
     return ColumnSample(
-        Counter(reading.status for reading in readings),
-        Counter(reading.form for reading in readings),
-        [str(v) for v, read in zip(values, readings, strict=True) if read.status == "unreadable"],
-        {
-            cell_text(v): r.value
-            for v, r in zip(values, readings, strict=True)
-            if np.isfinite(r.value)
-        },
+        Counter(reading.status for _, reading in pairs),
+        Counter(reading.form for _, reading in pairs),
+        [str(value) for value, reading in pairs if reading.status == "unreadable"],
+        {cell_text(value): reading.value for value, reading in pairs if np.isfinite(reading.value)},
     )
 
 

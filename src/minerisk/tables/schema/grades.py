@@ -39,16 +39,14 @@ def read_grades(
 ) -> Grades:
     """Read the grade column. ``aliases`` maps other spellings to their grades."""
     header = table.find(target)
-    spellings = len(distinct(table.cells[header])[1])
-    if spellings > _MOST_SPELLINGS:
+    if len(distinct(table.cells[header])[1]) > _MOST_SPELLINGS:
         raise _too_many(table, header)
     named = _named(grades or ())
     by_key = {label_key(label): label for label in named}
-    others = {
-        spelling: by_key.get(label_key(label), label) for spelling, label in (aliases or {}).items()
-    }
     known = {label: label for label in named}
-    known |= {other: label for other, label in others.items() if label_key(other) not in by_key}
+    for spelling, label in (aliases or {}).items():
+        if label_key(spelling) not in by_key:
+            known[spelling] = by_key.get(label_key(label), label)
     found = read_labels(table.cells[header], known)
     if any(not math.isnan(_plain_number(label)) for label in found.labels):
         # Among numbers, "inf" is a failed formula. Among words it could be a grade.

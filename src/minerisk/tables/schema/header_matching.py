@@ -11,17 +11,13 @@ from minerisk.tables.table import Table, nearest_hint
 
 def match_headers(table: Table, factors: Sequence[Factor]) -> dict[str, str]:
     """The header for each factor. A factor that no column fits, or that several fit, is refused."""
-    # A column that bears one factor's whole name is no other factor's.
-    owners: dict[str, set[str]] = {}
-    for factor in factors:
-        for header in table.named(header_key(factor.name)):
-            owners.setdefault(header, set()).add(factor.name)
-    owners |= {factor.name: {factor.name} for factor in factors}
     headers: dict[str, str] = {}
+    taken, keys = {factor.name for factor in factors}, {header_key(f.name) for f in factors}
     for factor in factors:
-        free = (
-            h for h in headers_for(table, factor) if factor.name in owners.get(h, [factor.name])
-        )
+        # A column that bears another factor's whole name is not this factor's.
+        free = {h for h in headers_for(table, factor) if h == factor.name or h not in taken}
+        others = keys - {header_key(factor.name)}
+        free = {h for h in free if header_key(h) not in others}
         found = _likeliest(table, factor, sorted(free, key=table.column_positions.__getitem__))
         if len(found) > 1:
             raise InputError(
@@ -31,7 +27,8 @@ def match_headers(table: Table, factors: Sequence[Factor]) -> dict[str, str]:
                 columns=", ".join(f"'{header}'" for header in found),
             )
         if found:
-            headers[factor.name], owners[found[0]] = found[0], {factor.name}
+            headers[factor.name] = found[0]
+            taken.add(found[0])
     if missing := [factor for factor in factors if factor.name not in headers]:
         lists = {
             lang: listed((f"'{f.words().render(lang)}'" for f in missing), len(missing), shown=30)
