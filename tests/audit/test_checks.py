@@ -85,6 +85,7 @@ def test_a_column_about_the_record_is_carried(header, values, why):
         ("Chainage (m)", np.arange(ROWS)),
         ("Depth of borehole", RNG.integers(50, 400, ROWS)),
         ("Hour", np.arange(ROWS) % 8),
+        ("Id", RNG.uniform(60, 99, ROWS)),
         ("Fault", words("yes", "", "")),
         ("Water source", words("aquifer", "old workings")),
         ("Rock name", words("shale", "granite")),
@@ -271,6 +272,7 @@ def test_dates_that_read_two_ways_are_not_guessed():
     found = load(table, time_ordered=True)
     assert found.X.index.tolist() == list(range(ROWS))
     assert "cannot be put in order" in said(found.summary, "time order")
+    assert "day/month or month/day" in said(load(table).summary, "time order")
 
 
 def test_correlations_and_components_agree_with_scipy_and_numpy():

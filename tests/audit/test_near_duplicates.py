@@ -8,7 +8,7 @@ from minerisk.audit.near_duplicates import join, near_duplicate_groups, near_pas
 from minerisk.splitting import codes, identical_rows
 
 
-def twins_of(values):
+def groups_of(values):
     X = pd.DataFrame(values)
     return near_duplicate_groups(X, identical_rows(X))
 
@@ -18,7 +18,7 @@ def test_cases_repeated_with_small_changes_are_grouped(width, change):
     rng = np.random.default_rng(width)
     case = rng.permutation(np.repeat(np.arange(100), 3))
     values = rng.uniform(50, 150, (100, width))[case] * rng.normal(1, change, (300, width))
-    groups = twins_of(values)
+    groups = groups_of(values)
     assert (pd.Series(groups).groupby(case).nunique() == 1).all()
     assert groups.max() + 1 >= 95
 
@@ -26,38 +26,38 @@ def test_cases_repeated_with_small_changes_are_grouped(width, change):
 def test_one_repeated_case_is_found_among_many():
     values = np.random.default_rng(0).lognormal(size=(400, 7))
     values[399] = values[5] * 1.002
-    assert twins_of(values).tolist() == [*range(399), 5]
+    assert groups_of(values).tolist() == [*range(399), 5]
 
 
 @pytest.mark.parametrize("width", [1, 2, 3, 5, 10])
 @pytest.mark.parametrize("rows", [12, 200, 3000])
 def test_unrelated_rows_are_hardly_ever_grouped(width, rows):
-    groups = twins_of(np.random.default_rng(rows + width).normal(size=(rows, width)))
+    groups = groups_of(np.random.default_rng(rows + width).normal(size=(rows, width)))
     assert groups.max() + 1 >= 0.99 * rows - 1
 
 
 def test_a_grid_of_ratings_has_only_exact_duplicates():
     grid = np.array(list(product(range(1, 6), repeat=4)), dtype=float)
-    assert twins_of(np.vstack([grid, grid])).tolist() == [*range(625)] * 2
+    assert groups_of(np.vstack([grid, grid])).tolist() == [*range(625)] * 2
 
 
 def test_small_steps_do_not_chain_a_table_into_one_group():
     path = np.linspace(0, 1, 600)[:, None] ** np.arange(1, 7)
-    assert np.bincount(twins_of(path + 1)).max() <= 30
+    assert np.bincount(groups_of(path + 1)).max() <= 30
 
 
 def test_units_do_not_matter():
     values = np.random.default_rng(1).uniform(1, 9, (60, 6)).repeat(2, axis=0)
     values[::2] *= 1.001
-    assert twins_of(values * 1e-12).tolist() == twins_of(values).tolist()
-    assert twins_of(values).max() == 59
+    assert groups_of(values * 1e-12).tolist() == groups_of(values).tolist()
+    assert groups_of(values).max() == 59
 
 
-def test_rows_of_another_category_or_with_other_gaps_are_no_twins():
+def test_rows_of_another_category_or_with_other_gaps_are_not_near():
     X = pd.DataFrame(np.random.default_rng(2).uniform(1, 9, (50, 5)))
     X = pd.concat([X, X.iloc[:3] * 1.0001], ignore_index=True).assign(rock="shale")
     X.loc[50, "rock"], X.loc[51, 0] = "granite", np.nan
-    assert twins_of(X)[50:].tolist() == [50, 51, 2]
+    assert groups_of(X)[50:].tolist() == [50, 51, 2]
 
 
 def test_join_agrees_with_brute_force():

@@ -5,6 +5,7 @@ import pytest
 from minerisk.audit.roles import find_roles, names_in
 from minerisk.tables.reader import open_table
 from minerisk.tables.table import ReadOptions, Upload
+from minerisk.workflow.inspection import inspect
 
 MOMENTS = pd.date_range("2024-01-25 09:30", periods=40, freq="437min")
 
@@ -94,3 +95,32 @@ def test_a_clock_alone_has_no_date_and_a_lone_hour_is_no_time():
     assert not time.dated
     assert time.read(table)[1] == np.datetime64("1970-01-01T00:01")
     assert find_roles(frame({"Hour": [3, 1, 2], "Exposure time": [1, 2, 3]})).time is None
+
+
+def test_durations_are_not_the_parts_of_a_time():
+    assert find_roles(frame({"Support year": [3, 1, 2], "Exposure month": [1, 7, 3]})).time is None
+    assert find_roles(frame({"Survey year": [2020, 2021], "Survey month": [1, 7]})).time.dated
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_any_untidy_sites_and_times_can_be_inspected(seed):
+    rng = np.random.default_rng(seed)
+    rows = int(rng.choice([1, 2, 8, 45]))
+    headers = ["Site", "Mine", "ID", "No", "Date", "Time", "year", "month", "day", "hour", "Ort"]
+    kinds = [
+        *([1, 2, 3], [2020, 1e300, -5], ["S1", "Ｓ１", "-", "x\x00"], [None], range(1, 13)),
+        *(["2024-01-02", "0001-01-01", "9:30"], ["03/04/2024", "4/3/24 25:61"], ["9:30", "23:59"]),
+        *([True, False], MOMENTS, MOMENTS.tz_localize("Asia/Shanghai"), MOMENTS - MOMENTS[0]),
+    ]
+    table = pd.DataFrame(rng.lognormal(size=(rows, rng.integers(3)))).add_prefix("x")
+    for header in rng.choice(headers, rng.integers(1, 6), replace=False):
+        cells = pd.Series(kinds[rng.integers(len(kinds))]).sample(
+            rows, replace=True, random_state=rng
+        )
+        table[header] = cells.reset_index(drop=True).mask(rng.random(rows) < rng.choice([0, 0.4]))
+    table["grade"] = rng.integers(0, 3, rows)
+    assert inspect(table, "grade", time_ordered=seed % 4 == 0).rows == rows
+    read = frame(table)
+    roles = find_roles(read, ["grade"])
+    assert len(roles.site_names(read)) == rows
+    assert roles.time is None or len(roles.times(read)) == rows

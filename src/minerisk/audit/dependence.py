@@ -67,8 +67,9 @@ def find_dependence(
         findings.append(linked_groups() if parted else note("repeated surveys", _repeated(surveys)))
     if not why and not time_ordered:
         groups, found = audit_duplicates(table, X, y, groups) if X.shape[1] else (groups, [])
-        unordered = [finding for finding in line.findings if finding.severity == "warning"]
-        return Dependence(None, groups, findings + found + unordered)
+        if line.moments is None and roles.time and (doubt := roles.time.ambiguity(table)):
+            found.append(warning("time order", doubt))
+        return Dependence(None, groups, findings + found)
     X, y = X.iloc[line.order], y[line.order]
     findings += [note("sequence", why)] if why else _sorted_by_grade(y)
     findings += line.findings

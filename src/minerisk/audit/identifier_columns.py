@@ -76,7 +76,8 @@ def is_name_column(table: Table, header: str) -> bool:
     if subject in (None, "remark") or kind == "empty":
         return False
     if kind == "number" and not holds_whole_numbers(table, header):
-        return says_identifier(header) and not table.header_unit(header)
+        # ID alone is also an index of density or durability.
+        return subject != "name" and says_identifier(header) and not table.header_unit(header)
     # NO is also a gas and "No." a count, so these words need values that hardly repeat.
     return subject != "counter" or _seldom_repeats(table.cells[header].dropna(), 0.9)
 

@@ -21,8 +21,8 @@ _SAMPLE = 5_000
 _SEARCHED_COLUMNS = 12
 _NEIGHBOURS = 4
 _MERGED_SHARE, _SLIP_COLUMNS = 0.2, 6
-"""A small table with this share of twins and this many columns was copied from several sources,
-so one column of a pair may differ freely, as after a slip in copying."""
+"""A small table with this share of near-duplicates and this many columns was copied from
+several sources, so one column of a pair may differ freely, as after a slip in copying."""
 
 _Pairs = tuple[Ints, Ints, Floats]
 """First rows, second rows and their distances."""

@@ -9,7 +9,7 @@ import pandas as pd
 
 from minerisk.audit.header_words import Subject, header_words, subject_of
 from minerisk.audit.identifier_columns import is_grading_output, is_name_column
-from minerisk.audit.times import TimeColumns, as_text, find_time, time_parts
+from minerisk.audit.times import TimeColumns, as_text, find_time, folded, time_parts
 from minerisk.splitting import codes
 from minerisk.tables.table import Table
 from minerisk.utils.array_types import Ints, Times
@@ -93,7 +93,7 @@ def name_codes(table: Table, headers: Sequence[str]) -> Ints:
     empty = np.ones(len(table), dtype=bool)
     for header in headers:
         places, typed = pd.factorize(as_text(table.cells[header]))
-        keys = typed.str.normalize("NFKC").str.lower().str.replace(" ", "")
+        keys = folded(typed).to_pandas().str.replace(" ", "")
         joined = codes(joined * len(typed) + pd.factorize(keys)[0][places])
         empty = np.asarray(keys.isin(["", "-", "?", "n/a"]))[places]
     joined[~empty], joined[empty] = codes(joined[~empty]), -1

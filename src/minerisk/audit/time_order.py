@@ -27,6 +27,7 @@ class Timeline(NamedTuple):
     moments: Floats | None
     """Each row's time as a number. None if only the order of the file tells it."""
     findings: list[Finding]
+    """How the order was found, for a table that is validated in it."""
 
 
 def timeline(table: Table, time: TimeColumns | None, rows: Ints) -> Timeline:

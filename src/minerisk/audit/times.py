@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal, Self
@@ -52,6 +53,7 @@ _STAMP = (
     rf"(?:{_CLOCK})?$"
 )
 """A date's three fields, in any order, then a time of day and a zone. Either may be absent."""
+_EITHER_ORDER = r"^(?:[a-z]+,? )?(?P<date>\d\d?[-/. ] ?\d\d?[-/. ] ?\d{2,4})"
 _NO_YEAR = 1972
 """A leap year, for dates that give none."""
 
@@ -78,9 +80,13 @@ class TimeColumns:
 
     def settled_by(self, table: Table) -> Self:
         """These columns, with what this table shows about the order of day and month."""
-        if self.day_first is not None or not _is_text(table, self.parts.get("date")):
+        header = self.parts.get("date", "")
+        if self.day_first is not None or not header or table.cells[header].dtype.kind in "Mfi":
             return self
-        fields = _fields(table.cells[self.parts["date"]].drop_duplicates())
+        dates = _extract(table.cells[header], _EITHER_ORDER)["date"].drop_null().unique()
+        if not len(dates):
+            return self
+        fields = _fields(dates.to_pandas())
         as_day, as_month = (np.isnan(_days(fields, first)).sum() for first in (True, False))
         return self if as_day == as_month else replace(self, day_first=bool(as_day < as_month))
 
@@ -136,15 +142,22 @@ def time_parts(table: Table, taken: Collection[str] = ()) -> dict[str, Part]:
     split = {header: part for header in headers if (part := _split_part(table, header))}
     whole = {header: part for header in headers if (part := _whole_part(table, header))}
     # An hour or a day alone may be a duration. Beside the next part, it belongs to a time.
-    present = set(split.values())
-    linked = {p for pair in pairwise(_PARTS) if {*pair} <= present for p in pair}
+    present = {(_qualifier(header), part) for header, part in split.items()}
+    pairs = [{(word, a), (word, b)} for word, _ in present for a, b in pairwise(_PARTS)]
+    linked = {key for pair in pairs if pair <= present for key in pair}
     dated = any(part == "date" for header, part in whole.items() if header not in split)
     found = whole | {
         header: part
         for header, part in split.items()
-        if part in linked or (dated and header_words(header) in ("hour", "时", "小时"))
+        if (_qualifier(header), part) in linked
+        or (dated and header_words(header) in ("hour", "时", "小时"))
     }
     return {header: found[header] for header in headers if header in found}
+
+
+def _qualifier(header: str) -> str:
+    """The words before a part's name, such as "survey" in "Survey month"."""
+    return re.sub(r"\w+ of \w+$|[a-z]+$|[年月日期份度天小时点分秒钟]+$", "", header_words(header))
 
 
 def _split_part(table: Table, header: str) -> Part | None:
@@ -200,10 +213,17 @@ def as_text(cells: pd.Series) -> pd.Series:
     return cells.fillna("").str.strip().reset_index(drop=True)
 
 
+def folded(texts: pd.Series | pd.Index) -> pa.Array:
+    """The texts in lower case, with full-width letters and digits as plain ones."""
+    text = pa.array(texts, pa.large_string())
+    text = text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+    plain = pc.all(pc.string_is_ascii(text)).as_py()
+    return pc.utf8_lower(text if plain else pc.utf8_normalize(text, "NFKC"))
+
+
 def _extract(cells: pd.Series, pattern: str) -> dict[str, pa.Array]:
     """The text of each named group of the pattern; null where a cell does not fit."""
-    text = pa.chunked_array([pa.array(as_text(cells), pa.large_string())]).combine_chunks()
-    found = pc.extract_regex(pc.utf8_lower(pc.utf8_normalize(text, "NFKC")), pattern)
+    found = pc.extract_regex(folded(as_text(cells)), pattern)
     return {field.name: part for field, part in zip(found.type, found.flatten(), strict=True)}
 
 
@@ -299,7 +319,14 @@ def _column(table: Table, part: Part, header: str) -> dict[str, Floats]:
         return {"seconds": table.numbers(header).values * _SECONDS.get(table.unit(header) or "", 1)}
     if part == "date" and not _is_text(table, header):
         return {"seconds": _number_seconds(table.numbers(header).values)}
-    return _fields(table.cells[header])
+    cells = table.cells[header]
+    if part == "date":
+        # Most logs hold only dates such as 2024-01-05 10:30:00, which Arrow reads far faster.
+        with suppress(pa.ArrowInvalid):
+            stored = cells if cells.dtype.kind == "M" else as_text(cells).replace("", None)
+            stamps = pa.array(stored).cast(pa.timestamp("us")).to_numpy(zero_copy_only=False)
+            return {"seconds": (stamps - np.datetime64(0, "us")) / np.timedelta64(1, "s")}
+    return _fields(cells)
 
 
 def _seconds(columns: Mapping[Part, Mapping[str, Floats]], day_first: bool) -> Floats:

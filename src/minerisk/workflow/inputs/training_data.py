@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from types import MappingProxyType
 
 import numpy as np
@@ -59,11 +60,15 @@ class TrainingData:
     time_ordered: bool
     roles: Roles
     """The columns that give the site and the time."""
-    times: Times | None
-    """The time of each row of ``X``; NaT where it is not known."""
     preset: Preset | None
     limits: list[Limit]
     summary: TableSummary
+
+    @cached_property
+    def times(self) -> Times | None:
+        """The time of each row of ``X``; NaT where it is not known."""
+        times = self.roles.times(self.table)
+        return None if times is None else times[self.X.index]
 
 
 def load_training_data(
@@ -105,7 +110,6 @@ def load_training_data(
     if order is not None and (np.diff(order) != 1).any():
         X, y = X.iloc[order], y[order]
 
-    times = roles.found.times(table)
     empty = matched.values.isna().sum()
     inputs = {matched.headers[f.name]: (f, int(empty[f.name])) for f in roles.factors}
     summary = TableSummary(
@@ -134,7 +138,6 @@ def load_training_data(
         group_names=table.labels(roles.group).categorical()[X.index] if roles.group else None,
         time_ordered=order is not None,
         roles=roles.found,
-        times=None if times is None else times[X.index],
         preset=preset,
         limits=target.limits,
         summary=summary,
