@@ -1,5 +1,6 @@
 """Every `sh` and `python` example in the manual runs, in a folder that holds the demo's files."""
 
+import doctest
 import re
 import shlex
 import shutil
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+import minerisk
 from minerisk.cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -45,6 +47,17 @@ def test_the_examples_run(page, demo, tmp_path, monkeypatch):
             with pytest.raises(SystemExit) as ending:
                 main()
             assert ending.value.code == 0, words
+
+
+@pytest.mark.slow
+@pytest.mark.xdist_group("demo")
+@pytest.mark.parametrize("name", minerisk.__all__)
+def test_the_examples_in_docstrings_run(name, demo, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(demo, tmp_path / "work"))
+    names = {each: getattr(minerisk, each) for each in minerisk.__all__} | {"minerisk": minerisk}
+    runner = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS)
+    for example in doctest.DocTestFinder().find(names[name], name, globs=names):
+        assert runner.run(example).failed == 0
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -52,7 +52,7 @@ def test_train_prints_one_json_object_and_grades_as_the_library_does(run, model)
     assert (status, json.loads(out)["accuracy"]) == (0, model.summary["accuracy"])
     assert "Fitting and testing" in errors
     assert run("grade", "new.model", "past.csv", "-o", "graded.csv")[:2] == (0, "")
-    graded = pd.read_csv("graded.csv").fillna({"flags": ""})
+    graded = pd.read_csv("graded.csv", keep_default_na=False)
     pd.testing.assert_frame_equal(graded.iloc[:, 5:], model.grade("past.csv").iloc[:, 5:])
 
 
