@@ -18,7 +18,7 @@ from minerisk.cli.training import compare, inspect, template, train
 from minerisk.cli.watch import watch
 
 _INTERRUPTED = 130
-_CLOSED_PIPE = (errno.EPIPE, errno.EINVAL)  # Windows gives either.
+_CLOSED_PIPE = (errno.EPIPE, errno.EINVAL) if os.name == "nt" else (errno.EPIPE,)
 _CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EBADF)
 
 app = typer.Typer(
