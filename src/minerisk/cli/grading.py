@@ -43,7 +43,6 @@ def grade(
     check_report([model, table], report, lang, force, output)
     loaded = minerisk.load(model)
     if output:
-        check_table_output(output)
         is_own = partial(is_earlier_grading, loaded.training.provenance)
         check_output(output, is_own, force, [model, table])
     sites = open_table(table, ReadOptions(**options))
