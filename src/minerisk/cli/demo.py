@@ -36,6 +36,7 @@ def demo(
         past, new = folder / f"{preset}-sites.csv", folder / f"{preset}-new.csv"
         write_table(past, demo_sites(preset))
         write_table(new, demo_sites(preset, new=True))
+        write_table(folder / f"{preset}-later.csv", demo_sites(preset, later=True))
         with progress_shown(lang) as progress:
             model = minerisk.train(past, preset=preset, progress=progress)
             comparison = minerisk.compare(

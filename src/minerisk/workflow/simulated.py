@@ -95,9 +95,11 @@ def simulate_gas(rows: int = 200, seed: int = 0) -> pd.DataFrame:
     return _table("gas", f"W{seed}", [dust, temperature, wind, gas], level)
 
 
-def demo_sites(name: str, new: bool = False) -> pd.DataFrame:
-    """A built-in preset's past sites with their grades, or a dozen ``new`` ones without."""
+def demo_sites(name: str, new: bool = False, later: bool = False) -> pd.DataFrame:
+    """A preset's past sites, a dozen ``new`` ones without grades, or ``later`` ones with them."""
     simulate = simulate_goafs if name == "goaf" else simulate_gas
+    if later:
+        return simulate(150, seed=2)
     return simulate(12, seed=1).drop(columns=load_preset(name).target) if new else simulate()
 
 
