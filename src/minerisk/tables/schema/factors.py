@@ -27,6 +27,8 @@ class Factor(BaseModel, extra="forbid", allow_inf_nan=False):
     """Words that stand for a number factor's values. No other values are then possible."""
     lowest: float | None = None
     highest: float | None = None
+    direction: Literal["rising", "falling", "free"] | None = None
+    """Whether danger rises or falls as the factor grows. None leaves it to be learned."""
     translations: dict[str, dict[str, str]] = {}
     """For the name and for words among the codes, their text in other languages."""
 

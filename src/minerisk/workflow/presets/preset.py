@@ -33,6 +33,18 @@ class Grade(BaseModel, extra="forbid", coerce_numbers_to_str=True):
         return [word for word in (self.name, *self.aliases) if word]
 
 
+class Treatment(BaseModel, extra="forbid", allow_inf_nan=False):
+    """A factor that the mine can change. The bounds and the cost are in the factor's unit."""
+
+    factor: str
+    name: str = ""
+    """The work that changes it, such as "backfill"."""
+    lowest: float | None = None
+    highest: float | None = None
+    cost: float | None = Field(default=None, gt=0)
+    """Of changing the factor by one unit."""
+
+
 class Preset(BaseModel, extra="forbid"):
     """A description of a table's columns. It is stored in model files, and holds no model."""
 
@@ -45,6 +57,7 @@ class Preset(BaseModel, extra="forbid"):
     """Safest first."""
     factors: list[Factor] = Field(min_length=1, max_length=MAX_COLUMNS)
     limits: list[Limit] = []
+    treatments: list[Treatment] = []
     translations: dict[str, dict[str, str]] = {}
     """By language, then by the preset's own text."""
 
@@ -86,6 +99,7 @@ class Preset(BaseModel, extra="forbid"):
         for limit in self.limits:
             check_named(limit.column, numbers)
             check_named(limit.grade, [grade.label for grade in self.grades])
+        _check_treatments(self.treatments, numbers)
         return self
 
 
@@ -117,12 +131,29 @@ def _check_factor(factor: Factor) -> None:
     if lowest is not None and highest is not None and lowest > highest:
         raise InputError("The lowest value of '{name}' is above its highest.", name=factor.name)
     numeric = factor.codes or lowest is not None or highest is not None
+    if factor.kind == "category" and factor.direction in ("rising", "falling"):
+        raise InputError("'{name}' holds categories, so it has no direction.", name=factor.name)
     if numeric if factor.kind == "category" else factor.categories:
         raise InputError(
             "'{name}' mixes the two kinds: a number takes codes, lowest and highest, and a "
             "category takes categories.",
             name=factor.name,
         )
+
+
+def _check_treatments(treatments: list[Treatment], numbers: list[str]) -> None:
+    named = [own.factor for own in treatments]
+    for own in treatments:
+        if own.factor not in numbers or named.count(own.factor) > 1:
+            raise InputError(
+                "A treatment names '{name}'. Each must name a different one of: {known}.",
+                name=own.factor,
+                known=", ".join(numbers),
+            )
+        if own.lowest is not None and own.highest is not None and own.lowest > own.highest:
+            raise InputError("The lowest value of '{name}' is above its highest.", name=own.factor)
+    if len({own.cost is None for own in treatments}) > 1:
+        raise InputError("Give a cost for every treatment, or for none.")
 
 
 def load_preset(name_or_path: str | PathLike[str]) -> Preset:
