@@ -131,14 +131,14 @@ def _check_factor(factor: Factor) -> None:
     if lowest is not None and highest is not None and lowest > highest:
         raise InputError("The lowest value of '{name}' is above its highest.", name=factor.name)
     numeric = factor.codes or lowest is not None or highest is not None
-    if factor.kind == "category" and factor.direction in ("rising", "falling"):
-        raise InputError("'{name}' holds categories, so it has no direction.", name=factor.name)
     if numeric if factor.kind == "category" else factor.categories:
         raise InputError(
             "'{name}' mixes the two kinds: a number takes codes, lowest and highest, and a "
             "category takes categories.",
             name=factor.name,
         )
+    if factor.kind == "category" and factor.direction in ("rising", "falling"):
+        raise InputError("'{name}' holds categories, so it has no direction.", name=factor.name)
 
 
 def _check_treatments(treatments: list[Treatment], numbers: list[str]) -> None:
