@@ -300,3 +300,17 @@ def test_the_real_methane_log_raises_no_sensor_fault(real_data):
     for table in (log, log.assign(Time=times)):
         events = replay(model, table.to_csv(index=False))
         assert column(events, "sensor_fault") == [False] * len(log)
+
+
+@pytest.mark.parametrize(
+    ("readings", "alarm"),
+    [
+        ([1.9] + [0] * 15, "hazard and sensor fault"),
+        ([1.9, ""] + [0] * 15, "hazard and sensor fault"),
+        ([1.9, 0, 0] + [0.1] * 15, None),
+        ([1.9, 0.7, 0.1] + [0] * 15, None),
+    ],
+)
+def test_a_sensor_that_dies_at_zero_lowers_no_hazard(model, readings, alarm):
+    text = "".join(f"ok,2.5,20,3,{gas}\n" for gas in readings)
+    assert replay(model, HEADER + text)[-1]["alarm"] == alarm

@@ -20,13 +20,19 @@ _LEAST_ROWS = 45
 class Sensor(NamedTuple):
     name: str
     kind: Literal["switch", "coarse", "fine"]
+    high: float = inf
+    """From above this, a working sensor does not drop to exactly 0 in one step and stay there."""
 
     @classmethod
     def of(cls, name: str, past: Floats) -> Self:
         """Judge by the number of different values among its readings in training."""
-        distinct = len(np.unique(past[~np.isnan(past)]))
+        known = past[~np.isnan(past)]
+        distinct = len(np.unique(known))
         is_fine = distinct >= min(100, len(past) / 4)
-        return cls(name, "switch" if distinct < 5 else "fine" if is_fine else "coarse")
+        if distinct < 5:
+            return cls(name, "switch")
+        high = float(np.quantile(known, 0.75)) if np.mean(known <= 0) < 0.25 else inf
+        return cls(name, "fine" if is_fine else "coarse", high)
 
 
 @dataclass(slots=True)
@@ -36,6 +42,8 @@ class _Run:
     start: float = 0.0
     hazard: int = 0
     """The hazard that the place held when this run began."""
+    is_dead: bool = False
+    """Whether it began with a drop to 0 during that hazard, as when a sensor loses power."""
     changes: int = 0
     longest: int = 0
     """The most rows in an earlier run, unless the sensor was stuck in it."""
@@ -61,11 +69,13 @@ class StuckSensors:
         for j, run in self._runs.items():
             value, rows = values[j], row - run.first_row
             is_stuck = rows >= _LEAST_ROWS and self._is_stuck(j, rows, time - run.start)
+            is_stuck |= run.is_dead
             if value == run.value:
                 stuck += [j] * is_stuck
             elif value == value:  # An empty reading is NaN, which differs from itself.
                 if rows > run.longest and not is_stuck:
                     run.longest = rows
+                run.is_dead = hazard > 0 and value == 0 and run.value > self._sensors[j].high
                 run.value, run.first_row, run.start, run.hazard = value, row, time, hazard
                 run.changes += 1
                 self._changed_row, self._changed_at = row, time
