@@ -314,3 +314,34 @@ def test_the_real_methane_log_raises_no_sensor_fault(real_data):
 def test_a_sensor_that_dies_at_zero_lowers_no_hazard(model, readings, alarm):
     text = "".join(f"ok,2.5,20,3,{gas}\n" for gas in readings)
     assert replay(model, HEADER + text)[-1]["alarm"] == alarm
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "later", "held"),
+    [
+        ("Messstelle", "Streb", "Strecke", ["Streb"]),
+        ("Lugar", "Frente", "Retorno", ["Frente"]),
+        ("Zustand", "Voralarm", "Gut", []),
+    ],
+)
+def test_another_name_under_an_unknown_header_lowers_no_hazard(model, header, first, later, held):
+    lines = [f"{first},{GASSY}", *[f"{later},{QUIET}"] * 4]
+    for events in (
+        replay(model, f"{header},{HEADER}" + "".join(lines), clear_after=3),
+        live(model, f"{header},{HEADER}", lines, clear_after=3),
+    ):
+        assert events[-1]["places_in_alarm"] == held
+        assert events[-1]["alarm"] == ("hazard" if held else None)
+
+
+def test_a_state_that_first_shows_late_is_no_place(model):
+    lines = ["Gut," + QUIET] * 21 + ["Voralarm," + GASSY, "Gut," + QUIET]
+    events = live(model, "Zustand," + HEADER, lines, clear_after=1)
+    assert column(events, "alarm")[-2:] == ["hazard", None]
+
+
+def test_a_change_of_shift_is_no_silence_and_ends_a_fault(model):
+    readings = timed([0.1] * 14 + [""] + [0.1] * 30)
+    lines = [("Früh," if k < 15 else "Spät,") + line for k, line in enumerate(readings)]
+    events = replay(model, "Schicht," + TIMED + "".join(lines))
+    assert column(events, "alarm") == [None] * 14 + ["sensor fault"] * 10 + [None] * 21

@@ -20,6 +20,10 @@ _LOGGERS_WORDS = re.compile(
     r"instrument|channel|node)( ?(id|name|no|nr|number|code|#))?"
     r"|(区域|采区|点位|设备|探头|通道|分站)(名称|编号|号)?"
 )
+_STATES = re.compile(
+    r".*(status|state|alarm|alert|warn|flag|quality|level|grade|risk|class|mode|message|event|"
+    r"状态|警|级|正常|安全).*|ok|normal|good|safe|low|high|on|off|yes|no|true|false"
+)
 
 
 class LogRoles:
@@ -28,6 +32,7 @@ class LogRoles:
     def __init__(self, place: str | None) -> None:
         self._place, self._roles, self._first = place, Roles(), pd.DataFrame()
         self._spellings: dict[str, str] = {}
+        self._possible: tuple[str, ...] = ()
         self._has_hours, self._newest = False, -np.inf
         self._last: Floats | None = None
         """The last time as it was taken, as read day first, and as read month first."""
@@ -45,11 +50,25 @@ class LogRoles:
                 # Other columns would give new names to places that may hold an alarm.
                 kept = self._roles.places if len(earlier) else ()
                 places = kept or _place_columns(first, roles, taken)
+                free = [h for h in first.headers if h not in taken and not places]
+                self._possible = tuple(h for h in free if _may_name_places(first, h, roles))
             self._roles = replace(roles, places=places)
 
     def places(self, table: Table) -> list[str | None]:
         """Each row's place in its first spelling, whatever the case or spacing."""
-        names = names_in(table, self._roles.places)
+        return self._names(table, self._roles.places)
+
+    def possible_places(self, table: Table) -> list[str | None]:
+        """Each row's names under unknown headers, if the log has no known places."""
+        self._possible = tuple(
+            header
+            for header in self._possible
+            if not any(_STATES.fullmatch(label_key(n)) for n in set(names_in(table, [header])))
+        )
+        return self._names(table, self._possible)
+
+    def _names(self, table: Table, headers: tuple[str, ...]) -> list[str | None]:
+        names = names_in(table, headers)
         if len(self._spellings) > 100_000:
             self._spellings.clear()
         first = {n: self._spellings.setdefault(label_key(n), n) for n in dict.fromkeys(names)}
@@ -114,6 +133,18 @@ def _place_columns(table: Table, roles: Roles, taken: list[str]) -> tuple[str, .
         if is_place:
             found.append(header)
     return tuple(found)
+
+
+def _may_name_places(table: Table, header: str, roles: Roles) -> bool:
+    """Whether a column under an unknown header holds names, and no states, remarks or row IDs."""
+    if table.kind(header) not in ("category", "text") or subject_of(header):
+        return False
+    cells = table.cells[header]
+    if cells.isna().any() or (roles.time and header in roles.time.headers):
+        return False
+    names = set(names_in(table, [header]))
+    are_names = len(names) <= max(2, len(cells) / 2) and max(map(len, names)) <= 24
+    return are_names and not any(_STATES.fullmatch(label_key(n)) for n in (header, *names))
 
 
 def with_cells(table: Table, cells: pd.DataFrame) -> Table:

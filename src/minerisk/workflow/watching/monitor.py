@@ -26,6 +26,8 @@ class Reading(NamedTuple):
     hazard: int
     fault: bool
     values: Sequence[float]
+    possible_place: str | None = None
+    """In a log without places, a name that may be one. It holds hazards, but has no silence."""
 
 
 class Status(NamedTuple):
@@ -79,7 +81,8 @@ class Monitor:
                 place.clock.preview(times.pop(name))
             yield self._read(reading, place, now)
             # A table of sites, each named once, must not fill the memory.
-            if len(self._places) > MOST_PLACES and name and not any(place.alarm.level):
+            name = name or reading.possible_place
+            if len(self._places) > MOST_PLACES and name and not any(self._places[name].alarm.level):
                 del self._places[name]
 
     def silences(self, now: float) -> Iterator[Status]:
@@ -100,7 +103,7 @@ class Monitor:
         return [(None, self._unnamed)]
 
     def _read(self, reading: Reading, place: _Place, now: float) -> list[Status]:
-        name, stamp, hazard, fault, values = reading
+        name, stamp, hazard, fault, values, possible = reading
         clock, before, found = place.clock, place.clock.newest, []
         age, step = clock.read(stamp, hazard > 0)
         if clock.newest < before:
@@ -120,6 +123,9 @@ class Monitor:
             place.waiting_since = now
         cause = _STOPPED if clock.stale and clock.is_stopped else None
         is_current, sensors = age in ("new", "repeated"), place.sensors
+        if possible:
+            name = possible
+            place = self._places.get(name) or self._places.setdefault(name, self._new_place(now))
         if is_current and (stuck := sensors.read(values, clock.newest, place.alarm.level.hazard)):
             # The readings that lowered a hazard have turned out not to be real.
             hazard = max(hazard, *stuck.values())
@@ -128,7 +134,9 @@ class Monitor:
             )
         fault = fault or cause is not None
         other_change = None
-        if name and (held := self._unnamed.alarm.level).fault:
+        if possible and fault:
+            other_change, fault, age = self._update(None, 0, True, False).change, False, "repeated"
+        elif name and (held := self._unnamed.alarm.level).fault:
             # A fault of no known place ends with good readings from any. A hazard does not.
             other_change = self._update(None, held.hazard, False, age == "new" and not fault).change
         status = self._update(name, hazard, fault, age == "new", cause, _NOT_NEW.get(age))

@@ -93,6 +93,7 @@ class LogGrader:
         readings = map(
             Reading,
             *(places, self._roles.times(table), hazards.tolist(), faults.tolist(), sites.tolist()),
+            self._roles.possible_places(table),
         )
         columns = _records(graded.columns(self._lang).drop(columns=REASONS))
         return list(map(Row, lines, _records(table.cells.fillna("")), columns, flags, readings))
