@@ -14,7 +14,7 @@ VALUE = "\0"
 
 SKILL_CAUTIONS: dict[Skill, Message] = {
     "none": say("the model showed no skill, so do not rely on this grade"),
-    "unknown": say("the model has too few rows to tell whether it has skill"),
+    "unknown": say("the model has too few rows or groups to tell whether it has skill"),
 }
 _FLAGS: dict[FlagKind, Message] = {
     "sensor fault": say("sensor fault: no usable reading of {column}"),
