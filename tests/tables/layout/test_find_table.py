@@ -194,3 +194,9 @@ def test_a_repeated_header_may_not_change_the_units(opened, first_units):
     assert len(opened(page * 2)) == 4
     with pytest.raises(InputError, match="second table"):
         opened(page + "Wind,CH4\nm/s,%\n2,1.6\n")
+
+
+@pytest.mark.parametrize("units", ["kW,rpm", "A,Hz", "kN/m,r/min"])
+def test_a_row_of_machine_units_is_no_site(opened, units):
+    table = opened(f"Load,Speed\n{units}\n55,900\n75,1450\n")
+    assert ([column.unit for column in table.columns], len(table)) == (units.split(","), 2)

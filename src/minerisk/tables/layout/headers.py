@@ -21,6 +21,8 @@ _FULL = 0.75
 _BRACKETS = "()[]（）【】/ "
 _CHINESE = re.compile(r"[\u4e00-\u9fff]")
 _NO_UNIT = re.compile(r"units?:?|单位:?|none|dimensionless|unitless|无|无量纲|text|1")
+_SI_SYMBOL = re.compile(r"([kMGmµμ]?(W|Wh|V|A|Hz|J|Ω)|[kM]N|rpm|dB|r)([/·*]\w{1,3})?")
+"""Units that need no conversion, and still show a row to be one of units."""
 
 
 @dataclass
@@ -264,7 +266,8 @@ def is_units_row(rows: RowProfile, row: int, alone: bool) -> bool:
     counted = {place: unit for place, unit in units.items() if alone or place in rows.numeric}
     is_nameless = counted == units
     known = sum(
-        bool(_unit_in(rows[row], unit)) or (is_nameless and rows[row][place].text[0] in "([（")
+        bool(_unit_in(rows[row], unit))
+        or (is_nameless and bool(rows[row][place].text[0] in "([（" or _SI_SYMBOL.fullmatch(unit)))
         for place, unit in counted.items()
     )
     # A "1" is the unit of a ratio, but also a reading.
