@@ -110,3 +110,13 @@ def test_an_ordinary_table_is_left_alone(seed):
     data = load(table)
     assert not kinds(data) & {"sequence", "repeated surveys", "rescaled rows"}
     assert data.X.shape[1] == width + 3
+
+
+@pytest.mark.parametrize("step", [7, 12.5])
+def test_one_recurring_number_over_alike_rows_shows_the_sites(step):
+    rng = np.random.default_rng(0)
+    readings = rng.normal(10, 2, (30, 4))[SITE] + rng.normal(0, 0.5, (120, 4))
+    table = pd.DataFrame(readings, columns=[*"abcd"]).assign(Bohrung=100 + step * SITE)
+    data = load(table.assign(grade=rng.integers(0, 3, 30)[SITE]))
+    assert pd.Series(data.groups).groupby(SITE).nunique().max() == 1
+    assert len(set(data.groups)) == 30

@@ -42,7 +42,9 @@ def find_surveys(
         sites = alone_if_empty(names)
         if sites.max() + 1 < len(sites) and _are_sites(table, columns[-1], names, numbers, carried):
             return Surveys(sites, columns, named=True)
-    return _unchanged_inputs(numbers) if len(X) <= _MOST_ROWS else None
+    if len(X) > _MOST_ROWS:
+        return None
+    return _unchanged_inputs(numbers) or _unchanged_input(table, numbers, free)
 
 
 def alone_if_empty(names: Ints) -> Ints:
@@ -118,6 +120,18 @@ def _unchanged_inputs(numbers: pd.DataFrame) -> Surveys | None:
         count = sites.max() + 1
         if _repeated(shuffled) <= _BY_CHANCE and count >= _MANY and len(used) < numbers.shape[1]:
             return Surveys(sites, tuple(name for name in numbers if name in used), named=False)
+    return None
+
+
+def _unchanged_input(table: Table, numbers: pd.DataFrame, free: list[str]) -> Surveys | None:
+    """Sites known by one number, such as a depth or an ID, whose rows are otherwise alike."""
+    for header in (header for header in free if header in numbers):
+        names = pd.factorize(numbers[header])[0]
+        sites = alone_if_empty(names)
+        # A value that many rows share, such as 0 for "no event", is no site.
+        recurs = _repeated(sites) >= _REPEATED and np.bincount(sites).max() <= len(sites) / _MANY
+        if recurs and _are_sites(table, header, names, numbers, ()):
+            return Surveys(sites, (header,), named=False)
     return None
 
 
