@@ -1,7 +1,7 @@
 """A fitted grader, which is plain data, and its predictions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from minerisk.grading import conformal
 from minerisk.grading.calibration import Calibration, raw_scores
 from minerisk.grading.feature_encoding import FeatureEncoder
+from minerisk.grading.formulas.computed_factors import Formulas
 from minerisk.grading.safety.applicability import ApplicabilityDomain
 from minerisk.grading.safety.flags import DoubtfulCell, Flag, FlagKind
 from minerisk.grading.safety.legal_limits import Limit
@@ -55,6 +56,7 @@ class FittedGrader:
     domain: ApplicabilityDomain
     limits: list[Limit]
     skill: Skill
+    formulas: Formulas = field(default_factory=Formulas)
 
     @property
     def has_upper_limit(self) -> Bools:

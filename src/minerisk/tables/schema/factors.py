@@ -1,10 +1,11 @@
 """What a model or a preset needs of a column."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal, Self
 
 from pydantic import BaseModel
 
+from minerisk.grading.formulas.computed_factors import Formulas
 from minerisk.messages import InputError, Message, verbatim
 from minerisk.tables.parsing.normalisation import header_key
 from minerisk.tables.parsing.units import known_unit, split_unit
@@ -29,6 +30,8 @@ class Factor(BaseModel, extra="forbid", allow_inf_nan=False):
     highest: float | None = None
     direction: Literal["rising", "falling", "free"] | None = None
     """Whether danger rises or falls as the factor grows. None leaves it to be learned."""
+    formula: str | None = None
+    """How a number is computed from other factors."""
     translations: dict[str, dict[str, str]] = {}
     """For the name and for words among the codes, their text in other languages."""
 
@@ -41,6 +44,12 @@ class Factor(BaseModel, extra="forbid", allow_inf_nan=False):
         """A copy that passes over these headers where another also fits."""
         others = {*self.other_columns, *filter(None, headers)}
         return self.model_copy(update={"other_columns": sorted(others)})
+
+
+def formulas_of(factors: Sequence[Factor]) -> Formulas:
+    """The factors' formulas, checked."""
+    names = [factor.name if factor.kind == "number" else "" for factor in factors]
+    return Formulas(names, {f.name: f.formula for f in factors if f.formula is not None})
 
 
 def _bare_key(header: str, unit: str | None) -> str:

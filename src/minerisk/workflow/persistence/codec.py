@@ -28,6 +28,7 @@ _TAGS = {
     "calibration": "minerisk.grading.calibration.Calibration",
     "domain": "minerisk.grading.safety.applicability.ApplicabilityDomain",
     "limit": "minerisk.grading.safety.legal_limits.Limit",
+    "formulas": "minerisk.grading.formulas.computed_factors.Formulas",
     "ensemble": "minerisk.models.multi_kernel.ensemble.WeightedEnsemble",
     "cumulative-lssvm": "minerisk.models.multi_kernel.ensemble.CumulativeLSSVM",
     "ordinal-gp": "minerisk.models.multi_kernel.ensemble.OrdinalGP",
@@ -111,6 +112,8 @@ def _encode(value: Any, parts: dict[str, bytes]) -> Any:
     if not (tag := _TAG_OF_CLASS.get(path)):
         raise TypeError(f"A model file cannot hold a {path}.")
     fields = {"steps": value.steps} if tag == "pipeline" else vars(value)
+    if tag == "formulas":  # What was parsed from the texts is parsed and checked again on loading.
+        fields = dataclasses.asdict(value)
     return {"tag": tag, "fields": {name: _encode(own, parts) for name, own in fields.items()}}
 
 

@@ -1,0 +1,1 @@
+"""Formulas that a preset gives: for factors, and for the charts that a mine already uses."""
