@@ -8,7 +8,7 @@ from minerisk.workflow.inputs.options import TableOptions
 from minerisk.workflow.inputs.target import UnknownGradeOrder
 from minerisk.workflow.inputs.training_data import load_training_data
 from minerisk.workflow.inspection import inspect
-from minerisk.workflow.simulated import simulate_gas
+from minerisk.workflow.simulated import simulate_gas, simulate_goafs
 
 SITES = pd.DataFrame({"span": [3.5, 9.1, 4.2, 7.7], "rank": [10, 2, 10, 1]})
 
@@ -56,6 +56,13 @@ def test_a_table_numbered_against_its_preset_is_asked_about():
     with pytest.raises(UnknownGradeOrder, match="other way"):
         load(table, preset="gas")
     assert load(table, preset="gas", grades="descending").grades == list("43210")
+
+
+def test_a_preset_without_limits_knows_the_numbering_by_its_directions():
+    table = simulate_goafs()
+    assert load(table, preset="goaf").grades == list("123")
+    with pytest.raises(UnknownGradeOrder, match="other way"):
+        load(table.assign(**{"Risk rank": 4 - table["Risk rank"]}), preset="goaf")
 
 
 def test_a_table_that_starts_above_its_presets_first_grade_is_warned_of():

@@ -99,6 +99,8 @@ def load_training_data(
     findings += _audit_inputs(table, matched, roles, X, y)
     if target.numbered_by_preset:
         signs = {limit.column: 1 if limit.at_most is None else -1 for limit in target.limits}
+        directed = (f for f in roles.factors if f.direction in ("rising", "falling"))
+        signs = signs or {f.name: 1 if f.direction == "rising" else -1 for f in directed}
         findings += audit_numbering(X, y, signs)
     _refuse_stops(table, target, findings, strict)
 
