@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, reduce
 from pathlib import Path
 from typing import NamedTuple
 
@@ -85,6 +85,10 @@ def say(template: str, /, **values: object) -> Message:
         template=template,
         values={name: v if isinstance(v, Message) else str(v) for name, v in values.items()},
     )
+
+
+def paragraph(*sentences: Message) -> Message:
+    return reduce(lambda a, b: say("{first} {second}", first=a, second=b), sentences)
 
 
 def verbatim(text: str, translations: Mapping[str, str]) -> Message:

@@ -100,7 +100,7 @@ def audit_values(
             "Rows: {rows}. Restore their measured values, or remove them. If the values are "
             "right, name these columns in --keep: {columns}.",
             count=rescaled.sum(),
-            rows=listed(table.row_numbers[X.index[rescaled]], rescaled.sum(), shown=30),
+            rows=listed(table.row_numbers[X.index[rescaled]], shown=30),
             columns=", ".join(doubted),
         )
         yield stop("rescaled rows", message)
@@ -208,4 +208,4 @@ def _sets(table: Table, X: pd.DataFrame, groups: Ints, chosen: Bools) -> str:
     """The row numbers of the first few chosen groups: "(2, 9), (4, 5, 30)"."""
     found = pd.unique(groups[chosen])
     members = (table.row_numbers[X.index[groups == group]] for group in found)
-    return listed((f"({listed(rows, len(rows))})" for rows in members), len(found), _SETS_SHOWN)
+    return listed((f"({listed(rows)})" for rows in members), shown=_SETS_SHOWN)

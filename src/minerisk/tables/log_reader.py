@@ -23,8 +23,8 @@ from minerisk.tables.layout.headers import Header, find_header
 from minerisk.tables.layout.non_data_rows import totals_and_notes
 from minerisk.tables.layout.row_profile import HEAD_ROWS, RowProfile, describe, is_reading
 from minerisk.tables.parsing.cells import NumberFormat
-from minerisk.tables.parsing.normalisation import header_key, shortened
-from minerisk.tables.parsing.units import split_unit
+from minerisk.tables.parsing.normalisation import shortened
+from minerisk.tables.parsing.units import bare_key
 from minerisk.tables.size_limits import MAX_COLUMNS
 from minerisk.tables.table import ReadOptions, Table
 
@@ -76,7 +76,7 @@ class LogReader:
 
     def __init__(self, name: str, options: ReadOptions, names: Iterable[str] = ()) -> None:
         self.guessed_encoding: str | None = None
-        self._name, self._options, self._keys = name, options, set(map(_bare_key, names))
+        self._name, self._options, self._keys = name, options, set(map(bare_key, names))
         self._section: _Section | None = None
         self._at_top = True
         self._waiting: list[Line] = []
@@ -107,9 +107,9 @@ class LogReader:
         cells = self._section and line.ending != "cut" and _split(line, self._section.delimiter)
         if not cells or any(map(_PLAIN_NUMBER.fullmatch, cells)):  # Most lines end here, quickly.
             return False
-        if any(describe(cell).form in ("number", "date") for cell in cells):
+        if any(describe(cell).is_value for cell in cells):
             return False
-        return len(self._keys & set(map(_bare_key, cells))) >= min(2, len(self._keys))
+        return len(self._keys & set(map(bare_key, cells))) >= min(2, len(self._keys))
 
     def _find_section(self, lines: list[Line], must_decide: bool) -> int | None:
         """How many of the lines are titles and header, or None if it is too early to tell."""
@@ -131,7 +131,7 @@ class LogReader:
                 last.fault = error.message
             return 0
         # Under a header that names a known column, one number is a reading: it may be at a limit.
-        known = self._keys & set(map(_bare_key, header.names.values()))
+        known = self._keys & set(map(bare_key, header.names.values()))
         lone = known and any(map(_PLAIN_NUMBER.fullmatch, cells[-1]))
         if not must_decide and max([*readings, len(cells) - 1 if lone else 0]) <= header.last_row:
             return None
@@ -140,7 +140,7 @@ class LogReader:
             header.units = header.units or last.header.units
             section.sample, section.number_formats = last.sample, last.number_formats
         self._section = section
-        self._keys |= set(map(_bare_key, header.names.values()))
+        self._keys |= set(map(bare_key, header.names.values()))
         return len(section.top)
 
     def _batch(self, top: list[Line], lines: list[Line]) -> LogBatch:
@@ -187,10 +187,6 @@ class LogReader:
         table.delimiter, table.guessed_encoding = section.delimiter, self.guessed_encoding
         table.earlier_formats = section.number_formats
         return table
-
-
-def _bare_key(header: str) -> str:
-    return header_key(split_unit(header)[0])
 
 
 def _split(line: Line, delimiter: str) -> list[str] | None:

@@ -59,12 +59,14 @@ def read_table(
     ([120.0, 340.0], {'Depth': 'm'})
     """
     table = open_table(path, ReadOptions(sheet, encoding, decimal))
-    numeric = [column.name for column in table.columns if column.kind == "number"]
+    numeric = [header for header in table.headers if table.kind(header) == "number"]
     matched = match_factors(table, factors_of(table, numeric))
     values = table.values
     values[numeric] = matched.values
     values.attrs["notes"] = [str(note) for note in (*table.notes, *matched.notes)]
-    values.attrs["units"] = {column.name: column.unit for column in table.columns if column.unit}
+    values.attrs["units"] = {
+        header: unit for header in table.headers if (unit := table.unit(header))
+    }
     values.attrs["odd_cells"] = _odd_cells(table, matched)
     return values
 

@@ -10,10 +10,9 @@ from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel
 from xlsxwriter.utility import xl_col_to_name
 
-from minerisk.messages import InputError, Message, say
+from minerisk.messages import InputError, Message, paragraph, say
 from minerisk.tables.parsing.cells import NumberFormat, cell_text
 from minerisk.tables.parsing.column_types import (
     ColumnSample,
@@ -26,14 +25,9 @@ from minerisk.tables.parsing.column_types import (
     sample_column,
 )
 from minerisk.tables.parsing.decimal_marks import resolve_decimal_mark, table_number_format
-from minerisk.tables.parsing.normalisation import (
-    header_key,
-    likeness,
-    listed,
-    shortened,
-)
+from minerisk.tables.parsing.normalisation import header_key, likeness, listed, shortened
 from minerisk.tables.parsing.notes import cell_note, label_notes, number_notes
-from minerisk.tables.parsing.units import split_unit
+from minerisk.tables.parsing.units import bare_key, split_unit
 from minerisk.utils.array_types import Ints
 
 _DECIMAL_MARKS = {".": ".", "point": ".", "dot": ".", ",": ",", "comma": ","}
@@ -53,7 +47,7 @@ Source: TypeAlias = str | PathLike[str] | pd.DataFrame | Upload
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What the user settles when a file leaves it open."""
+    """What the user states when a file leaves it open."""
 
     sheet: str | int | None = None
     """A sheet's name, or its number counting from 1."""
@@ -64,15 +58,6 @@ class ReadOptions:
     def __post_init__(self) -> None:
         if self.decimal is not None and self.decimal not in _DECIMAL_MARKS:
             raise InputError("--decimal takes point or comma, not '{mark}'.", mark=self.decimal)
-
-
-class Column(BaseModel):
-    """How a column was read. ``empty`` counts the rows that are left without a value."""
-
-    name: str
-    kind: Kind
-    unit: str | None = None
-    empty: int = 0
 
 
 @dataclass(eq=False)
@@ -133,18 +118,6 @@ class Table:
         return pd.DataFrame({header: self._typed(header) for header in self.headers}, copy=False)
 
     @cached_property
-    def columns(self) -> list[Column]:
-        return [
-            Column(
-                name=header,
-                kind=self.kind(header),
-                unit=self.unit(header),
-                empty=self.values[header].isna().sum(),
-            )
-            for header in self.headers
-        ]
-
-    @cached_property
     def notes(self) -> list[Message]:
         """Whatever was skipped or reinterpreted."""
         return self.notes_without(None)
@@ -179,18 +152,17 @@ class Table:
             "Column '{column}', cells ({count}): {cells}.",
             column=column,
             count=len(positions),
-            cells=listed(cells, len(positions)),
+            cells=listed(cells),
         )
 
     def find(self, name: str) -> str:
         """The header meant, whatever its case, spacing or width, with or without its unit."""
         if (name := str(name)) in self.column_positions:
             return name
-        key, bare = header_key(name), header_key(split_unit(name)[0])
-        for found in (self.named(key), self.named(bare, without_unit=True)):
+        for found in (self.named(header_key(name)), self.named(bare_key(name), without_unit=True)):
             if len(found) == 1:
                 return found[0]
-        headers = listed(self.headers, len(self.headers), shown=30)
+        headers = listed(self.headers, shown=30)
         raise self.header_error(
             say("{table} has no column '{column}'.", table=self.name, column=name),
             *nearest_hint(name, [name], self.headers),
@@ -199,10 +171,7 @@ class Table:
 
     def header_error(self, *sentences: Message) -> InputError:
         """A refusal about headers. It names a guessed encoding, which may be the true cause."""
-        message, *others = *sentences, *self.encoding_hint
-        for other in others:
-            message = say("{first} {second}", first=message, second=other)
-        return InputError("{name}", name=message)
+        return InputError("{name}", name=paragraph(*sentences, *self.encoding_hint))
 
     @property
     def encoding_hint(self) -> list[Message]:
@@ -224,7 +193,7 @@ class Table:
         for header in self.headers:
             spellings = {header, self.other_names.get(header, header)}
             keys = {(header_key(name), False) for name in spellings}
-            keys |= {(header_key(split_unit(name)[0]), True) for name in spellings}
+            keys |= {(bare_key(name), True) for name in spellings}
             for key in keys:
                 names.setdefault(key, []).append(header)
         return names
@@ -264,7 +233,7 @@ class Table:
             raise InputError("{table}: {cause}", table=self.name, cause=cause)
 
     def decimal_marks(self, column: str) -> dict[NumberFormat, str]:
-        """The decimal mark in the column's cells like 1.234 and like 1,234, where it is settled."""
+        """The decimal mark in the column's cells like 1.234 and like 1,234, where it is known."""
         chosen = _DECIMAL_MARKS.get(self.decimal or "")
         if self.file_sha256 is None:
             # A DataFrame's rows may come from many hands, so none is evidence for another.

@@ -106,7 +106,7 @@ def test_a_graded_table_reads_back_the_same(opened, text, suffix):
     again = opened(table_bytes(graded_frame(table, added(2)), suffix, ["low", "high"], ABOUT))
     width = len(table.headers)
     assert again.values.iloc[:, :width].set_axis(table.headers, axis=1).equals(table.values)
-    assert [c.unit for c in again.columns[:width]] == [c.unit for c in table.columns]
+    assert list(map(again.unit, again.headers[:width])) == list(map(table.unit, table.headers))
 
 
 @settings(derandomize=True, deadline=None, max_examples=120)

@@ -95,7 +95,7 @@ def test_percentages_read_as_shown(opened, form):
     cells = [(0.016, "0.0%"), "1.6%", (0.07, "0%"), (0.944, "0.00%"), (1.6, '0.0"%"')]
     table = opened([["CH4"], *([cell] for cell in cells)], form)
     assert table.values["CH4"].tolist() == [1.6, 1.6, 7, 94.4, 1.6]
-    assert table.columns[0].unit == "%"
+    assert table.unit(table.headers[0]) == "%"
 
 
 def test_a_fraction_among_percentages_is_not_taken_for_a_safe_reading(opened):
@@ -107,7 +107,7 @@ def test_a_fraction_among_percentages_is_not_taken_for_a_safe_reading(opened):
 @pytest.mark.parametrize("form", BOOKS)
 def test_dates_are_not_numbers(opened, form):
     table = opened([["Day", "x"], [date(2024, 1, 5), 1], [date(2024, 1, 6), 2]], form)
-    assert table.columns[0].kind == "date"
+    assert table.kind(table.headers[0]) == "date"
     assert table.values["Day"].tolist() == ["2024-01-05", "2024-01-06"]
 
 

@@ -56,7 +56,10 @@ def test_a_conditional_percentage_is_never_read_as_a_fraction(opened, rule, code
 def test_durations_are_hours(opened, form):
     table = opened([["Stand-up time"], [(0.0625, "[h]:mm")], [(2.5, "[h]:mm")]], form)
     assert table.cells["Stand-up time"].tolist() == [timedelta(hours=1.5), timedelta(hours=60)]
-    assert (table.values["Stand-up time"].tolist(), table.columns[0].unit) == ([1.5, 60], "h")
+    assert (table.values["Stand-up time"].tolist(), table.unit(table.headers[0])) == (
+        [1.5, 60],
+        "h",
+    )
 
 
 @pytest.mark.parametrize("form", ["xlsx", "xls"])

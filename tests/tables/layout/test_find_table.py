@@ -120,7 +120,7 @@ def test_merged_headers_and_cells(opened, form):
         ["lower", 14, 7, 0.4, 0.3, ""],
     ]
     table = opened(rows, form, merges=[(0, 0, 1, 0), (0, 1, 0, 2), (0, 3, 0, 4), (2, 0, 3, 0)])
-    assert {column.name: column.unit for column in table.columns} == {
+    assert {header: table.unit(header) for header in table.headers} == {
         "Level": None,
         "Stress max": "MPa",
         "Stress min": "MPa",
@@ -129,7 +129,7 @@ def test_merged_headers_and_cells(opened, form):
         "Span": "m",
     }
     assert table.values["Level"].tolist() == ["upper", "upper", "lower"]
-    assert table.columns[-1].empty == 1
+    assert table.values.iloc[:, -1].isna().sum() == 1
 
 
 def test_a_column_without_a_header_is_named_by_its_letter(opened):
@@ -180,7 +180,7 @@ def test_find_ignores_case_spacing_width_and_unit(opened):
 )
 def test_units_rows_with_unusual_units(opened, units, expected):
     table = opened(f"Site,Depth,Ratio,Span\n{units}\nS1,100,0.5,5\nS2,200,0.7,6\n")
-    assert ([column.unit for column in table.columns], len(table)) == (expected, 2)
+    assert (list(map(table.unit, table.headers)), len(table)) == (expected, 2)
 
 
 def test_a_row_of_symbols_gives_second_names(opened):

@@ -93,7 +93,7 @@ def test_long_columns_read_as_short_ones(cells, decimal):
     ],
 )
 def test_kinds(cells, kind):
-    assert open_table(pd.DataFrame({"x": cells})).columns[0].kind == kind
+    assert open_table(pd.DataFrame({"x": cells})).kind("x") == kind
 
 
 def test_each_kind_of_odd_cell_has_one_note_with_addresses(opened):
@@ -103,7 +103,7 @@ def test_each_kind_of_odd_cell_has_one_note_with_addresses(opened):
     assert "B6 '<5', B7 '<6'" in below
     assert "B5 '*'" in unknown
     assert "B8 'oops'" in unreadable
-    assert table.columns[1].empty == 2
+    assert table.values.iloc[:, 1].isna().sum() == 2
 
 
 def test_notes_do_not_quote_a_hidden_column(opened):
@@ -114,7 +114,7 @@ def test_notes_do_not_quote_a_hidden_column(opened):
 def test_categories_take_their_commonest_spelling(opened):
     table = opened("x,y\nBACK,1\nBack ,2\nBack,3\nｂａｃｋ,4\nNone,5\nn/a,6\n")
     assert table.values["x"].tolist()[:5] == ["Back"] * 4 + ["None"]
-    assert table.columns[0].empty == 1
+    assert table.values.iloc[:, 0].isna().sum() == 1
 
 
 @pytest.mark.parametrize(
@@ -179,7 +179,7 @@ def test_a_dataframe_keeps_every_row_and_is_left_unchanged():
     ).astype({"n": "Int64"})
     before = frame.copy()
     table = open_table(frame)
-    assert [(c.name, c.kind, c.empty) for c in table.columns] == [
+    assert [(h, table.kind(h), table.values[h].isna().sum()) for h in table.headers] == [
         ("x", "number", 2),
         ("7", "category", 1),
         ("n", "number", 0),

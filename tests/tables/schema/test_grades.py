@@ -91,6 +91,6 @@ def test_real_files_of_plain_numbers_read_as_pandas_reads_them(real_data, name):
 
 def test_hand_typed_columns_of_a_real_file_stay_numeric(real_data):
     table = open_table(real_data / "as-saved" / "gravel.xlsx")
-    assert [column.kind for column in table.columns[4:22]] == ["number"] * 18
+    assert list(map(table.kind, table.headers[4:22])) == ["number"] * 18
     np.testing.assert_array_equal(table.values["FC (%)"][:3], [np.nan, 5, 5])
     assert table.values["D50 (mm)"][0] == 0.5

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from functools import cache
 from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
@@ -88,7 +89,7 @@ class _SiteSheet:
     def __init__(self, book: Workbook, frame: pd.DataFrame, grades: Sequence[str]) -> None:
         self.book, self.frame = book, frame
         self.sheet = book.add_worksheet(GRADED_SHEET)
-        self.number_formats: dict[str, Format] = {}
+        self._format = cache(lambda code: book.add_format({"num_format": code}))
         self.grade_styles = {
             grade: book.add_format(
                 {"bg_color": fill, "font_color": text_colour(fill), "bold": True, "align": "center"}
@@ -147,11 +148,6 @@ class _SiteSheet:
                 self.sheet.write_number(row, place, _Exact(value), style)
         else:
             _write_text(self.sheet, row, place, value, None)
-
-    def _format(self, number_format: str) -> Format:
-        if number_format not in self.number_formats:
-            self.number_formats[number_format] = self.book.add_format({"num_format": number_format})
-        return self.number_formats[number_format]
 
 
 def _date_format(moment: date | time | timedelta) -> str:

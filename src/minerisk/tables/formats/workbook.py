@@ -10,7 +10,7 @@ from minerisk.messages import InputError, say
 from minerisk.tables.formats.sheet import ABOUT_SHEET, GUIDE_SHEET, Sheet
 from minerisk.tables.formats.table_file import TableFile
 from minerisk.tables.parsing.cells import cell_value
-from minerisk.tables.parsing.normalisation import header_key
+from minerisk.tables.parsing.normalisation import header_key, quoted
 from minerisk.tables.size_limits import MAX_UNPACKED_BYTES
 from minerisk.utils.files import check_unpacked
 
@@ -55,19 +55,18 @@ def read_workbook(open_book: Callable[[TableFile], _Book], file: TableFile) -> S
         raise InputError(
             "{name} has several sheets with data: {sheets}. Choose one with --sheet.",
             name=name,
-            sheets=", ".join(f"'{title}'" for title in best),
+            sheets=quoted(best),
         )
     if not best:
         return Sheet([])
     sheet = sheets[best[0]]
-    passed = [t for t, visible in book.visible.items() if ranks.get(t, not visible)]
-    if passed := [title for title in passed if title != best[0]]:
+    if passed := [t for t, seen in book.visible.items() if t != best[0] and ranks.get(t, not seen)]:
         sheet.notes.append(
             say(
                 "Sheet '{sheet}' was read. Sheets that are hidden or hold no table were passed "
                 "over: {others}. Choose another with --sheet.",
                 sheet=best[0],
-                others=", ".join(f"'{title}'" for title in passed),
+                others=quoted(passed),
             )
         )
     return sheet
@@ -100,7 +99,7 @@ def _title(book: _Book, chosen: str | int, name: str) -> str:
         "{name} has no sheet '{sheet}'. Its sheets are: {sheets}.",
         name=name,
         sheet=chosen,
-        sheets=", ".join(f"'{title}'" for title in book.visible),
+        sheets=quoted(book.visible),
     )
 
 

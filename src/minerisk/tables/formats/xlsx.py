@@ -10,7 +10,7 @@ import posixpath
 from collections.abc import Iterator
 from datetime import time, timedelta
 from functools import cache
-from itertools import product
+from itertools import product, starmap
 from xml.etree.ElementTree import Element, fromstring
 from xml.parsers import expat
 
@@ -103,7 +103,7 @@ class XlsxBook:
                 say(
                     "Formulas with no saved result were read as text: {cells}. To use their "
                     "results, open the workbook in Excel and save it.",
-                    cells=_addresses(unsaved),
+                    cells=listed(starmap(xl_rowcol_to_cell, unsaved)),
                 )
             )
         if doubtful := self._show_percentages(rows, scan):
@@ -111,7 +111,7 @@ class XlsxBook:
                 say(
                     "A conditional format may show some numbers as percentages, so they were "
                     "read as text: {cells}. Give them an ordinary number or percent format.",
-                    cells=_addresses(doubtful),
+                    cells=listed(starmap(xl_rowcol_to_cell, doubtful)),
                 )
             )
         return Sheet(
@@ -153,10 +153,6 @@ class XlsxBook:
 
 def _cell(rows: list[list[object]], row: int, column: int) -> object:
     return rows[row][column] if row < len(rows) and column < len(rows[row]) else ""
-
-
-def _addresses(places: list[Place]) -> str:
-    return listed((xl_rowcol_to_cell(*place) for place in places), len(places))
 
 
 def _places(ranges: str, height: int, width: int) -> Iterator[Place]:

@@ -90,13 +90,13 @@ def _hidden_notes(table: Table) -> Iterator[Message]:
             "Hidden or filtered rows ({count}) were read like the others: {rows}. To leave them "
             "out, delete them.",
             count=count,
-            rows=listed(map(table.row_number, table.hidden_rows), count),
+            rows=listed(map(table.row_number, table.hidden_rows)),
         )
     if places := [table.column_positions[header] for header in table.hidden_columns]:
         yield say(
             "Hidden columns were read like the others: {columns}. They stay hidden in a graded "
             "workbook, and are left out of a graded CSV file.",
-            columns=listed(map(xl_col_to_name, places), len(places)),
+            columns=listed(map(xl_col_to_name, places)),
         )
 
 
@@ -115,17 +115,14 @@ def _sites(rows: RowProfile, header: Header, name: str, notes: list[Message]) ->
     if totals or remarks:
         body = np.delete(body, np.searchsorted(body, totals + remarks))
     if len(body) and len(empty := np.flatnonzero(rows.fill[body[0] : body[-1]] == 0)):
-        numbers = listed(empty + body[0] + 1, len(empty))
-        notes.append(say("Empty rows were skipped: {rows}.", rows=numbers))
+        notes.append(say("Empty rows were skipped: {rows}.", rows=listed(empty + body[0] + 1)))
     return body
 
 
 def _quote(rows: RowProfile, positions: Sequence[int] | Ints) -> Message:
     firsts = ((row, *next(iter(rows[int(row)].items()))) for row in positions)
     cells = (f"{xl_rowcol_to_cell(row, p)} '{shortened(cell.text)}'" for row, p, cell in firsts)
-    return say(
-        "Rows ({count}): {cells}.", count=len(positions), cells=listed(cells, len(positions))
-    )
+    return say("Rows ({count}): {cells}.", count=len(positions), cells=listed(cells))
 
 
 def _check_field_counts(
@@ -167,6 +164,6 @@ def _fill_merged(sheet: Sheet, sites: Ints, notes: list[Message]) -> None:
         notes.append(
             say(
                 "Merged cells gave their value to each of their rows: {cells}.",
-                cells=listed(filled, len(filled)),
+                cells=listed(filled),
             )
         )

@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from statistics import median_high
 
 from xlsxwriter.utility import xl_col_to_name
 
 from minerisk.messages import InputError, Message, say
-from minerisk.tables.layout.row_profile import Row, RowProfile
+from minerisk.tables.layout.row_profile import Row, RowProfile, mostly_words
 from minerisk.tables.parsing.normalisation import (
     header_key,
     label_key,
@@ -48,7 +49,9 @@ def find_header(rows: RowProfile, name: str) -> Header:
         _join(header, rows, main, below.pop(0))
     if below and is_units_row(rows, below[0], alone=len(below) == 1):
         _add_units(header, rows, below[0], name)
-    if not _could_be_header(rows, main) or 2 * len(header.names) < _usual_fill(rows):
+    over_numbers = rows.numeric & rows[main].keys()
+    is_heading = rows.is_heading(main) if over_numbers else mostly_words(rows[main].values())
+    if not is_heading or 2 * len(header.names) < _usual_fill(rows):
         raise InputError(
             "{name} has no header row: row {row} holds '{cells}'. Put a name above each column.",
             name=name,
@@ -110,15 +113,7 @@ def _texts(row: Row) -> dict[int, str]:
 
 
 def _usual_fill(rows: RowProfile) -> int:
-    fills = sorted(rows.fill[rows.head].tolist())
-    return int(fills[len(fills) // 2])
-
-
-def _could_be_header(rows: RowProfile, row: int) -> bool:
-    forms = Counter(cell.form for cell in rows[row].values())
-    if rows.numeric & rows[row].keys():
-        return rows.is_heading(row)
-    return forms["word"] > forms["number"] + forms["date"]
+    return int(median_high(rows.fill[rows.head]))
 
 
 def _main_row(rows: RowProfile) -> int:

@@ -32,7 +32,7 @@ def repeated_headers(rows: RowProfile, header: Header, body: Ints, name: str) ->
     above = {tuple(rows[row].items()) for row in rows.head if row <= header.last_row}
     candidates: set[int] = set()
     texts = {cell.text for row in above for _, cell in row}
-    for place in _key_columns(rows, header):
+    for place in {*sorted(header.names)[:2], *sorted(rows.numeric)[:1]}:
         column = rows.sheet.columns[place]
         spellings = {*texts, *map(str, column.iloc[: header.last_row + 1].dropna())}
         found = rows.holding(place, spellings, body)
@@ -45,13 +45,11 @@ def repeated_headers(rows: RowProfile, header: Header, body: Ints, name: str) ->
     for row in sorted({*candidates, *gaps, *under_candidates}):
         if tuple(rows[row].items()) in above or _agreement(rows, header, row) == 1:
             repeats.append(row)
-        elif (
-            row < body[-1]
-            and (
-                _starts_another_table(rows, header, row, row in gaps)
-                # The same header over other units would have its numbers misread.
-                or (repeats[-1:] == [row - 1] and is_units_row(rows, row, alone=False))
-            )
+            continue
+        # The same header over other units would have its numbers misread.
+        other_units = repeats[-1:] == [row - 1] and is_units_row(rows, row, alone=False)
+        if row < body[-1] and (
+            other_units or _starts_another_table(rows, header, row, row in gaps)
         ):
             raise InputError(
                 "Row {row} of {name} starts a second table, with other headers. Put each table "
@@ -60,10 +58,6 @@ def repeated_headers(rows: RowProfile, header: Header, body: Ints, name: str) ->
                 name=name,
             )
     return repeats
-
-
-def _key_columns(rows: RowProfile, header: Header) -> list[int]:
-    return sorted({*sorted(header.names)[:2], *sorted(rows.numeric)[:1]})
 
 
 def _agreement(rows: RowProfile, header: Header, row: int) -> float:

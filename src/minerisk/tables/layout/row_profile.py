@@ -1,6 +1,7 @@
 """What a sheet's rows look like, for telling headers, sites and notes apart."""
 
 import re
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -29,6 +30,10 @@ class Cell(NamedTuple):
     form: Form
     """Marks for an unknown value, and errors, are "nothing"."""
 
+    @property
+    def is_value(self) -> bool:
+        return self.form in ("number", "date")
+
 
 Row = dict[int, Cell]
 """A row's filled cells, by column."""
@@ -46,8 +51,12 @@ def describe(cell: object) -> Cell:
 
 def is_reading(cells: list[Cell]) -> bool:
     """Whether a row holds values or reports of a fault, as titles and headers do not."""
-    values = [c for c in cells if c.form in ("number", "date") or _FAULT.search(c.text)]
+    values = [c for c in cells if c.is_value or _FAULT.search(c.text)]
     return len(values) > 1 or [cell.form for cell in cells] == ["number"]
+
+
+def mostly_words(cells: Iterable[Cell]) -> bool:
+    return sum((cell.form == "word") - cell.is_value for cell in cells) > 0
 
 
 def _filled(column: pd.Series) -> Bools:
@@ -93,7 +102,7 @@ class RowProfile:
         lead: dict[int, int] = {}
         for row in self.head:
             for place, cell in self[row].items():
-                if cell.form in ("number", "date"):
+                if cell.is_value:
                     lead[place] = lead.get(place, 0) + 1
                 elif cell.form == "word" and place in lead:
                     lead[place] -= 1
@@ -101,8 +110,7 @@ class RowProfile:
 
     def is_heading(self, row: int) -> bool:
         """Whether a row has mostly words where the sites have numbers."""
-        forms = [cell.form for place, cell in self[row].items() if place in self.numeric]
-        return forms.count("word") > forms.count("number") + forms.count("date")
+        return mostly_words(cell for place, cell in self[row].items() if place in self.numeric)
 
     def reports_fault(self, row: int) -> bool:
         """Whether a row tells of a failed measurement where its numbers should be."""

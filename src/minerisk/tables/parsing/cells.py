@@ -134,7 +134,7 @@ def is_error(text: str) -> bool:
 
 
 def read_number(cell: str | float, decimal: str = ".") -> Reading:
-    """Read a cell as a number. ``decimal`` settles only 1.234 and 1,234."""
+    """Read a cell as a number. ``decimal`` decides only 1.234 and 1,234."""
     if not isinstance(cell, str):
         return Reading("exact", cell)
     if len(cell) < _LONGEST_NUMBER and _PLAIN.fullmatch(cell):
@@ -164,7 +164,7 @@ def read_cell(cell: str | float, decimals: Mapping[NumberFormat, str]) -> Readin
     ``decimals`` gives the decimal mark in numbers like 1.234 and like 1,234. Those that it leaves
     out are ambiguous.
     """
-    reading = _read_settled(cell, decimals)
+    reading = _read_unambiguous(cell, decimals)
     if reading.status == "exact" or not isinstance(cell, str) or len(cell) > _LONGEST_NUMBER:
         return reading
     text = cell.translate(_NARROW).strip()
@@ -172,7 +172,7 @@ def read_cell(cell: str | float, decimals: Mapping[NumberFormat, str]) -> Readin
     found = tolerance or (reading.status == "unreadable" and _RANGE.fullmatch(text))
     if not found or is_date(text):
         return reading
-    first, second = (_read_settled(part, decimals) for part in found.groups())
+    first, second = (_read_unambiguous(part, decimals) for part in found.groups())
     low, high, middle = first.value, second.value, first.value / 2 + second.value / 2
     if tolerance:
         low, high, middle = first.value - second.value, first.value + second.value, first.value
@@ -184,7 +184,7 @@ def read_cell(cell: str | float, decimals: Mapping[NumberFormat, str]) -> Readin
     return Reading("range", middle, first.unit or second.unit, ends=(low, high))
 
 
-def _read_settled(cell: str | float, decimals: Mapping[NumberFormat, str]) -> Reading:
+def _read_unambiguous(cell: str | float, decimals: Mapping[NumberFormat, str]) -> Reading:
     reading = read_number(cell)
     if reading.form in decimals:
         return read_number(cell, decimals[reading.form])

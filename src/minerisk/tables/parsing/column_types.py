@@ -209,11 +209,7 @@ def _plain_numbers(cells: pd.Series, decimals: Mapping[NumberFormat, str]) -> Fl
 
 
 def _as_floats(text: pa.Array | pa.ChunkedArray) -> Floats:
-    values, start = np.empty(len(text)), 0
-    for chunk in text.chunks if isinstance(text, pa.ChunkedArray) else [text]:
-        values[start : start + len(chunk)] = chunk.cast(pa.float64()).to_numpy(zero_copy_only=False)
-        start += len(chunk)
-    return values
+    return np.array(text.cast(pa.float64()).to_numpy(zero_copy_only=False))
 
 
 @dataclass

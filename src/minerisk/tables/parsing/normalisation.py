@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 from functools import lru_cache
+from itertools import islice
 
 from minerisk.utils.text import number_text, shown
 
@@ -70,10 +71,14 @@ def likeness(first: str, second: str) -> float:
     return max(SequenceMatcher(None, short, long).ratio(), 0.7 * starts)
 
 
-def listed(items: Iterable[object], count: int, shown: int = 5) -> str:
-    """The first few of ``count`` items, for a message."""
-    first = [str(item) for _, item in zip(range(shown), items, strict=False)]
-    return ", ".join(first) + (", …" if count > shown else "")
+def listed(items: Iterable[object], *, shown: int = 5) -> str:
+    """The first few items, for a message. The rest are never read."""
+    first = [str(item) for item in islice(items, shown + 1)]
+    return ", ".join(first[:shown]) + (", …" if len(first) > shown else "")
+
+
+def quoted(names: Iterable[str]) -> str:
+    return ", ".join(f"'{name}'" for name in names)
 
 
 def shortened(text: str, length: int = 40) -> str:

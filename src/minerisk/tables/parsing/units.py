@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
-from minerisk.tables.parsing.normalisation import tidy
+from minerisk.tables.parsing.normalisation import header_key, tidy
 from minerisk.utils.array_types import Floats
 
 _FOOT = Fraction("0.3048")
@@ -175,6 +175,11 @@ def split_unit(header: str, expected: str | None = None) -> tuple[str, str | Non
         if name and unit and not is_subscript:
             return name, unit
     return header, None
+
+
+def bare_key(header: str, expected: str | None = None) -> str:
+    """The ``header_key`` of a header without its unit."""
+    return header_key(split_unit(header, expected)[0])
 
 
 def same_unit(first: str, second: str) -> bool:

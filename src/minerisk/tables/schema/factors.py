@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from minerisk.grading.formulas.computed_factors import Formulas
 from minerisk.messages import InputError, Message, verbatim
 from minerisk.tables.parsing.normalisation import header_key
-from minerisk.tables.parsing.units import known_unit, split_unit
+from minerisk.tables.parsing.units import bare_key, known_unit
 from minerisk.tables.size_limits import MAX_CATEGORIES
 from minerisk.tables.table import Table
 
@@ -52,10 +52,6 @@ def formulas_of(factors: Sequence[Factor]) -> Formulas:
     return Formulas(names, {f.name: f.formula for f in factors if f.formula is not None})
 
 
-def _bare_key(header: str, unit: str | None) -> str:
-    return header_key(split_unit(header, unit)[0])
-
-
 def factors_of(table: Table, names: Iterable[str]) -> list[Factor]:
     """Describe a table's own columns as factors. Dates and text count as categories."""
     factors = [_factor(table, table.find(name)) for name in names]
@@ -65,10 +61,10 @@ def factors_of(table: Table, names: Iterable[str]) -> list[Factor]:
 def headers_for(table: Table, factor: Factor) -> set[str]:
     """Every header that is the factor's name or an alias, whatever its unit."""
     names = (factor.name, *factor.aliases)
-    keys = {key for name in names for key in (header_key(name), _bare_key(name, factor.unit))}
+    keys = {key for name in names for key in (header_key(name), bare_key(name, factor.unit))}
     found = {h for key in keys for bare in (True, False) for h in table.named(key, bare)}
     if factor.unit and not known_unit(factor.unit):
-        found |= {h for h in table.headers if _bare_key(h, factor.unit) in keys}
+        found |= {h for h in table.headers if bare_key(h, factor.unit) in keys}
     return found
 
 

@@ -48,7 +48,7 @@ def read_grades(
         if label_key(spelling) not in by_key:
             known[spelling] = by_key.get(label_key(label), label)
     found = read_labels(table.cells[header], known)
-    if any(not math.isnan(_plain_number(label)) for label in found.labels):
+    if any(not math.isnan(plain_number(label)) for label in found.labels):
         # Among numbers, "inf" is a failed formula. Among words it could be a grade.
         failed = [label for label in found.labels[len(named) :] if _INFINITY.fullmatch(label)]
         found = read_labels(table.cells[header], known, failed) if failed else found
@@ -57,7 +57,7 @@ def read_grades(
     elif len(found.labels) > MAX_GRADES:
         raise _too_many(table, header)
     notes = list(label_notes(found, partial(table.quote, header)))
-    numbers = [_plain_number(label) for label in found.labels]
+    numbers = [plain_number(label) for label in found.labels]
     if named or any(map(math.isnan, numbers)):
         return Grades(named or found.labels, found.codes, notes)
     order = np.argsort(numbers)
@@ -65,7 +65,8 @@ def read_grades(
     return Grades([found.labels[place] for place in order], codes, notes)
 
 
-def _plain_number(label: str) -> float:
+def plain_number(label: str) -> float:
+    """NaN unless the label is a number alone, without a unit or a mark."""
     reading = read_number(label)
     return reading.value if reading.status == "exact" and not reading.unit else math.nan
 
@@ -91,7 +92,7 @@ def _refuse_unnamed(table: Table, header: str, found: Labels, named: list[str]) 
             "Correct the cells, or add the grades to --grades.",
             table=table.name,
             grades=", ".join(named),
-            labels=listed(labels, len(labels)),
+            labels=listed(labels),
             cells=table.quote(header, rows),
         )
 

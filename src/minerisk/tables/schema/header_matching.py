@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from minerisk.messages import LANGUAGES, InputError, say, verbatim
-from minerisk.tables.parsing.normalisation import header_key, listed
+from minerisk.tables.parsing.normalisation import header_key, listed, quoted
 from minerisk.tables.parsing.units import convertible, split_unit
 from minerisk.tables.schema.factors import Factor, headers_for
 from minerisk.tables.table import Table, nearest_hint
@@ -24,14 +24,14 @@ def match_headers(table: Table, factors: Sequence[Factor]) -> dict[str, str]:
                 "Several columns of {table} could be '{factor}': {columns}. Keep one of them.",
                 table=table.name,
                 factor=factor.name,
-                columns=", ".join(f"'{header}'" for header in found),
+                columns=quoted(found),
             )
         if found:
             headers[factor.name] = found[0]
             taken.add(found[0])
     if missing := [factor for factor in factors if factor.name not in headers]:
         lists = {
-            lang: listed((f"'{f.words().render(lang)}'" for f in missing), len(missing), shown=30)
+            lang: listed((f"'{f.words().render(lang)}'" for f in missing), shown=30)
             for lang in LANGUAGES
         }
         first, names = missing[0], verbatim(lists["en"], lists)

@@ -30,7 +30,7 @@ class ColumnRoles:
     ignored: set[str]
     kept: set[str]
     trusted: set[str]
-    """The headers that the user or the preset vouches for."""
+    """The headers that the user or the preset names as inputs."""
     carried: dict[str, Message]
     """Why each other column is no input."""
     found: Roles
@@ -48,7 +48,7 @@ def find_target(table: Table, named: str | None, preset: Preset | None) -> str |
             raise InputError(
                 "Several columns of {table} could be the grade: {columns}. Choose with --target.",
                 table=table.name,
-                columns=listed(found, len(found)),
+                columns=listed(found),
             )
         if found:
             return found[0]
@@ -141,16 +141,22 @@ def column_uses(
 ) -> list[ColumnUse]:
     """How each column was read and used. ``inputs`` gives a header's factor and empty cells."""
     uses = []
-    for column in table.columns:
-        use = ColumnUse(**column.model_dump(), role="carried", why=roles.carried.get(column.name))
-        if column.name in inputs:
-            factor, use.empty = inputs[column.name]
+    for header in table.headers:
+        kind, unit, empty = (
+            table.kind(header),
+            table.unit(header),
+            table.values[header].isna().sum(),
+        )
+        use = ColumnUse(name=header, kind=kind, unit=unit, empty=empty, role="carried")
+        use.why = roles.carried.get(header)
+        if header in inputs:
+            factor, use.empty = inputs[header]
             use.role, use.kind, use.unit = "input", factor.kind, factor.unit
-        elif column.name in (target, roles.group):
-            use.role, use.why = "grade" if column.name == target else "group", None
-        elif column.name in roles.found.site:
+        elif header in (target, roles.group):
+            use.role, use.why = "grade" if header == target else "group", None
+        elif header in roles.found.site:
             use.role = "site"
-        elif roles.found.time and column.name in roles.found.time.headers:
+        elif roles.found.time and header in roles.found.time.headers:
             use.role = "time"
         uses.append(use)
     return uses

@@ -11,9 +11,9 @@ from minerisk.audit.findings import Finding, note, stop, warning
 from minerisk.grading.feature_encoding import declared_order
 from minerisk.grading.safety.legal_limits import Limit
 from minerisk.messages import InputError, Message, say
-from minerisk.tables.parsing.cells import cell_text, read_number
+from minerisk.tables.parsing.cells import cell_text
 from minerisk.tables.parsing.normalisation import label_key, listed
-from minerisk.tables.schema.grades import read_grades
+from minerisk.tables.schema.grades import plain_number, read_grades
 from minerisk.tables.table import Table
 from minerisk.utils.array_types import Ints
 from minerisk.workflow.inputs.column_roles import COMMAS
@@ -34,7 +34,7 @@ class UnknownGradeOrder(InputError):
     def of(cls, table: Table, cause: Message, labels: list[str]) -> Self:
         error = cls("{table}: {cause}", table=table.name, cause=cause)
         error.numeric = _are_numbers(labels)
-        error.labels = _ascending(labels) if error.numeric else labels
+        error.labels = sorted(labels, key=plain_number) if error.numeric else labels
         return error
 
 
@@ -104,11 +104,7 @@ def _labels(named: Sequence[object] | None) -> list[str]:
 
 
 def _are_numbers(labels: Iterable[str]) -> bool:
-    return all(read.status == "exact" and not read.unit for read in map(read_number, labels))
-
-
-def _ascending(labels: list[str]) -> list[str]:
-    return sorted(labels, key=lambda label: read_number(label).value)
+    return not np.isnan(list(map(plain_number, labels))).any()
 
 
 def _numbers_ascending(table: Table, target: str, preset: Preset | None) -> list[str]:
@@ -122,7 +118,7 @@ def _numbers_ascending(table: Table, target: str, preset: Preset | None) -> list
         )
     scheme = [grade.label for grade in preset.grades] if preset else []
     if set(labels) < set(scheme) and _are_numbers(scheme):
-        return _ascending(scheme)
+        return sorted(scheme, key=plain_number)
     return labels
 
 
@@ -142,7 +138,7 @@ def _described(preset: Preset, stated: list[str]) -> dict[str, Grade]:
 
 
 def _no_target(table: Table, preset: Preset | None) -> Message:
-    headers = listed(table.headers, len(table.headers), shown=30)
+    headers = listed(table.headers, shown=30)
     if preset:
         return say(
             "The preset's grade column, '{column}', is missing. Name the grade column with "
@@ -180,6 +176,6 @@ def _ungraded(table: Table, codes: Ints) -> list[Finding]:
     message = say(
         "Rows left out because they have no grade: {count}. Rows: {rows}.",
         count=len(rows),
-        rows=listed(rows, len(rows), shown=10),
+        rows=listed(rows, shown=10),
     )
     return [note("no grade", message)]

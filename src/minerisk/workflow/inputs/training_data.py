@@ -20,7 +20,7 @@ from minerisk.audit.identifier_columns import is_simulated
 from minerisk.audit.repeated_surveys import alone_if_empty
 from minerisk.audit.roles import Roles
 from minerisk.grading.safety.legal_limits import Limit
-from minerisk.messages import InputError, say
+from minerisk.messages import InputError, paragraph, say
 from minerisk.tables.reader import open_table
 from minerisk.tables.schema.factors import Factor
 from minerisk.tables.schema.matching import Matched, match_factors
@@ -147,13 +147,11 @@ def load_training_data(
 
 
 def _refuse_stops(table: Table, target: Target, findings: list[Finding], strict: bool) -> None:
-    """Refuse the table with every cause found so far, so that one more try can settle them."""
+    """Refuse the table with every cause found so far, so that one more try can correct them."""
     causes = [finding.message for finding in findings if finding.severity == "stop"][:5]
     if not strict or not causes:
         return
-    cause = causes[0]
-    for further in causes[1:]:
-        cause = say("{first} {second}", first=cause, second=further)
+    cause = paragraph(*causes)
     if any(finding.kind == "grade order" for finding in findings):
         raise UnknownGradeOrder.of(table, cause, list(target.counts))
     raise InputError("{table}: {cause}", table=table.name, cause=cause)
