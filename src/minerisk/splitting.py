@@ -6,10 +6,10 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from minerisk.messages import InputError
 from minerisk.utils.array_types import Floats, Ints, Split
+from minerisk.utils.groups import codes, identical_rows, intersect, varies
 
 GAP_SHARE = 0.01
 """The share of a sequence left unused between its training and its test rows."""
@@ -63,24 +63,13 @@ def make_splits(
     return [(np.asarray(train), np.asarray(test)) for train, test in splits]
 
 
-def codes(labels: Any) -> Ints:
-    """Number the labels 0, 1, 2, ... in order of first appearance."""
-    numbered: Ints = pd.factorize(np.asarray(labels), use_na_sentinel=False)[0]
-    return numbered
-
-
-def identical_rows(X: Any) -> Ints:
-    """A number for each row, shared by rows whose inputs are all equal."""
-    return codes(pd.util.hash_pandas_object(pd.DataFrame(X), index=False))
-
-
 def without_copies(X: Any, grades: Ints) -> Ints:
     """The rows less those pasted in two or three times, which would pass for noiseless data.
 
     Inputs that recur more often, or with another grade, are taken for separate observations.
     """
     inputs = identical_rows(X)
-    sites = codes(inputs * (grades.max() + 1) + grades)
+    sites = intersect(inputs, grades)
     copies = np.bincount(sites)[sites]
     kept = (copies > 3) | (copies < np.bincount(inputs)[inputs])
     kept[np.unique(sites, return_index=True)[1]] = True
@@ -163,7 +152,7 @@ def calibration_rows(
     if time_ordered or not len(X):
         return np.arange(len(X)), groups
     if repeats_by_chance(X):
-        varied = pd.Series(identical_rows(X)).groupby(groups).transform("nunique").to_numpy() > 1
+        varied = varies(codes(groups), identical_rows(X))
         groups = np.where(varied, groups, -1 - np.arange(len(X)))
     rows = without_copies(X, grades)
     return rows, groups[rows]

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from minerisk.audit.near_duplicates import join, near_duplicate_groups, near_past_cases
-from minerisk.splitting import codes, identical_rows
+from minerisk.audit.near_duplicates import near_duplicate_groups, near_past_cases
+from minerisk.utils.groups import codes, identical_rows, join
 
 
 def groups_of(values):

@@ -84,7 +84,7 @@ def test_day_and_month_are_reported_until_a_batch_settles_them():
     time = find_roles(first).time
     assert "A2 '03/04/2024'" in str(time.ambiguity(first))
     assert time.read(first).astype("M8[D]").astype(str).tolist() == ["NaT", "2024-04-04"]
-    time = time.settled_by(second)
+    time = time.with_day_order(second)
     assert time.ambiguity(first) is None
     assert time.read(first)[0] == np.datetime64("2024-04-03")
 

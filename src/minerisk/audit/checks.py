@@ -1,28 +1,23 @@
 """The audit of the rows and values that a model would learn from."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 from scipy.stats import spearmanr
 
 from minerisk.audit.findings import Finding, note, stop, warning
-from minerisk.audit.near_duplicates import join, near_duplicate_groups
 from minerisk.audit.rescaled_rows import rescaled_rows
-from minerisk.audit.statistics import outliers, rows_of_each_grade, share_decided
+from minerisk.audit.statistics import decides_grade, outliers, rows_of_each_grade
 from minerisk.messages import say
-from minerisk.splitting import identical_rows
 from minerisk.tables.export.blank_workbook import possible_values
 from minerisk.tables.parsing.normalisation import listed
 from minerisk.tables.schema.factors import Factor
 from minerisk.tables.schema.matching import Matched
 from minerisk.tables.table import Table
-from minerisk.utils.array_types import Bools, Ints
+from minerisk.utils.array_types import Ints
 
 _RARE = 5
-_SETS_SHOWN = 10
-_LARGEST_SHARE = 0.5
-"""Joining duplicates to the user's groups may not put more of the rows than this in one group."""
 
 
 def audit_grades(counts: Mapping[str, int]) -> Iterator[Finding]:
@@ -124,7 +119,7 @@ def audit_target_leakage(
     """Columns that decide the grade almost alone. A ``trusted`` one does not stop training."""
     sample = rows_of_each_grade(y)
     for factor, header in headers.items():
-        if share_decided(X[factor].iloc[sample], y[sample]) is None:
+        if not decides_grade(X[factor].iloc[sample], y[sample]):
             continue
         if header in trusted:
             message = say("'{column}' decides the grade almost alone, and was kept.", column=header)
@@ -137,75 +132,3 @@ def audit_target_leakage(
                 column=header,
             )
             yield stop("deciding column", message)
-
-
-def audit_duplicates(
-    table: Table, X: pd.DataFrame, y: Ints, stated: Ints | None
-) -> tuple[Ints, list[Finding]]:
-    """The groups that share a fold: the ``stated`` ones, joined by duplicates and near ones."""
-    identical = identical_rows(X)
-    near = near_duplicate_groups(X, identical)
-    findings = []
-    if (repeated := np.bincount(identical)[identical] > 1).any():
-        message = say(
-            "Rows with the same inputs as another row: {count}. They were kept, and each set "
-            "shares a fold. Rows: {rows}.",
-            count=repeated.sum(),
-            rows=_sets(table, X, identical, repeated),
-        )
-        findings.append(note("duplicates", message))
-    findings += audit_conflicts(table, X, y, identical)
-    if (close := varies(near, identical)).any():
-        message = say(
-            "Rows that are near-duplicates of another row: {count}. They were kept, and each set "
-            "shares a fold. Rows: {rows}.",
-            count=close.sum(),
-            rows=_sets(table, X, near, close),
-        )
-        findings.append(note("near-duplicates", message))
-    if stated is None:
-        return near, findings
-    allowed = max(_LARGEST_SHARE * len(y), np.bincount(stated).max())
-    for duplicates in (near, identical):
-        if np.bincount(groups := join(stated, duplicates)).max() <= allowed:
-            break
-    else:
-        groups = stated
-    if varies(near, groups).any():
-        findings.append(linked_groups())
-    return groups, findings
-
-
-def linked_groups() -> Finding:
-    message = say(
-        "Alike rows link most of the sites or groups together, so some of them could not "
-        "share a fold. The scores may be too high."
-    )
-    return warning("linked groups", message)
-
-
-def audit_conflicts(table: Table, X: pd.DataFrame, y: Ints, identical: Ints) -> Sequence[Finding]:
-    """Equal inputs with different grades."""
-    if not (conflicting := varies(identical, y)).any():
-        return []
-    message = say(
-        "Rows with equal inputs but different grades: {count}. They were kept. Rows: {rows}.",
-        count=conflicting.sum(),
-        rows=_sets(table, X, identical, conflicting),
-    )
-    return [warning("conflicting grades", message)]
-
-
-def varies(groups: Ints, values: Ints) -> Bools:
-    """The rows whose group holds more than one value."""
-    one = np.empty(groups.max() + 1, dtype=values.dtype)
-    one[groups] = values
-    varied: Bools = np.bincount(groups, values != one[groups])[groups] > 0
-    return varied
-
-
-def _sets(table: Table, X: pd.DataFrame, groups: Ints, chosen: Bools) -> str:
-    """The row numbers of the first few chosen groups: "(2, 9), (4, 5, 30)"."""
-    found = pd.unique(groups[chosen])
-    members = (table.row_numbers[X.index[groups == group]] for group in found)
-    return listed((f"({listed(rows)})" for rows in members), shown=_SETS_SHOWN)

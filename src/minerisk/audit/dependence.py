@@ -1,24 +1,43 @@
-"""Which rows must not be tested against each other: a site's surveys, and neighbours in time."""
+"""Which rows must not be tested against each other: duplicates, surveys and neighbours in time."""
 
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from minerisk.audit.checks import audit_conflicts, audit_duplicates, linked_groups, varies
 from minerisk.audit.findings import Finding, note, warning
-from minerisk.audit.near_duplicates import join
+from minerisk.audit.near_duplicates import near_duplicate_groups
 from minerisk.audit.repeated_surveys import Surveys
 from minerisk.audit.roles import Roles, name_codes
-from minerisk.audit.statistics import grade_persistence, intraclass_correlation, sorted_by_grade
+from minerisk.audit.statistics import (
+    SLIGHT,
+    grade_persistence,
+    intraclass_correlation,
+    sorted_by_grade,
+)
 from minerisk.audit.time_order import Timeline, sequence_evidence, timeline
 from minerisk.messages import Message, say
-from minerisk.splitting import Folds, codes, identical_rows
+from minerisk.splitting import Folds
+from minerisk.tables.parsing.normalisation import listed
 from minerisk.tables.table import Table
-from minerisk.utils.array_types import Ints
+from minerisk.utils.array_types import Bools, Ints
+from minerisk.utils.groups import codes, identical_rows, join, varies
 
-_SLIGHT = 0.1
-"""A correlation of grades below this does not flatter a score."""
+_SETS_SHOWN = 10
+_LARGEST_SHARE = 0.5
+"""Joining duplicates to the user's groups may not put more of the rows than this in one group."""
+_LINKED_GROUPS = say(
+    "Alike rows link most of the sites or groups together, so some of them could not "
+    "share a fold. The scores may be too high."
+)
+_KNOWN_SITES = say(
+    "The scores are for later rows of the same sites, and may be too high for a new site. "
+    "To test on new sites, name the site's column in --group, without --time-ordered."
+)
+_KNOWN_TIMES = say(
+    "Grades also move together in time. The scores are for other sites in the same period, "
+    "and may be too high for a later one. To test that, use --time-ordered without --group."
+)
 
 
 class Dependence(NamedTuple):
@@ -55,25 +74,27 @@ def find_dependence(
         # The same sites are there throughout, so validation can hold out sites or times, not both.
         by_site = intraclass_correlation(pd.get_dummies(y, dtype=float), groups)
         by_time = 0.0 if line.moments is None else grade_persistence(y, line.moments)
-        if not time_ordered and stated is None and by_site < max(by_time, _SLIGHT):
+        if not time_ordered and stated is None and by_site < max(by_time, SLIGHT):
             why = sequence_evidence(line, X, y)
         if stated is None and (why or time_ordered):
             groups = None
-            findings += [warning("known sites", _known_sites())] if by_site >= _SLIGHT else []
+            findings += [warning("known sites", _KNOWN_SITES)] if by_site >= SLIGHT else []
         elif by_time and not time_ordered:
-            findings.append(warning("known times", _known_times()))
+            findings.append(warning("known times", _KNOWN_TIMES))
     if surveys and groups is not None:
-        parted = varies(surveys.sites, groups).any()
-        findings.append(linked_groups() if parted else note("repeated surveys", _repeated(surveys)))
+        if varies(surveys.sites, groups).any():
+            findings.append(warning("linked groups", _LINKED_GROUPS))
+        else:
+            findings.append(note("repeated surveys", _repeated(surveys)))
     if not why and not time_ordered:
-        groups, found = audit_duplicates(table, X, y, groups) if X.shape[1] else (groups, [])
+        groups, found = _duplicates(table, X, y, groups) if X.shape[1] else (groups, [])
         if line.moments is None and roles.time and (doubt := roles.time.ambiguity(table)):
             found.append(warning("time order", doubt))
         return Dependence(None, groups, findings + found)
     X, y = X.iloc[line.order], y[line.order]
     findings += [note("sequence", why)] if why else _sorted_by_grade(y)
     findings += line.findings
-    findings += audit_conflicts(table, X, y, identical_rows(X)) if X.shape[1] else []
+    findings += _conflicts(table, X, y, identical_rows(X)) if X.shape[1] else []
     return Dependence(line.order, None if groups is None else codes(groups[line.order]), findings)
 
 
@@ -116,23 +137,65 @@ def _repeated(surveys: Surveys) -> Message:
     )
 
 
-def _known_sites() -> Message:
-    return say(
-        "The scores are for later rows of the same sites, and may be too high for a new site. "
-        "To test on new sites, name the site's column in --group, without --time-ordered."
-    )
-
-
-def _known_times() -> Message:
-    return say(
-        "Grades also move together in time. The scores are for other sites in the same period, "
-        "and may be too high for a later one. To test that, use --time-ordered without --group."
-    )
-
-
 def _sorted_by_grade(y: Ints) -> list[Finding]:
     message = say(
         "Each grade's rows lie in one block. If the table was sorted by grade, restore its time "
         "order or leave out --time-ordered."
     )
     return [warning("time order", message)] if y.any() and sorted_by_grade(y) else []
+
+
+def _duplicates(
+    table: Table, X: pd.DataFrame, y: Ints, stated: Ints | None
+) -> tuple[Ints, list[Finding]]:
+    """The groups that share a fold: the ``stated`` ones, joined by duplicates and near ones."""
+    identical = identical_rows(X)
+    near = near_duplicate_groups(X, identical)
+    findings = []
+    if (repeated := np.bincount(identical)[identical] > 1).any():
+        message = say(
+            "Rows with the same inputs as another row: {count}. They were kept, and each set "
+            "shares a fold. Rows: {rows}.",
+            count=repeated.sum(),
+            rows=_sets(table, X, identical, repeated),
+        )
+        findings.append(note("duplicates", message))
+    findings += _conflicts(table, X, y, identical)
+    if (close := varies(near, identical)).any():
+        message = say(
+            "Rows that are near-duplicates of another row: {count}. They were kept, and each set "
+            "shares a fold. Rows: {rows}.",
+            count=close.sum(),
+            rows=_sets(table, X, near, close),
+        )
+        findings.append(note("near-duplicates", message))
+    if stated is None:
+        return near, findings
+    allowed = max(_LARGEST_SHARE * len(y), np.bincount(stated).max())
+    for duplicates in (near, identical):
+        if np.bincount(groups := join(stated, duplicates)).max() <= allowed:
+            break
+    else:
+        groups = stated
+    if varies(near, groups).any():
+        findings.append(warning("linked groups", _LINKED_GROUPS))
+    return groups, findings
+
+
+def _conflicts(table: Table, X: pd.DataFrame, y: Ints, identical: Ints) -> list[Finding]:
+    """Equal inputs with different grades."""
+    if not (conflicting := varies(identical, y)).any():
+        return []
+    message = say(
+        "Rows with equal inputs but different grades: {count}. They were kept. Rows: {rows}.",
+        count=conflicting.sum(),
+        rows=_sets(table, X, identical, conflicting),
+    )
+    return [warning("conflicting grades", message)]
+
+
+def _sets(table: Table, X: pd.DataFrame, groups: Ints, chosen: Bools) -> str:
+    """The row numbers of the first few chosen groups: "(2, 9), (4, 5, 30)"."""
+    found = pd.unique(groups[chosen])
+    members = (table.row_numbers[X.index[groups == group]] for group in found)
+    return listed((f"({listed(rows)})" for rows in members), shown=_SETS_SHOWN)

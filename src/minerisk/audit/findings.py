@@ -24,5 +24,5 @@ def warning(kind: str, message: Message) -> Finding:
 
 
 def stop(kind: str, message: Message) -> Finding:
-    """A finding that ends training until the user settles it."""
+    """A finding that ends training until the user corrects it."""
     return Finding(kind=kind, severity="stop", message=message)

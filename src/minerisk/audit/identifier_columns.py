@@ -28,7 +28,7 @@ _BESIDE_GRADES = re.compile(
 
 
 def exclusion_reason(table: Table, header: str, rows: Ints) -> Message | None:
-    """Why a column should not be an input, judged on the rows that will be learned from."""
+    """Why a column should not be an input, going by the rows that will be learned from."""
     subject, kind = subject_of(header), table.kind(header)
     if is_grading_output(table, header):
         return say("It was written by an earlier grading.")

@@ -4,12 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from minerisk.splitting import codes, identical_rows
 from minerisk.utils.array_types import Bools, Floats, Ints
+from minerisk.utils.groups import codes, components, identical_rows
 
 _TOLERANCES = 0.12 * 0.8 ** np.arange(40)
 """Differences that may count as a small change, on the scale of ``_common_scale``."""
@@ -43,8 +41,8 @@ def near_duplicate_groups(X: pd.DataFrame, identical: Ints) -> Ints:
     return codes(_without_chains(len(points), *pairs)[identical])
 
 
-def near_past_cases(past: Floats, new: Floats) -> Bools:
-    """Which new rows repeat a past case, exactly or with small changes.
+def near_past_cases(past: Floats, new: Floats, exact: bool = False) -> Bools:
+    """Which new rows repeat a past case, exactly or, unless ``exact``, with small changes.
 
     None does if the inputs are so coarse that most made-up rows would equal a past case too.
     """
@@ -52,18 +50,13 @@ def near_past_cases(past: Floats, new: Floats) -> Bools:
     if _share_groups(identical_rows(np.vstack([past, made_up])), len(past)).mean() > _COARSE:
         return np.zeros(len(new), dtype=bool)
     both = pd.DataFrame(np.vstack([past, new]))
-    return _share_groups(near_duplicate_groups(both, identical_rows(both)), len(past))
+    identical = identical_rows(both)
+    return _share_groups(identical if exact else near_duplicate_groups(both, identical), len(past))
 
 
 def _share_groups(groups: Ints, first: int) -> Bools:
     """Which of the later rows are in a group with one of the ``first`` rows."""
     return np.isin(groups[first:], groups[:first])
-
-
-def join(first: Ints, second: Ints) -> Ints:
-    """The smallest groups that keep together the rows of both groupings."""
-    offset = int(first.max()) + 1
-    return codes(_components(offset + int(second.max()) + 1, first, second + offset)[first])
 
 
 def _points(X: pd.DataFrame, rows: Ints) -> Floats:
@@ -167,15 +160,9 @@ def _without_chains(rows: int, first: Ints, second: Ints, distance: Floats) -> I
     """Group linked rows. Where small steps add up to a long chain, cut its longer links."""
     largest = np.clip(rows // 20, 10, 50)
     while True:
-        group = _components(rows, first, second)
+        group = components(rows, first, second)
         chained = (np.bincount(group) > largest)[group[first]]
         if not chained.any():
             return group
         kept = ~chained | (distance < np.quantile(distance[chained], 0.6))
         first, second, distance = first[kept], second[kept], distance[kept]
-
-
-def _components(count: int, first: Ints, second: Ints) -> Ints:
-    links = coo_array((np.ones(len(first), dtype=bool), (first, second)), shape=(count, count))
-    component: Ints = connected_components(links, directed=False)[1]
-    return component

@@ -10,9 +10,9 @@ from minerisk.audit.header_words import subject_of
 from minerisk.audit.identifier_columns import holds_whole_numbers, is_name_column
 from minerisk.audit.roles import looks_like_code, name_codes
 from minerisk.audit.statistics import intraclass_correlation
-from minerisk.splitting import codes
 from minerisk.tables.table import Table
 from minerisk.utils.array_types import Ints
+from minerisk.utils.groups import alone_if_empty, intersect
 
 _FEW, _MANY = 5, 10
 """Fewer than ``_FEW`` names are mines. ``_MANY`` under a header such as Site are sites."""
@@ -45,11 +45,6 @@ def find_surveys(
     if len(X) > _MOST_ROWS:
         return None
     return _unchanged_inputs(numbers) or _unchanged_input(table, numbers, free)
-
-
-def alone_if_empty(names: Ints) -> Ints:
-    """Group numbers in which each row without a name (-1) stands alone."""
-    return codes(np.where(names < 0, -1 - np.arange(len(names)), names))
 
 
 def _candidates(
@@ -85,7 +80,7 @@ def _are_sites(
     coded = subject is None and count >= _FEW and looks_like_code(table, header)
     if not (short or coded or (subject in ("site", "name") and count > 2)):
         return False
-    # The header does not settle it, so the rows of one name must be alike.
+    # The header leaves it open, so the rows of one name must be alike.
     chosen = (names >= 0) & (names <= count * _SAMPLE // rows)
     ranks = numbers.drop(columns=header, errors="ignore")[chosen].rank()
     if table.kind(header) == "number" and subject is None:
@@ -111,12 +106,12 @@ def _unchanged_inputs(numbers: pd.DataFrame) -> Surveys | None:
     for first in names[:3]:
         used, sites, shuffled = [first], values[first], values[first]
         for name in names:
-            finer = _both(sites, values[name])
+            finer = intersect(sites, values[name])
             # Once chance is ruled out, a column that splits the sets changes between surveys.
-            settled = _repeated(shuffled) <= _BY_CHANCE and _pairs(finer) < 0.7 * _pairs(sites)
-            if name != first and _repeated(finer) >= _REPEATED and not settled:
+            splits_sites = _repeated(shuffled) <= _BY_CHANCE and _pairs(finer) < 0.7 * _pairs(sites)
+            if name != first and _repeated(finer) >= _REPEATED and not splits_sites:
                 used, sites = [*used, name], finer
-                shuffled = _both(shuffled, rng.permutation(values[name]))
+                shuffled = intersect(shuffled, rng.permutation(values[name]))
         count = sites.max() + 1
         if _repeated(shuffled) <= _BY_CHANCE and count >= _MANY and len(used) < numbers.shape[1]:
             return Surveys(sites, tuple(name for name in numbers if name in used), named=False)
@@ -133,10 +128,6 @@ def _unchanged_input(table: Table, numbers: pd.DataFrame, free: list[str]) -> Su
         if recurs and _are_sites(table, header, names, numbers, ()):
             return Surveys(sites, (header,), named=False)
     return None
-
-
-def _both(first: Ints, second: Ints) -> Ints:
-    return codes(first * (second.max() + 1) + second)
 
 
 def _repeated(groups: Ints) -> float:

@@ -9,10 +9,11 @@ import pandas as pd
 
 from minerisk.audit.header_words import Subject, header_words, subject_of
 from minerisk.audit.identifier_columns import is_grading_output, is_name_column
-from minerisk.audit.times import TimeColumns, as_text, find_time, folded, time_parts
-from minerisk.splitting import codes
+from minerisk.audit.times import TimeColumns, find_time, time_parts
+from minerisk.tables.parsing.column_types import as_text, folded
 from minerisk.tables.table import Table
 from minerisk.utils.array_types import Ints, Times
+from minerisk.utils.groups import codes, intersect, varies
 
 _PREFERRED: list[Subject | None] = ["site", "place", "name", None, "record", "counter", "mine"]
 """None stands for a header in unknown words, over cells that look like names."""
@@ -82,9 +83,8 @@ def find_roles(table: Table, taken: Collection[str] = ()) -> Roles:
 def names_in(table: Table, headers: Sequence[str]) -> list[str]:
     """The cells of these columns as typed, joined for each row."""
     columns = [as_text(table.cells[header]).tolist() for header in headers]
-    return [" / ".join(filter(None, row)) for row in zip(*columns, strict=True)] or [""] * len(
-        table
-    )
+    names = [" / ".join(filter(None, row)) for row in zip(*columns, strict=True)]
+    return names or [""] * len(table)
 
 
 def name_codes(table: Table, headers: Sequence[str]) -> Ints:
@@ -94,7 +94,7 @@ def name_codes(table: Table, headers: Sequence[str]) -> Ints:
     for header in headers:
         places, typed = pd.factorize(as_text(table.cells[header]))
         keys = folded(typed).to_pandas().str.replace(" ", "")
-        joined = codes(joined * len(typed) + pd.factorize(keys)[0][places])
+        joined = intersect(joined, pd.factorize(keys)[0][places])
         empty = np.asarray(keys.isin(["", "-", "?", "n/a"]))[places]
     joined[~empty], joined[empty] = codes(joined[~empty]), -1
     return joined
@@ -109,18 +109,14 @@ def _count(names: Ints) -> int:
     return int(names.max(initial=-1)) + 1
 
 
-def _pairs(first: Ints, second: Ints) -> int:
-    return len(pd.unique(first * (_count(second) + 1) + second))
-
-
 def _tells_apart(names: Ints, moments: Ints) -> bool:
-    return _pairs(names, moments) >= _DISTINCT * len(names)
+    return _count(intersect(names, moments)) >= _DISTINCT * len(names)
 
 
 def _splits(names: Ints, wider: Ints) -> bool:
     """Whether some name occurs in two of the wider places."""
     both = (names >= 0) & (wider >= 0)
-    return _pairs(names[both], wider[both]) > len(pd.unique(names[both]))
+    return bool(varies(names[both], wider[both]).any())
 
 
 def _counts_rows(names: Ints) -> bool:

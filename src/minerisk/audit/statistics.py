@@ -11,7 +11,8 @@ _SAMPLE = 20_000
 _SMALLEST_SEQUENCE = 20
 _FULL_WEIGHT_ROWS = 10
 """A grade with fewer rows weighs less, so that one odd row cannot hide a deciding column."""
-_SLIGHT = 0.1
+SLIGHT = 0.1
+"""A correlation of grades below this does not flatter a score."""
 _OUTLIER_SPREADS = 4.0
 
 
@@ -21,8 +22,8 @@ def rows_of_each_grade(y: Ints, most: int = 2_000) -> Ints:
     return np.concatenate([rng.permutation(np.flatnonzero(y == g))[:most] for g in np.unique(y)])
 
 
-def share_decided(column: pd.Series, y: Ints) -> float | None:
-    """The share of rows that a rule on this column alone grades rightly, if it decides the grade.
+def decides_grade(column: pd.Series, y: Ints) -> bool:
+    """Whether a rule on this column alone gives nearly every row its grade.
 
     The rule cuts a number into as many ranges as there are grades, or gives each category a
     grade; an empty cell is a value of its own. It must be right for ``DECIDING_SHARE`` of the
@@ -42,13 +43,13 @@ def share_decided(column: pd.Series, y: Ints) -> float | None:
 
     share = best_share(np.ones(len(sizes)))
     if min(share, best_share(1 / sizes.clip(min=_FULL_WEIGHT_ROWS))) < DECIDING_SHARE:
-        return None
+        return False
     # Compare, in nats, the labellings that are possible with those that some rule would fit.
     rows, wrong = len(y), round(len(y) * (1 - share))
     possible = gammaln(rows + 1) - gammaln(sizes + 1).sum()
     rules = (len(sizes) if numeric else len(known)) * np.log(len(sizes))
     exceptions = gammaln(rows + 1) - gammaln(wrong + 1) - gammaln(rows - wrong + 1)
-    return share if possible - rules - exceptions > np.log(1000) else None
+    return bool(possible - rules - exceptions > np.log(1000))
 
 
 def _best_ranges(worth: Floats) -> float:
@@ -102,9 +103,7 @@ def grade_persistence(y: Ints, moments: Floats, places: Ints | None = None) -> f
         gaps[np.argsort(place + rng.random(len(gaps)) / 2)]
         for _ in range(min(999, 10**6 // len(gaps)))
     )
-    by_luck = found < _SLIGHT or any(
-        correlation(shuffled) >= found - 1e-12 for shuffled in shuffles
-    )
+    by_luck = found < SLIGHT or any(correlation(each) >= found - 1e-12 for each in shuffles)
     return 0.0 if by_luck else found
 
 
@@ -125,7 +124,7 @@ def sorted_by_grade(y: Ints) -> bool:
 def outliers(values: Floats) -> Bools:
     """Values more than four times the 10th-to-90th percentile span outside that span.
 
-    Mine data is heavy-tailed, so a column with a long upper tail is judged by its logarithms.
+    Mine data is heavy-tailed, so a column with a long upper tail is tested on its logarithms.
     """
     known = values[~np.isnan(values)]
     if len(known) < _FULL_WEIGHT_ROWS:

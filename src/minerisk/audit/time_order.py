@@ -6,13 +6,10 @@ import numpy as np
 import pandas as pd
 
 from minerisk.audit.findings import Finding, note, warning
-from minerisk.audit.statistics import (
-    grade_persistence,
-    neighbour_correlations,
-    sorted_by_grade,
-)
+from minerisk.audit.statistics import grade_persistence, neighbour_correlations, sorted_by_grade
 from minerisk.audit.times import TimeColumns
 from minerisk.messages import Message, say
+from minerisk.tables.parsing.dates import as_seconds
 from minerisk.tables.table import Table
 from minerisk.utils.array_types import Floats, Ints, Times
 
@@ -100,8 +97,7 @@ def _order(moments: Floats) -> Ints:
 
 def _moments(times: Times, columns: TimeColumns) -> Floats:
     """The times as numbers. A row without a time stays beside the row above it."""
-    numbers = np.where(np.isnat(times), np.nan, times.astype(float))
-    moments: Floats = pd.Series(numbers).ffill().bfill().to_numpy()
+    moments: Floats = pd.Series(as_seconds(times)).ffill().bfill().to_numpy()
     if columns.dated or "elapsed" in columns.parts:
         return moments
     # A clock alone comes round each midnight, so it tells only which way the rows run.

@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import BaseModel
 from scipy.special import betainc, betaincinv, expit, logit
 
-from minerisk.splitting import codes
 from minerisk.utils.array_types import Floats, Ints
+from minerisk.utils.groups import codes
 
 _ROUNDING = 1e-9
 _NEVER = 2.0

@@ -5,8 +5,8 @@ from typing import Literal
 import numpy as np
 from scipy.special import stdtrit
 
-from minerisk.splitting import codes
 from minerisk.utils.array_types import Floats, Ints
+from minerisk.utils.groups import codes
 
 Skill = Literal["clear", "weak", "none", "unknown"]
 FEWEST_ROWS = 30

@@ -1,1 +1,1 @@
-"""Scaling, components, the kernel machines, their tuning and the baselines."""
+"""Scaling, components, the SVM and LS-SVM, their tuning and the baselines."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from minerisk.audit.near_duplicates import join, near_duplicate_groups, near_past_cases
+from minerisk.audit.near_duplicates import near_duplicate_groups, near_past_cases
 from minerisk.audit.repeated_surveys import find_surveys
 from minerisk.audit.roles import find_roles
 from minerisk.evaluation.intervals import promise_statuses
@@ -13,10 +13,11 @@ from minerisk.evaluation.metrics import HeldOutPredictions, score
 from minerisk.evaluation.results import PromiseStatus, Scores
 from minerisk.grading.conformal import Promise
 from minerisk.messages import InputError, Message, say
-from minerisk.splitting import dependence_groups, identical_rows, repeats_by_chance
+from minerisk.splitting import dependence_groups, repeats_by_chance
 from minerisk.tables.reader import open_table
 from minerisk.tables.table import ReadOptions, Source, Table
-from minerisk.utils.array_types import Bools, Floats, Ints
+from minerisk.utils.array_types import Bools, Ints
+from minerisk.utils.groups import identical_rows, join
 from minerisk.workflow.graded import Graded
 from minerisk.workflow.inputs.column_roles import find_target
 from minerisk.workflow.inputs.target import read_target
@@ -77,7 +78,9 @@ def check(
     every_row = HeldOutPredictions.of(
         graded.predictions, np.arange(len(table)), truth, model.grader.shares, np.zeros(0)
     )
-    seen = _seen_before(model, graded.sites[known.rows])
+    # In a sequence, a reading that is only close to an earlier one is new evidence.
+    past, exact = model.grader.domain.cases, model.training.time_ordered
+    seen = near_past_cases(past, graded.sites[known.rows], exact)
     rows = known.rows[~seen]
     held_out = every_row.take(rows)._replace(rows=np.arange(len(rows)))
     clusters = _clusters(graded, column, rows) if len(rows) else rows
@@ -102,16 +105,6 @@ def check(
 def _target_column(model: Model, table: Table, given: str | None) -> str:
     by_preset = None if given or not model.preset else find_target(table, None, model.preset)
     return by_preset or table.find(given or model.training.target or "")
-
-
-def _seen_before(model: Model, sites: Floats) -> Bools:
-    """In a sequence, a reading that is only close to an earlier one is new evidence."""
-    past = model.grader.domain.cases
-    seen = near_past_cases(past, sites)
-    if model.training.time_ordered:
-        inputs = identical_rows(np.vstack([past, sites]))
-        seen &= np.isin(inputs[len(past) :], inputs[: len(past)])
-    return seen
 
 
 def _clusters(graded: Graded, target: str, rows: Ints) -> Ints:

@@ -23,17 +23,12 @@ from minerisk.messages import InputError, Message, Progress, say
 from minerisk.tables.table import Source
 from minerisk.utils.array_types import Split
 from minerisk.workflow.inputs.options import TableOptions
-from minerisk.workflow.inputs.training_data import TrainingData
+from minerisk.workflow.inputs.training_data import TrainingData, load_training_data
 from minerisk.workflow.methods import METHODS, Method, tuning_of
 from minerisk.workflow.results.summaries import CompareSummary, MethodResult, Tuning
 from minerisk.workflow.results.verdict import group_figures, percent, ranged
 from minerisk.workflow.time_estimate import run_methods
-from minerisk.workflow.training import (
-    describe_validation,
-    read_training_data,
-    score_held_out,
-    sites_of,
-)
+from minerisk.workflow.training import describe_validation, score_held_out, sites_of
 
 PROTOCOLS = {"goaf": (1, 3, 1), "gas": (3, 8, 4)}
 """Of so many parts, how many are tested, and how often: 80/40 once, and 125/75 four times."""
@@ -95,8 +90,8 @@ def compare(
         for name in dict.fromkeys(name.strip() for name in names)
     ]
     extra = {"methods": methods, "protocol": protocol, "kernel": kernel, "multiclass": multiclass}
-    table_options = TableOptions.among(locals())
-    data = read_training_data(source, table_options, "compare", extra | {"seed": seed}, progress)
+    options, recorded = TableOptions.among(locals()), extra | {"seed": seed}
+    data = load_training_data(source, options, job="compare", extra=recorded, progress=progress)
     sites = sites_of(data)
     splits = (
         paper_splits(sites, *PROTOCOLS[protocol], seed) if protocol else outer_splits(sites, seed)

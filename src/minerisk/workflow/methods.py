@@ -26,14 +26,14 @@ from minerisk.splitting import Folds
 from minerisk.workflow.inputs.training_data import TrainingData
 from minerisk.workflow.results.summaries import Tuning
 
-_MACHINES: dict[str, tuple[Any, Any, Any]] = {
+_SVMS: dict[str, tuple[Any, Any, Any]] = {
     "pca-de-svm": (CorrelationPCA, SVMClassifier, DifferentialEvolution),
     "de-svm": (RangeScaler, SVMClassifier, DifferentialEvolution),
     "ga-lssvm": (MeanScaler, LSSVMClassifier, GeneticAlgorithm),
     "grid-lssvm": (MeanScaler, LSSVMClassifier, GridSearch),
     "lssvm": (MeanScaler, LSSVMClassifier, None),
 }
-METHODS = ("auto", *_MACHINES, "pca-naive-bayes", "pca-bp", "random-forest")
+METHODS = ("auto", *_SVMS, "pca-naive-bayes", "pca-bp", "random-forest")
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Method:
     multiclass: str | None = None
     seed: int = 0
     random_parameters: bool = False
-    """Whether an untuned machine draws C and sigma at random, as the gas paper's baseline did."""
+    """Whether an untuned LS-SVM draws C and sigma at random, as the gas paper's baseline did."""
 
     def __post_init__(self) -> None:
         if self.name not in METHODS:
@@ -57,12 +57,12 @@ class Method:
         check_kernel_and_scheme(self.kernel or "rbf", self.multiclass or "ovo")
 
     @property
-    def is_machine(self) -> bool:
-        return self.name in _MACHINES
+    def is_svm(self) -> bool:
+        return self.name in _SVMS
 
     @property
     def is_tuned(self) -> bool:
-        return self.is_machine and _MACHINES[self.name][2] is not None
+        return self.is_svm and _SVMS[self.name][2] is not None
 
     def grader(self, data: TrainingData, miss_rate: float = 0.1) -> RiskGrader:
         cv = Folds(time_ordered=True) if data.time_ordered else None
@@ -74,10 +74,10 @@ class Method:
             return None
         if self.name == "random-forest":
             return Forest(random_state=self.seed)
-        if not self.is_machine:
+        if not self.is_svm:
             last = BackPropagation(random_state=self.seed) if "bp" in self.name else NaiveBayes()
             return Pipeline([("scale", CorrelationPCA()), ("model", last)])
-        scaler, kind, search = _MACHINES[self.name]
+        scaler, kind, search = _SVMS[self.name]
         model = kind(kernel=self.kernel or "rbf", multiclass=self.multiclass or "ovo")
         if search:
             model = TunedClassifier(model, search(), random_state=self.seed)
@@ -91,12 +91,12 @@ def tuning_of(grader: RiskGrader) -> Tuning | None:
     search = search_of(grader.estimator_)
     if search is None or not search.best_params_:
         return None
-    machine = search.best_estimator_
-    paper = {"gamma": machine.C}
-    if machine.kernel in ("rbf", "exponential"):
-        paper["sigma"] = math.sqrt(1 / (2 * machine.gamma_))
+    svm = search.best_estimator_
+    paper = {"gamma": svm.C}
+    if svm.kernel in ("rbf", "exponential"):
+        paper["sigma"] = math.sqrt(1 / (2 * svm.gamma_))
     return Tuning(
-        parameters=search.best_params_ | {"kernel": machine.kernel, "scheme": machine.multiclass},
+        parameters=search.best_params_ | {"kernel": svm.kernel, "scheme": svm.multiclass},
         paper_parameters=paper,
         history=search.history_.tolist(),
         converged_generation=search.converged_generation_,

@@ -41,16 +41,15 @@ def train(
     The other options are those of ``TableOptions``.
     """
     chosen, miss_rate = Method(method, kernel, multiclass, seed), check_miss_rate(miss_rate)
-    if (kernel or multiclass) and not chosen.is_machine:
+    if (kernel or multiclass) and not chosen.is_svm:
         raise InputError(
             "--kernel and --multiclass apply to the SVM and LS-SVM methods, not to {method}.",
             method=method,
         )
     extra: dict[str, object] = {"method": method, "kernel": kernel, "multiclass": multiclass}
     extra |= {"miss_rate": miss_rate, "seed": int(seed)}
-    data = read_training_data(
-        source, TableOptions(target=target, **options), "train", extra, progress
-    )
+    table_options = TableOptions(target=target, **options)
+    data = load_training_data(source, table_options, extra=extra, progress=progress)
     sites, grader = sites_of(data), chosen.grader(data, miss_rate)
     splits = outer_splits(sites, seed)
     jobs: list[Callable[[], Any]] = [partial(sites.fit, grader)]
@@ -83,14 +82,6 @@ def train(
         tuning=tuning_of(fitted),
     )
     return Model(fitted.fitted_, data.factors, data.preset, summary)
-
-
-def read_training_data(
-    source: Source | Table, options: TableOptions, job: str, extra: Any, progress: Progress | None
-) -> TrainingData:
-    if progress:
-        progress(say("Reading the table"), 0)
-    return load_training_data(source, options, job=job, extra=extra)
 
 
 def sites_of(data: TrainingData) -> Sites:

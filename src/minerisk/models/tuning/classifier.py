@@ -123,7 +123,7 @@ class TunedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        # A frame or a pipeline may hold text and gaps, which are the estimator's to judge.
+        # A frame or a pipeline may hold text and gaps, which are the estimator's to check.
         anything = hasattr(X, "columns") or hasattr(self.estimator, "steps")
         dtype = None if anything else "numeric"
         checked, y = validate_data(self, X, y, dtype=dtype, ensure_all_finite=False)

@@ -66,11 +66,12 @@ _DIGITS: dict[NumberFormat, re.Pattern[str]] = {
     "comma groups": re.compile(r"[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d*)?"),
     "point groups": re.compile(r"[1-9]\d{0,2}(\.\d{3})+(,\d+)?"),
 }
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]*"
 _DATE = re.compile(
     rf"""(\d{{4}}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d{{4}}|\d\d)|(19|20)\d\d[-/][01]?\d
-         |(\d{{2,4}}年)?\d\d?月(\d\d?[日号])?|\d\d?[-\ ]{_MONTH}[-,\ ]+\d{{2,4}}
-         |{_MONTH}[-\ ](\d\d?,?\ )?\d{{2,4}}|\d\d?:\d\d(:[\d.]+)?(\ ?[ap]m)?)
+         |(\d{{2,4}}年)?\d\d?月(\d\d?[日号])?|\d\d?[-\ ]{MONTH}\.?[-,\ ]+\d{{2,4}}
+         |{MONTH}\.?[-\ ](\d\d?,?\ )?\d{{2,4}}|\d\d?:\d\d(:[\d.]+)?(\ ?[ap]m)?)
         ([T,\ ]+\d\d?:\d\d.*)?""",
     re.VERBOSE | re.IGNORECASE,
 )

@@ -95,6 +95,22 @@ def distinct(cells: pd.Series) -> tuple[Ints, list[str | float]]:
     return np.array(codes, dtype=np.intp), list(places)
 
 
+def as_text(cells: pd.Series) -> pd.Series:
+    """The cells as they were typed, without outer spaces; "" where empty."""
+    if not isinstance(cells.dtype, pd.StringDtype):
+        places, values = pd.factorize(cells, use_na_sentinel=False)
+        cells = pd.Series([cell_text(value) for value in values], dtype="str").take(places)
+    return cells.fillna("").str.strip().reset_index(drop=True)
+
+
+def folded(texts: pd.Series | pd.Index) -> pa.Array:
+    """The texts in lower case, with full-width letters and digits as plain ones."""
+    text = pa.array(texts, pa.large_string())
+    text = text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+    plain = pc.all(pc.string_is_ascii(text)).as_py()
+    return pc.utf8_lower(text if plain else pc.utf8_normalize(text, "NFKC"))
+
+
 class ColumnSample(NamedTuple):
     """What a column's filled cells show, or an even spread of them in a long column."""
 

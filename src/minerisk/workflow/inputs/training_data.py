@@ -17,15 +17,15 @@ from minerisk.audit.checks import (
 from minerisk.audit.dependence import find_dependence
 from minerisk.audit.findings import Finding, note, stop
 from minerisk.audit.identifier_columns import is_simulated
-from minerisk.audit.repeated_surveys import alone_if_empty
 from minerisk.audit.roles import Roles
 from minerisk.grading.safety.legal_limits import Limit
-from minerisk.messages import InputError, paragraph, say
+from minerisk.messages import InputError, Progress, paragraph, say
 from minerisk.tables.reader import open_table
 from minerisk.tables.schema.factors import Factor
 from minerisk.tables.schema.matching import Matched, match_factors
 from minerisk.tables.table import Source, Table
 from minerisk.utils.array_types import Ints, Times
+from minerisk.utils.groups import alone_if_empty
 from minerisk.workflow.inputs.column_roles import (
     ColumnRoles,
     assign_roles,
@@ -78,11 +78,14 @@ def load_training_data(
     job: str = "train",
     extra: Mapping[str, object] = MappingProxyType({}),
     strict: bool = True,
+    progress: Progress | None = None,
 ) -> TrainingData:
     """Read and audit a table. With ``strict``, a finding of severity "stop" is an InputError.
 
     ``job`` and its ``extra`` options go into the record of how to repeat the run.
     """
+    if progress:
+        progress(say("Reading the table"), 0)
     preset = None if options.preset is None else load_preset(options.preset)
     table = source if isinstance(source, Table) else open_table(source, options.reading)
     header = find_target(table, options.target, preset)

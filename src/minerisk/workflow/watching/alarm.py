@@ -34,7 +34,7 @@ class Alarm:
         self.level = Level(max(self._hazard_until), self._fault_until > self._good)
 
 
-class Summary:
+class OverallAlarm:
     """The worst level of all places. An update takes the same time however many there are."""
 
     def __init__(self) -> None:

@@ -1,4 +1,4 @@
-"""Whether a reading is new, judged by the times that the log gives its place."""
+"""Whether a reading is new, going by the times that the log gives its place."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -41,7 +41,7 @@ class Clock:
         return self.stale > (20 if self.newest % 60 else 70)
 
     def preview(self, times: Sequence[float]) -> None:
-        """Learn the rate from the first readings, before any of them is judged."""
+        """Learn the rate from the first readings, before any of them is read."""
         if self.newest == -inf:
             ticks = [(at, len(list(same))) for at, same in groupby(filter(isfinite, times))]
             steps = [later - at for (at, _), (later, _) in pairwise(ticks) if later > at]

@@ -11,9 +11,10 @@ from queue import Empty, Full, Queue
 from threading import Event, Thread
 from typing import BinaryIO, Literal, NamedTuple, TypeAlias
 
-from minerisk.messages import InputError, Message, say
+from minerisk.messages import Message, say
 from minerisk.tables.formats.dialect import sniff_encoding
 from minerisk.tables.log_reader import Line
+from minerisk.utils.files import read_errors_explained
 from minerisk.workflow.watching.tail import BLOCK_BYTES, NEW_FILE, LogTail
 
 POLL_SECONDS = 0.02
@@ -47,7 +48,7 @@ def batches(
     arrived: Queue[bytes | Exception | None] = Queue(_WAITING_BLOCKS)
     blocks = _blocks(log, once, stopped, tell)
     # Reading goes on while a batch is graded, so that a rotation is seen in time.
-    Thread(target=_pump, args=(blocks, arrived, stopped), daemon=True).start()
+    Thread(target=_read_ahead, args=(blocks, arrived, stopped), daemon=True).start()
     try:
         while True:
             lines: list[Line] = []
@@ -71,7 +72,7 @@ def batches(
         stopped.set()
 
 
-def _pump(
+def _read_ahead(
     blocks: Generator[bytes | None], arrived: Queue[bytes | Exception | None], stopped: Event
 ) -> None:
     def hand_over(item: bytes | Exception | None) -> bool:
@@ -92,7 +93,7 @@ def _pump(
 def _blocks(
     log: Log, once: bool, stopped: Event, tell: Callable[[Message], None]
 ) -> Generator[bytes | None]:
-    try:
+    with read_errors_explained(log_name(log)):
         if not isinstance(log, str | PathLike) or log == "-":
             yield from _streamed(sys.stdin.buffer if isinstance(log, str | PathLike) else log)
         elif once or _is_no_file(Path(log)):
@@ -100,10 +101,6 @@ def _blocks(
                 yield from _streamed(stream)
         else:
             yield from _followed(Path(log), stopped, tell)
-    except OSError as error:
-        raise InputError(
-            "Cannot read {name}: {cause}.", name=log_name(log), cause=error.strerror
-        ) from error
 
 
 def _is_no_file(path: Path) -> bool:

@@ -8,12 +8,12 @@ import pandas as pd
 
 from minerisk.audit.header_words import header_words, subject_of
 from minerisk.audit.roles import Roles, find_roles, names_in
+from minerisk.tables.parsing.dates import DAY, as_seconds
 from minerisk.tables.parsing.normalisation import label_key
 from minerisk.tables.table import Table
 from minerisk.utils.array_types import Floats
-from minerisk.workflow.watching.clock import DAY
 
-_SETTLED_ROWS = 20
+_FIRST_ROWS = 20
 _HALF_DAY_MS = 500 * DAY
 _LOGGERS_WORDS = re.compile(
     r"(area|zone|district|section|face|heading|position|point|tag|device|detector|monitor|"
@@ -37,10 +37,10 @@ class LogRoles:
         self._last: Floats | None = None
         """The last time as it was taken, as read day first, and as read month first."""
 
-    def settle(self, table: Table, taken: list[str]) -> None:
+    def find(self, table: Table, taken: list[str]) -> None:
         """Find the roles from the first rows under a header, which may arrive one by one."""
         earlier = self._first if list(self._first) == table.headers else table.cells[:0]
-        if len(earlier) < _SETTLED_ROWS:
+        if len(earlier) < _FIRST_ROWS:
             self._first = pd.concat([earlier, table.cells], ignore_index=True)
             first = with_cells(table, self._first)
             roles = find_roles(first, taken)
@@ -79,13 +79,11 @@ class LogRoles:
         if not (time := self._roles.time):
             return [np.nan] * len(table)
         if time.day_first is None:
-            # Dates that start with the year leave nothing to settle, and asking is slow.
+            # Dates that start with the year read one way only, and asking is slow.
             year_first = table.text(0, time.parts.get("date", time.headers[0]))[:4].isdigit()
-            time = replace(time, day_first=False) if year_first else time.settled_by(table)
+            time = replace(time, day_first=False) if year_first else time.with_day_order(table)
             self._roles = replace(self._roles, time=time)
-        readings = (np.array(time.readings(table)) - np.datetime64(0, "us")) / np.timedelta64(
-            1, "s"
-        )
+        readings = as_seconds(np.array(time.readings(table)))
         seconds = readings[0].copy()
         is_clock = not time.dated and time.parts.keys().isdisjoint({"day", "elapsed"})
         if (known := np.isfinite(readings).all(axis=0)).any():

@@ -7,7 +7,7 @@ from math import inf
 from typing import NamedTuple
 
 from minerisk.messages import Message, say
-from minerisk.workflow.watching.alarm import Alarm, Change, Level, Summary
+from minerisk.workflow.watching.alarm import Alarm, Change, Level, OverallAlarm
 from minerisk.workflow.watching.clock import SILENCE, Clock
 from minerisk.workflow.watching.stuck import Sensor, StuckSensors
 
@@ -63,7 +63,7 @@ class Monitor:
         self, sensors: Sequence[Sensor], clear_after: int, silence: float | None, now: float
     ) -> None:
         self._sensors, self._clear_after, self._silence = sensors, clear_after, silence
-        self._least_gap, self._summary = silence or SILENCE, Summary()
+        self._least_gap, self._overall = silence or SILENCE, OverallAlarm()
         self._unnamed = self._new_place(now)
         self._places: dict[str | None, _Place] = {None: self._unnamed}
         self._names_recur, self._newest, self._next_gap = False, -inf, inf
@@ -164,8 +164,8 @@ class Monitor:
     def _update(
         self, name: str | None, hazard: int, fault: bool, is_new: bool, *said: Message | None
     ) -> Status:
-        alarm, summary = self._places[name].alarm, self._summary
+        alarm, overall = self._places[name].alarm, self._overall
         before = alarm.level
         alarm.update(hazard, fault, is_new)
-        change = summary.update(name, before, alarm.level)
-        return Status(name, alarm.level, summary.level, change, summary.places, *said)
+        change = overall.update(name, before, alarm.level)
+        return Status(name, alarm.level, overall.level, change, overall.places, *said)

@@ -122,7 +122,7 @@ class LogGrader:
     def _assess(self, table: Table) -> Graded:
         table.stated_units = {**self._units, **table.stated_units}
         graded = self._model.assess(table, reasons=False, live=True)
-        self._roles.settle(table, [*graded.inputs, self._model.training.target or ""])
+        self._roles.find(table, [*graded.inputs, self._model.training.target or ""])
         # As in a file, one usual value shows that the small ones are not in another unit.
         usual: Bools = (graded.sites >= self._low).any(axis=0)
         for factor, header, seen in zip(self._model.factors, graded.inputs, usual, strict=True):

@@ -1,7 +1,7 @@
 """Sensors whose reading has stopped changing.
 
-A working sensor with coarse steps can be flat for half a day. So a flat run is judged against the
-sensor's own earlier runs or, while it has few, against how finely it read in training.
+A working sensor with coarse steps can be flat for half a day. So a flat run is compared with the
+sensor's own earlier runs or, while it has few, with how finely it read in training.
 """
 
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ class Sensor(NamedTuple):
 
     @classmethod
     def of(cls, name: str, past: Floats) -> Self:
-        """Judge by the number of different values among its readings in training."""
+        """The kind follows from the number of different values in training."""
         known = past[~np.isnan(past)]
         distinct = len(np.unique(known))
         is_fine = distinct >= min(100, len(past) / 4)

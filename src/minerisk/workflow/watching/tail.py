@@ -43,7 +43,7 @@ class LogTail:
             raise
         if (state := (found.st_size, found.st_mtime)) == self._seen:
             return
-        is_settled = abs(time.time() - found.st_mtime) > _SAME_MOMENT
+        is_old = abs(time.time() - found.st_mtime) > _SAME_MOMENT
         file = _open(self._path) if found.st_size else None
         try:
             if not (file and self._continues(file)):
@@ -56,7 +56,7 @@ class LogTail:
                     yield NEW_FILE
             if file:
                 yield from self._blocks(file)
-                self._seen, self._written = state if is_settled else None, found.st_mtime
+                self._seen, self._written = state if is_old else None, found.st_mtime
                 self._old_files = None
                 if self._hold_open:
                     self._held, file = file, self._held
