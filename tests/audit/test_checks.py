@@ -134,7 +134,7 @@ def test_options_that_cannot_be_met_are_refused(options, cause):
         lambda grade: np.where(np.arange(ROWS) < 2, 2 - grade, grade) + RNG.random(ROWS),
     ],
 )
-def test_a_deciding_column_stops_training_until_it_is_settled(outcome):
+def test_a_deciding_column_stops_training_until_it_is_kept_or_ignored(outcome):
     table = sites().assign(damage=lambda t: outcome(t.grade.to_numpy()))
     with pytest.raises(InputError, match=r"'damage' decides.*--ignore.*--keep"):
         load(table)
@@ -166,7 +166,7 @@ def test_duplicates_and_near_duplicates_are_kept_in_one_fold():
         assert held[90:].tolist() == [*held[:5], *held[10:20]]
 
 
-def test_conflicting_grades_and_wild_values_are_listed_by_row():
+def test_conflicting_grades_and_outliers_are_listed_by_row():
     table = sites()
     table.loc[40] = [*table.loc[3, INPUTS], (table.grade[3] + 1) % 3]
     table.loc[7, "span"], table.loc[8, "dip"] = 5230, -7310
@@ -177,7 +177,7 @@ def test_conflicting_grades_and_wild_values_are_listed_by_row():
     assert "E10 '-7310'" in said(summary, "wild values")
 
 
-def test_a_long_tail_is_not_wild():
+def test_a_long_tail_holds_no_outliers():
     table = sites().assign(energy=np.random.default_rng(0).lognormal(8, 2, ROWS))
     assert not said(load(table).summary, "wild values")
 
@@ -312,7 +312,7 @@ def test_any_small_untidy_table_can_be_inspected(seed):
     "scale", [lambda x: (x - x.min()) / (x.max() - x.min()), lambda x: (x - x.mean()) / x.std()]
 )
 @pytest.mark.parametrize("rows", [[4], [4, 9, 30], list(range(4, 60))])
-def test_rescaled_rows_stop_training_unless_they_are_vouched_for(scale, rows):
+def test_rescaled_rows_stop_training_unless_they_are_kept(scale, rows):
     table = sites()
     table.loc[rows, INPUTS] = scale(table[INPUTS]).loc[rows]
     with pytest.raises(InputError, match=rf"others are not: {len(rows)}\. Rows: 6\b"):

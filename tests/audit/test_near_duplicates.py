@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from minerisk.audit.near_duplicates import near_duplicate_groups, near_past_cases
-from minerisk.utils.groups import codes, identical_rows, join
+from minerisk.utils.groups import identical_rows
 
 
 def groups_of(values):
@@ -58,16 +58,6 @@ def test_rows_of_another_category_or_with_other_gaps_are_not_near():
     X = pd.concat([X, X.iloc[:3] * 1.0001], ignore_index=True).assign(rock="shale")
     X.loc[50, "rock"], X.loc[51, 0] = "granite", np.nan
     assert groups_of(X)[50:].tolist() == [50, 51, 2]
-
-
-def test_join_agrees_with_brute_force():
-    rng = np.random.default_rng(3)
-    first, second = codes(rng.integers(0, 70, 60)), codes(rng.integers(0, 70, 60))
-    linked = (first[:, None] == first) | (second[:, None] == second)
-    for _ in range(6):
-        linked = linked @ linked
-    joined = join(first, second)
-    assert ((joined[:, None] == joined) == linked).all()
 
 
 @pytest.mark.parametrize("seed", range(5))

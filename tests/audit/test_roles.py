@@ -79,7 +79,7 @@ def test_a_bad_date_is_not_a_time():
     assert np.isnat(find_roles(table).times(table)).tolist() == [0, 1, 1, 1, 0, 0]
 
 
-def test_day_and_month_are_reported_until_a_batch_settles_them():
+def test_day_and_month_are_reported_until_a_batch_shows_their_order():
     first, second = frame({"Date": ["03/04/2024", "04/04/2024"]}), frame({"Date": ["13/04/2024"]})
     time = find_roles(first).time
     assert "A2 '03/04/2024'" in str(time.ambiguity(first))

@@ -81,3 +81,11 @@ def test_in_a_sequence_only_exact_copies_of_past_rows_are_left_out(sites):
     later = past.copy()
     later.loc[20:, "strength (MPa)"] += 0.02
     assert minerisk.check(model, later).seen_before == 20
+
+
+def test_check_does_not_say_that_a_promise_holds_where_none_was_made(simulate):
+    X, y = simulate(200)
+    model = minerisk.train(X.assign(risk=y)[y < 2], "risk", grades="0,1,2", method="lssvm")
+    checked = minerisk.check(model, X.assign(risk=y)[y == 2])
+    assert checked.promise_holds["2"] is None
+    assert "No miss rate was promised for grade 2" in str(checked.verdict[0])

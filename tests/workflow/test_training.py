@@ -126,3 +126,14 @@ def test_a_best_value_on_the_edge_and_a_solver_that_gave_up_are_said(simulate):
     narrow = TunedClassifier(LSSVMClassifier(), GridSearch(2), {"C": (1e-4, 1.0)})
     [edge] = tuning_cautions(RiskGrader(narrow).fit((X - X.mean()) / X.std(), y))
     assert "best C lies on the edge" in str(edge)
+
+
+def test_the_cause_of_a_single_event_in_a_sequence_is_kept_and_mere_drift_is_named():
+    rng = np.random.default_rng(1)
+    log = pd.DataFrame({"span": rng.uniform(1, 9, 400), "water": rng.uniform(0, 5, 400)})
+    log.loc[355:395, "water"] += 50
+    log["pressure"] = np.cumsum(rng.normal(size=400))
+    log["risk"] = 1 * ((log.span > 5) | (log.water > 30))
+    model = minerisk.train(log, "risk", grades="ascending", time_ordered=True)
+    assert model.grade(log.iloc[[360]].assign(span=1.2)).likely_grade.item() == "1"
+    assert any(line.endswith("sequence: pressure.") for line in model.summary["cautions"])

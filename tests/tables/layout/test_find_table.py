@@ -199,4 +199,9 @@ def test_a_repeated_header_may_not_change_the_units(opened, first_units):
 @pytest.mark.parametrize("units", ["kW,rpm", "A,Hz", "kN/m,r/min"])
 def test_a_row_of_machine_units_is_no_site(opened, units):
     table = opened(f"Load,Speed\n{units}\n55,900\n75,1450\n")
-    assert ([column.unit for column in table.columns], len(table)) == (units.split(","), 2)
+    assert (list(map(table.unit, table.headers)), len(table)) == (units.split(","), 2)
+
+
+@pytest.mark.parametrize("first", ["A,800-900,30-40,poor", "A,deep,wide,poor"])
+def test_a_first_site_of_words_is_no_second_header(opened, first):
+    assert len(opened(f"Site,Depth,Span,RMR\n{first}\nB,500,20,50\nC,400,25,60")) == 3

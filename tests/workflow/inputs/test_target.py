@@ -3,6 +3,7 @@ import pickle
 import pandas as pd
 import pytest
 
+import minerisk
 from minerisk.messages import InputError
 from minerisk.workflow.inputs.options import TableOptions
 from minerisk.workflow.inputs.target import UnknownGradeOrder
@@ -69,3 +70,9 @@ def test_a_table_that_starts_above_its_presets_first_grade_is_warned_of():
     table = simulate_gas()
     findings = inspect(table[table["Safety level"] > 0], preset="gas").findings
     assert "grade numbering" in [finding.kind for finding in findings]
+
+
+def test_an_ordered_categorical_target_keeps_its_order(simulate):
+    X, y = simulate(40)
+    sites = X.assign(risk=pd.Categorical(3 - y, [3, 2, 1], ordered=True))
+    assert list(minerisk.inspect(sites, "risk").grade_counts) == ["3", "2", "1"]

@@ -2,15 +2,14 @@ import csv
 import io
 import random
 import sys
-from datetime import date
 
 import numpy as np
 import pandas as pd
 import pytest
-import xlsxwriter
 
 from minerisk.messages import InputError
 from minerisk.tables.reader import open_table, read_table
+from minerisk.tables.table import Upload
 
 BOOKS = ["xlsx", "xls", "ods"]
 ROWS = [["Depth", "Grade"], [120, 1], [340, 2]]
@@ -90,75 +89,6 @@ def test_a_damaged_file_is_read_or_refused_and_never_crashes(opened, saved, form
     assert refused > 10
 
 
-@pytest.mark.parametrize("form", BOOKS)
-def test_percentages_read_as_shown(opened, form):
-    cells = [(0.016, "0.0%"), "1.6%", (0.07, "0%"), (0.944, "0.00%"), (1.6, '0.0"%"')]
-    table = opened([["CH4"], *([cell] for cell in cells)], form)
-    assert table.values["CH4"].tolist() == [1.6, 1.6, 7, 94.4, 1.6]
-    assert table.unit(table.headers[0]) == "%"
-
-
-def test_a_fraction_among_percentages_is_not_taken_for_a_safe_reading(opened):
-    table = opened([["CH4"], [(0.005, "0.0%")], [(0.007, "0.0%")], [0.016]], "xlsx")
-    np.testing.assert_array_equal(table.values["CH4"], [0.5, 0.7, np.nan])
-    assert any("A4 '0.016'" in str(note) for note in table.notes)
-
-
-@pytest.mark.parametrize("form", BOOKS)
-def test_dates_are_not_numbers(opened, form):
-    table = opened([["Day", "x"], [date(2024, 1, 5), 1], [date(2024, 1, 6), 2]], form)
-    assert table.kind(table.headers[0]) == "date"
-    assert table.values["Day"].tolist() == ["2024-01-05", "2024-01-06"]
-
-
-def test_error_cells_and_formulas_without_results_are_reported(opened):
-    table = opened([["x", "y"], [1, 1], ["#DIV/0!", 2], [3, "=A4*2"], [4, 5]], "xlsx")
-    assert table.values.isna().sum().tolist() == [1, 1]
-    notes = " ".join(map(str, table.notes))
-    assert "A3 '#DIV/0!'" in notes
-    assert "no saved result were read as text: B4" in notes
-
-
-@pytest.mark.parametrize(("result", "expected"), [(0, np.nan), (6, 6)])
-def test_a_formulas_placeholder_is_not_taken_for_zero(opened, result, expected):
-    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
-        sheet = book.add_worksheet()
-        sheet.write_column(0, 0, ["x", 3])
-        sheet.write_formula(2, 0, "=A2*2", None, result)
-    np.testing.assert_array_equal(opened(file.getvalue()).values["x"], [3, expected])
-
-
-@pytest.mark.parametrize("form", BOOKS)
-def test_choosing_a_sheet(opened, form):
-    sheets = {"North": ROWS, "South 区": ROWS[:2]}
-    with pytest.raises(InputError, match=r"'North', 'South 区'.*--sheet"):
-        opened(sheets, form)
-    assert [len(opened(sheets, form, {"sheet": s})) for s in ("north", "2", 1)] == [2, 1, 2]
-    with pytest.raises(InputError, match="no sheet 'East'"):
-        opened(sheets, form, {"sheet": "East"})
-
-
-@pytest.mark.parametrize("form", BOOKS)
-def test_empty_hidden_and_explanatory_sheets_do_not_count(opened, form):
-    sheets = {"Read me": [["Goafs"], ["See the next sheet"]], "Old": ROWS[:2], "Empty": []}
-    table = opened(sheets | {"Sites": ROWS, "About": ROWS[:2]}, form, hidden=["Old"])
-    assert len(table) == 2
-    assert "'Read me', 'Old'" in str(table.notes[0])
-
-
-def test_arff(opened):
-    table = opened(
-        "% a comment\n@RELATION mine\n@attribute 'burial depth' real\n@attribute note string\n"
-        "@attribute class {高,低}\n\n@data\n1.5, 'a, b', 高\n% another\n?,\"it's\",低\n"
-    )
-    assert table.cells.fillna("").to_dict("list") == {
-        "burial depth": ["1.5", ""],
-        "note": ["a, b", "it's"],
-        "class": ["高", "低"],
-    }
-    assert table.row_number(1) == 10
-
-
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
@@ -184,44 +114,6 @@ def test_a_cell_may_hold_lines_and_delimiters(opened):
     assert table.cells["note"].tolist() == ["roof\nwet, loose, cracked", "dry"]
 
 
-def test_a_named_encoding_is_used_and_checked(opened):
-    data = "Глубина,x\n1,2\n".encode("koi8-r")
-    assert opened(data, options={"encoding": "koi8-r"}).headers[0] == "Глубина"
-    with pytest.raises(InputError, match=r"Line 1 .* not utf-8"):
-        opened(data, options={"encoding": "utf8"})
-    for unknown in ("klingon", "zip"):
-        with pytest.raises(InputError, match="no encoding"):
-            opened(data, options={"encoding": unknown})
-
-
-def test_chinese_text_may_first_appear_far_down(opened):
-    data = ("x,rock\n" + "1.5,shale\n" * 20_000 + "2,花岗岩\n2,石灰岩\n").encode("gbk")
-    assert opened(data).values["rock"].iloc[-1] == "石灰岩"
-
-
-@pytest.mark.parametrize("rows", [2, 3000])
-@pytest.mark.parametrize(
-    ("header", "encoding", "code_page"),
-    [
-        ("Dust (mg/m³)", "cp1252", "UTF-8"),
-        ("Temperature (°C)", "cp1252", "cp936"),
-        ("埋深", "gb18030", "cp1252"),
-        ("Глубина", "cp1251", "cp1251"),
-        ("瓦斯濃度", "big5", "cp950"),
-    ],
-)
-def test_a_guessed_encoding_is_named(opened, monkeypatch, header, encoding, code_page, rows):
-    monkeypatch.setattr("locale.getencoding", lambda: code_page)
-    table = opened([[header, "x"], *([row / 7, row] for row in range(rows))], encoding=encoding)
-    assert table.headers[0] == header
-    assert f"read as {table.guessed_encoding}" in str(table.layout_notes[0])
-
-
-@pytest.mark.parametrize("padding", [b"\x1a", bytes(500)])
-def test_padding_after_the_last_line_is_dropped(opened, padding):
-    assert opened(b"x,y\n1,2\n" + padding).values.to_dict("list") == {"x": [1], "y": [2]}
-
-
 def test_paths_and_standard_input(tmp_path, monkeypatch):
     data = "埋深,x\n1,2\n".encode()
     (path := tmp_path / "矿 区.CSV").write_bytes(data)
@@ -231,3 +123,27 @@ def test_paths_and_standard_input(tmp_path, monkeypatch):
     for missing, cause in ((tmp_path, "folder"), (tmp_path / "none.csv", "no file")):
         with pytest.raises(InputError, match=cause):
             open_table(missing)
+
+
+def test_read_table_empties_placeholders_and_keeps_them_for_grading():
+    text = "x;y\n-999;1\n1,5-2,5;2\n3;3\n4;4\n"
+    frame = read_table(Upload("sites.csv", text.encode()))
+    np.testing.assert_array_equal(frame["x"], [np.nan, 2, 3, 4])
+    assert any("not measured" in note and "A2 '-999'" in note for note in frame.attrs["notes"])
+    assert open_table(frame).cells["x"].tolist() == ["-999", "1.5~2.5", 3, 4]
+
+
+def test_a_dataframe_keeps_every_row_and_is_left_unchanged():
+    frame = pd.DataFrame(
+        {" x ": [1.5, None, np.inf], 7: pd.Categorical(["a", "A", None]), "n": [1, 2, 3]},
+        index=[5, 5, 9],
+    ).astype({"n": "Int64"})
+    before = frame.copy()
+    table = open_table(frame)
+    assert [(h, table.kind(h), table.values[h].isna().sum()) for h in table.headers] == [
+        ("x", "number", 2),
+        ("7", "category", 1),
+        ("n", "number", 0),
+    ]
+    pd.testing.assert_frame_equal(frame, before)
+    assert table.sha256 == open_table(before).sha256 != open_table(before.head(2)).sha256

@@ -22,7 +22,7 @@ def written(fill, *column):
     return file.getvalue()
 
 
-def test_one_saved_result_does_not_vouch_for_other_formulas(opened):
+def test_one_saved_result_says_nothing_of_other_formulas(opened):
     def fill(book, sheet):
         sheet.write_formula("A4", "=A2*2", None, 6)
         sheet.write_formula("A5", "=A2*2", book.add_format({"num_format": "0%"}))
@@ -110,3 +110,59 @@ def test_hidden_rows_and_columns_are_read_and_counted(opened, form):
     assert (len(table), table.hidden_rows, table.hidden_columns) == (3, [1], ["Cost"])
     assert "rows (1) were read like the others: 4." in str(table.layout_notes[1])
     assert "columns were read like the others: B." in str(table.layout_notes[2])
+
+
+@pytest.mark.parametrize("form", BOOKS)
+def test_percentages_read_as_shown(opened, form):
+    cells = [(0.016, "0.0%"), "1.6%", (0.07, "0%"), (0.944, "0.00%"), (1.6, '0.0"%"')]
+    table = opened([["CH4"], *([cell] for cell in cells)], form)
+    assert table.values["CH4"].tolist() == [1.6, 1.6, 7, 94.4, 1.6]
+    assert table.unit(table.headers[0]) == "%"
+
+
+def test_a_fraction_among_percentages_is_not_taken_for_a_safe_reading(opened):
+    table = opened([["CH4"], [(0.005, "0.0%")], [(0.007, "0.0%")], [0.016]], "xlsx")
+    np.testing.assert_array_equal(table.values["CH4"], [0.5, 0.7, np.nan])
+    assert any("A4 '0.016'" in str(note) for note in table.notes)
+
+
+@pytest.mark.parametrize("form", BOOKS)
+def test_dates_are_not_numbers(opened, form):
+    table = opened([["Day", "x"], [date(2024, 1, 5), 1], [date(2024, 1, 6), 2]], form)
+    assert table.kind(table.headers[0]) == "date"
+    assert table.values["Day"].tolist() == ["2024-01-05", "2024-01-06"]
+
+
+def test_error_cells_and_formulas_without_results_are_reported(opened):
+    table = opened([["x", "y"], [1, 1], ["#DIV/0!", 2], [3, "=A4*2"], [4, 5]], "xlsx")
+    assert table.values.isna().sum().tolist() == [1, 1]
+    notes = " ".join(map(str, table.notes))
+    assert "A3 '#DIV/0!'" in notes
+    assert "no saved result were read as text: B4" in notes
+
+
+@pytest.mark.parametrize(("result", "expected"), [(0, np.nan), (6, 6)])
+def test_a_formulas_placeholder_is_not_taken_for_zero(opened, result, expected):
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["x", 3])
+        sheet.write_formula(2, 0, "=A2*2", None, result)
+    np.testing.assert_array_equal(opened(file.getvalue()).values["x"], [3, expected])
+
+
+@pytest.mark.parametrize("form", BOOKS)
+def test_choosing_a_sheet(opened, form):
+    sheets = {"North": ROWS, "South 区": ROWS[:2]}
+    with pytest.raises(InputError, match=r"'North', 'South 区'.*--sheet"):
+        opened(sheets, form)
+    assert [len(opened(sheets, form, {"sheet": s})) for s in ("north", "2", 1)] == [2, 1, 2]
+    with pytest.raises(InputError, match="no sheet 'East'"):
+        opened(sheets, form, {"sheet": "East"})
+
+
+@pytest.mark.parametrize("form", BOOKS)
+def test_empty_hidden_and_explanatory_sheets_do_not_count(opened, form):
+    sheets = {"Read me": [["Goafs"], ["See the next sheet"]], "Old": ROWS[:2], "Empty": []}
+    table = opened(sheets | {"Sites": ROWS, "About": ROWS[:2]}, form, hidden=["Old"])
+    assert len(table) == 2
+    assert "'Read me', 'Old'" in str(table.notes[0])
