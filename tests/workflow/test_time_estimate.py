@@ -33,6 +33,7 @@ def test_a_slow_first_fit_is_reported_once_and_before_the_end(
     minerisk.compare(
         table(simulate, 60),
         "risk",
+        grades="ascending",
         methods="lssvm,pca-naive-bayes",
         progress=lambda _, share: seen.append((share, len(warned(caplog)))),
     )
@@ -41,7 +42,7 @@ def test_a_slow_first_fit_is_reported_once_and_before_the_end(
 
 
 def test_compiling_on_a_small_table_is_not_called_slow(simulate, slow_clock, caplog):
-    minerisk.train(table(simulate, 60), "risk", method="lssvm")
+    minerisk.train(table(simulate, 60), "risk", grades="ascending", method="lssvm")
     assert not warned(caplog)
 
 
@@ -58,5 +59,5 @@ def test_hours_of_work_are_announced_before_any_fold(
 
     monkeypatch.setattr(time_estimate, "run_fits", stop)
     with pytest.raises(Stop):
-        minerisk.train(table(simulate, 60_000), "risk", method=method)
+        minerisk.train(table(simulate, 60_000), "risk", grades="ascending", method=method)
     assert warned(caplog) == expected

@@ -62,7 +62,7 @@ def test_shuffled_grades_score_near_chance_and_show_no_skill(simulate, method):
     )
     assert shuffled.training.accuracy.low < 1 / 3 < shuffled.training.accuracy.high
     assert "no skill" in shuffled.summary["verdict"][-1]
-    assert shuffled.grade(X)["flags"].str.contains("no skill").all()
+    assert shuffled.grade(X)["cautions"].str.contains("no skill").all()
 
 
 def test_grouping_by_mine_exposes_a_model_that_only_knows_the_mine():
@@ -97,7 +97,7 @@ def test_a_rare_grade_is_kept_and_its_limits_are_said(counts, caution):
 def test_every_method_trains_on_two_rows_a_grade(method):
     sites = pd.DataFrame({"a": [1.5, 2.2, 3.9, 3.1], "b": [5, 3.5, 4, 1], "risk": [0, 1, 0, 1]})
     trained = minerisk.train(sites, "risk", grades="ascending", method=method, keep="a,b")
-    assert trained.grade(sites)["flags"].str.contains("too few rows").all()
+    assert trained.grade(sites)["cautions"].str.contains("too few rows").all()
 
 
 @pytest.mark.parametrize(
