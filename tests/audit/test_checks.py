@@ -347,7 +347,9 @@ def test_a_time_split_over_columns_is_one_time_and_no_inputs():
     found = load(sites().assign(**{part: getattr(moments, part) for part in parts}))
     assert found.summary.features == INPUTS
     assert [column.name for column in found.summary.columns if column.role == "time"] == parts
-    assert found.times.tolist() == moments.to_pydatetime().tolist()
+    assert (
+        found.roles.times(found.table)[found.X.index].tolist() == moments.to_pydatetime().tolist()
+    )
 
 
 def test_a_misspelt_word_in_a_presets_coded_column_stops_training():

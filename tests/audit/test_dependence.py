@@ -71,7 +71,8 @@ def test_grades_in_spells_are_validated_in_time_order_however_the_file_is_sorted
         data = load(saved)
         assert data.time_ordered
         assert data.X.a.tolist() == table.a.tolist()
-        assert data.times.tolist() == table.Date.dt.to_pydatetime().tolist()
+        times = data.roles.times(data.table)[data.X.index]
+        assert times.tolist() == table.Date.dt.to_pydatetime().tolist()
 
 
 def test_each_of_a_few_sensors_may_have_its_own_spells():

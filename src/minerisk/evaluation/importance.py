@@ -21,7 +21,5 @@ def permutation_importance(grader: FittedGrader, sites: Floats, truth: Ints, see
     for j in range(sites.shape[1]):
         shuffled = sites.copy()
         shuffled[:, j] = rng.permutation(sites[:, j])
-        losses[j] = (
-            ranked_probability_score(grader.probabilities(shuffled), truth).mean() - baseline
-        )
-    return losses
+        losses[j] = ranked_probability_score(grader.probabilities(shuffled), truth).mean()
+    return losses - float(baseline)

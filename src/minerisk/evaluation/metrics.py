@@ -88,10 +88,8 @@ class _Rates:
         # A named grade that no site has had is neither the lowest nor the highest.
         known = held_out.guesses.sum(axis=0) + np.bincount(held_out.truth, minlength=len(grades))
         self.lowest, self.highest = np.flatnonzero(known)[[0, -1]]
-        self.hazardous, self.below_highest = (
-            held_out.truth > self.lowest,
-            held_out.truth < self.highest,
-        )
+        self.hazardous = held_out.truth > self.lowest
+        self.below_highest = held_out.truth < self.highest
 
     def share(self, hits: Bools, chosen: Bools) -> Rate | None:
         rows = self.held_out.rows[chosen]

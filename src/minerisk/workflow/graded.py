@@ -13,7 +13,7 @@ from minerisk.audit.roles import Roles, find_roles
 from minerisk.grading.assessment import Assessment
 from minerisk.messages import InputError, Message, say
 from minerisk.tables.export.own_output import is_graded_table
-from minerisk.tables.export.writer import graded_frame, table_bytes, write_table
+from minerisk.tables.export.writer import Style, graded_frame, table_bytes, write_table
 from minerisk.tables.schema.matching import Matched
 from minerisk.tables.table import Table
 from minerisk.utils.array_types import Floats
@@ -77,13 +77,14 @@ class Graded(Assessment):
         return graded_frame(self.table, self.columns(lang))
 
     def to_bytes(self, suffix: str, lang: str = "en") -> bytes:
-        return table_bytes(
-            self.frame(lang), suffix, self.model.grades, self._about(lang), self.table
-        )
+        return table_bytes(self.frame(lang), suffix, self._style(lang))
 
     def save(self, path: str | PathLike[str], lang: str = "en", *, force: bool = False) -> None:
         check_output(path, partial(is_earlier_grading, self.model.training.provenance), force)
-        write_table(path, self.frame(lang), self.model.grades, self._about(lang), self.table)
+        write_table(path, self.frame(lang), self._style(lang))
+
+    def _style(self, lang: str) -> Style:
+        return Style(self.model.grades, self._about(lang), self.table)
 
     def _about(self, lang: str) -> list[tuple[str, str]]:
         training = self.model.training

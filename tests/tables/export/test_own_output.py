@@ -4,7 +4,7 @@ import pytest
 
 from minerisk.tables.export.blank_workbook import blank_workbook
 from minerisk.tables.export.own_output import is_blank_template, is_graded_table
-from minerisk.tables.export.writer import write_table
+from minerisk.tables.export.writer import Style, write_table
 from minerisk.tables.schema.factors import Factor
 
 SITES = pd.DataFrame({"Site": ["=1", "a;-b\n页岩"], "Depth": [1e-7, None]})
@@ -16,7 +16,7 @@ def test_only_a_graded_table_is_ours(tmp_path, suffix):
     path = tmp_path / f"sites{suffix}"
     assert not is_graded_table(path)
     for frame, is_ours in ((GRADED, True), (SITES, False), (GRADED.assign(Seen="yes"), False)):
-        write_table(path, frame, ["0", "1"], [("Model", "gas")])
+        write_table(path, frame, Style(["0", "1"], [("Model", "gas")]))
         assert (is_graded_table(path), is_blank_template(path)) == (is_ours, False)
     for content in (b"", b"PK\x03\x04", bytes(range(256))):
         path.write_bytes(content)

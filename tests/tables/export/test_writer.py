@@ -13,7 +13,13 @@ from hypothesis import strategies as st
 
 from minerisk.messages import InputError
 from minerisk.tables.export.grade_colours import grade_colours, text_colour
-from minerisk.tables.export.writer import check_table_output, graded_frame, table_bytes, write_table
+from minerisk.tables.export.writer import (
+    Style,
+    check_table_output,
+    graded_frame,
+    table_bytes,
+    write_table,
+)
 
 SUFFIXES = [".csv", ".tsv", ".xlsx"]
 ABOUT = [("Model", "=1+1"), ("Trained", "2024")]
@@ -25,7 +31,9 @@ def added(count):
 
 
 def workbook(table):
-    data = table_bytes(graded_frame(table, added(len(table))), ".xlsx", ["low", "high"], ABOUT)
+    data = table_bytes(
+        graded_frame(table, added(len(table))), ".xlsx", Style(["low", "high"], ABOUT)
+    )
     return openpyxl.load_workbook(io.BytesIO(data))
 
 
@@ -57,7 +65,8 @@ def test_what_is_hidden_stays_so_unless_it_calls_for_action(opened):
     table = opened(rows, "xlsx", hidden_rows=[1, 2], hidden_columns=[1])
     frame = graded_frame(table, added(3).assign(action_grade=["low", "high", "low"]))
     book, text = (
-        opened(table_bytes(frame, s, ["low", "high"], source=table)) for s in (".xlsx", ".csv")
+        opened(table_bytes(frame, s, Style(["low", "high"], source=table)))
+        for s in (".xlsx", ".csv")
     )
     assert (book.hidden_columns, book.hidden_rows, len(book)) == (["Cost"], [0], 3)
     assert (text.headers[:3], len(text)) == (["Site", "x", "likely_grade"], 3)
@@ -103,7 +112,9 @@ def test_cells_come_back_as_they_were(opened, form):
 )
 def test_a_graded_table_reads_back_the_same(opened, text, suffix):
     table = opened(text)
-    again = opened(table_bytes(graded_frame(table, added(2)), suffix, ["low", "high"], ABOUT))
+    again = opened(
+        table_bytes(graded_frame(table, added(2)), suffix, Style(["low", "high"], ABOUT))
+    )
     width = len(table.headers)
     assert again.values.iloc[:, :width].set_axis(table.headers, axis=1).equals(table.values)
     assert list(map(again.unit, again.headers[:width])) == list(map(table.unit, table.headers))

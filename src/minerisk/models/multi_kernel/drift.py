@@ -20,7 +20,7 @@ def lasting_factors(X: Floats, grades: Ints) -> Bools:
     """Which standardised factors to keep, of rows that are in time order.
 
     A slow factor is kept only if it helps a piecewise-linear fit to grade stretches that the fit
-    has not seen. The least helpful goes first, and the rest are then judged again. One that the fit
+    has not seen. The least helpful goes first, and the rest are then tested again. One that the fit
     plainly needs always stays, since it may be the cause of a single event.
     """
     step = 1 + len(X) // _MOST_ROWS

@@ -45,19 +45,15 @@ class SVMClassifier(BaseKernelClassifier):
     """
 
     def _solve(self, X: Floats, labels: Ints, code: Floats) -> DualSolution:
-        weights, biases, converged = np.zeros((len(X), len(code))), np.zeros(len(code)), True
-        for problem, side in enumerate(code):
-            rows = np.flatnonzero(side[labels])
-            weights[rows, problem], biases[problem], solved = self._solve_one(
-                X[rows], side[labels[rows]]
-            )
-            converged &= solved
-        return DualSolution(weights, biases, converged)
-
-    def _solve_one(self, X: Floats, signs: Floats) -> tuple[Floats, float, bool]:
         # Imported here, so that grading with a saved model does not load the compiler.
         from minerisk.solvers.svm.cross_validation import solve_precomputed
         from minerisk.solvers.svm.working_set import solve_working_sets
 
-        solver = solve_precomputed if len(X) <= EXACT_ROWS else solve_working_sets
-        return solver(self._kernel, X, signs, float(self.C), TOLERANCE)
+        weights, biases, converged = np.zeros((len(X), len(code))), np.zeros(len(code)), True
+        for problem, side in enumerate(code):
+            rows = np.flatnonzero(side[labels])
+            solver = solve_precomputed if len(rows) <= EXACT_ROWS else solve_working_sets
+            found = solver(self._kernel, X[rows], side[labels[rows]], float(self.C), TOLERANCE)
+            weights[rows, problem], biases[problem], solved = found
+            converged &= solved
+        return DualSolution(weights, biases, converged)

@@ -5,7 +5,7 @@ import io
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -26,6 +26,18 @@ DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _CHUNK_ROWS = 50_000
 # A signed number, or a dash for "not known", runs nothing.
 _HARMLESS = r"^ *(-+|[+-][0-9.,]+([eE][+-]?[0-9]+)?%?) *$"
+
+
+class Style(NamedTuple):
+    """How a graded table is shown. Only a workbook shows ``grades`` as colours, and ``about``."""
+
+    grades: Sequence[str] = ()
+    about: Sequence[tuple[str, str]] = ()
+    source: Table | None = None
+    """The table that ``graded_frame`` was given. What it hides stays out of sight."""
+
+
+_PLAIN = Style()
 
 
 def graded_frame(table: Table, added: pd.DataFrame) -> pd.DataFrame:
@@ -80,44 +92,22 @@ def check_table_output(path: str | PathLike[str], rows: int | None = None) -> No
         )
 
 
-def write_table(
-    path: str | PathLike[str],
-    frame: pd.DataFrame,
-    grades: Sequence[str] = (),
-    about: Sequence[tuple[str, str]] = (),
-    source: Table | None = None,
-) -> None:
-    """Write a table atomically. Only a workbook shows ``grades`` as colours, and ``about``.
-
-    ``source`` is the table that ``graded_frame`` was given. What it hides stays out of sight.
-    """
+def write_table(path: str | PathLike[str], frame: pd.DataFrame, style: Style = _PLAIN) -> None:
+    """Write a table atomically."""
     check_table_output(path, len(frame))
     with atomic_write(path) as file:
-        _write(file, frame, Path(path).suffix.lower(), grades, about, source)
+        _write(file, frame, Path(path).suffix.lower(), style)
 
 
-def table_bytes(
-    frame: pd.DataFrame,
-    suffix: str,
-    grades: Sequence[str] = (),
-    about: Sequence[tuple[str, str]] = (),
-    source: Table | None = None,
-) -> bytes:
+def table_bytes(frame: pd.DataFrame, suffix: str, style: Style = _PLAIN) -> bytes:
     """What ``write_table`` would write to a file with this suffix."""
     check_table_output(f"*{suffix}", len(frame))
-    file = io.BytesIO()
-    _write(file, frame, suffix.lower(), grades, about, source)
+    _write(file := io.BytesIO(), frame, suffix.lower(), style)
     return file.getvalue()
 
 
-def _write(
-    file: BinaryIO,
-    frame: pd.DataFrame,
-    suffix: str,
-    grades: Sequence[str],
-    about: Sequence[tuple[str, str]],
-    source: Table | None,
-) -> None:
+def _write(file: BinaryIO, frame: pd.DataFrame, suffix: str, style: Style) -> None:
+    grades, about, source = style
     columns = {source.headers.index(name) for name in source.hidden_columns} if source else set()
     if suffix in DELIMITERS:
         shown = [place for place in range(frame.shape[1]) if place not in columns]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from types import MappingProxyType
 
 import numpy as np
@@ -24,7 +23,7 @@ from minerisk.tables.reader import open_table
 from minerisk.tables.schema.factors import Factor
 from minerisk.tables.schema.matching import Matched, match_factors
 from minerisk.tables.table import Source, Table
-from minerisk.utils.array_types import Ints, Times
+from minerisk.utils.array_types import Ints
 from minerisk.utils.groups import alone_if_empty
 from minerisk.workflow.inputs.column_roles import (
     ColumnRoles,
@@ -63,12 +62,6 @@ class TrainingData:
     preset: Preset | None
     limits: list[Limit]
     summary: TableSummary
-
-    @cached_property
-    def times(self) -> Times | None:
-        """The time of each row of ``X``; NaT where it is not known."""
-        times = self.roles.times(self.table)
-        return None if times is None else times[self.X.index]
 
 
 def load_training_data(

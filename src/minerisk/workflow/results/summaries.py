@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from minerisk.audit.findings import Finding as Finding
+from minerisk.audit.findings import Finding
 from minerisk.evaluation.results import FewGroups, PromiseStatus, Rate, Scores
 from minerisk.grading.conformal import Promise
 from minerisk.messages import Message
