@@ -61,7 +61,7 @@ def train(
     time_ordered : bool, default=False
         Whether the rows form a sequence, earliest first.
     preset : str or path, optional
-        "goaf", "gas" or a TOML file, which gives the target, grades, columns and legal limits.
+        As in `load_preset`. It gives the target, grades, columns, legal limits and rules.
     method : str, default="auto"
         The default model, or one of the papers' methods, such as "pca-de-svm" or "ga-lssvm".
     kernel, multiclass : str, optional

@@ -46,7 +46,8 @@ def audit_grades(counts: Mapping[str, int]) -> Iterator[Finding]:
 def audit_preset_cells(
     table: Table, matched: Matched, factors: list[Factor], graded: Ints
 ) -> Iterator[Finding]:
-    """Impossible values and unlisted words in the ``graded`` rows."""
+    """Impossible values, unlisted words and broken formulas in the ``graded`` rows."""
+    mismatches = matched.mismatches()
     impossible, unlisted = [c for c in matched.odd if c.kind == "impossible"], matched.unlisted
     for factor in factors:
         header = matched.headers[factor.name]
@@ -67,6 +68,14 @@ def audit_preset_cells(
                 words=", ".join(factor.codes or factor.categories),
             )
             yield stop("unlisted words", message)
+        if factor.formula and len(rows := np.intersect1d(mismatches[factor.name], graded)):
+            message = say(
+                "Some values disagree with the formula {formula} by more than rounding. They were "
+                "kept; correct them, or empty them to have them computed. {cells}",
+                formula=factor.formula,
+                cells=table.quote(header, rows),
+            )
+            yield warning("formula mismatch", message)
 
 
 def audit_numbering(X: pd.DataFrame, y: Ints, signs: Mapping[str, int]) -> Iterator[Finding]:
@@ -103,7 +112,7 @@ def audit_values(
         if (empty := X[factor].isna().mean()) > 0.5:
             message = say("'{column}' is {share} empty.", column=header, share=f"{empty:.0%}")
             yield note("mostly empty", message)
-        if pd.api.types.is_float_dtype(X[factor]):
+        if pd.api.types.is_float_dtype(X[factor]) and header in table.column_positions:
             rows = np.sort(X.index[outliers(X[factor].to_numpy())])
             if len(rows):
                 message = say(

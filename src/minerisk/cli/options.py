@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
+from minerisk.workflow.presets.built_in import PRESET_NAMES
+
 Command = Callable[..., None]
 
 
@@ -60,7 +62,7 @@ def table_options(
     ] = False,
     preset: Annotated[
         str | None,
-        _option("goaf, gas or a TOML file: gives the target, grades and columns.", "NAME"),
+        _option(f"{PRESET_NAMES} or a TOML file: gives the target, grades and columns.", "NAME"),
     ] = None,
 ) -> None:
     """What a table of past sites means."""

@@ -11,6 +11,7 @@ from minerisk.messages import say
 from minerisk.report.column_labels import KINDS, ROLES
 from minerisk.utils.text import shown
 from minerisk.workflow.graded import Graded
+from minerisk.workflow.results.rules import RuleResult
 from minerisk.workflow.results.summaries import (
     CheckSummary,
     CompareSummary,
@@ -94,8 +95,20 @@ def print_training(out: Console, summary: TrainSummary) -> None:
         out.heading(say("Factor importance: the rise in held-out RPS when a factor is shuffled"))
         leading = list(summary.importance.items())[:_MOST_FACTORS]
         out.table([say("Factor"), "RPS"], ([name, f"{rise:+.4f}"] for name, rise in leading))
+    for rule in summary.rules:
+        _rule(out, rule)
     out.section(say("Cautions"), summary.cautions)
     out.section(say("Verdict"), summary.verdict)
+
+
+def _rule(out: Console, rule: RuleResult) -> None:
+    out.heading(say("The rule '{name}' beside the model", name=rule.name))
+    out.lines(rule.formula, *rule.remarks)
+    if rule.table:
+        out.table(
+            ["", say("Accuracy"), say("Hazardous sites missed"), say("Sites over-graded")],
+            ([name, *(_rate(share) for _, share in scores)] for name, scores in rule.table),
+        )
 
 
 def print_check(out: Console, summary: CheckSummary) -> None:

@@ -8,6 +8,7 @@ import typer
 
 import minerisk
 from minerisk.cli import options as o
+from minerisk.workflow.presets.built_in import PRESET_NAMES
 
 
 @o.shared(o.table_options, o.read_options)
@@ -105,7 +106,7 @@ def compare(
 
 
 def template(
-    preset: Annotated[str, typer.Argument(help="goaf, gas or a TOML file.")],
+    preset: Annotated[str, typer.Argument(help=f"{PRESET_NAMES} or a TOML file.")],
     output: Annotated[
         str,
         typer.Option(

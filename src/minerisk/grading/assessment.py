@@ -13,6 +13,7 @@ from minerisk.grading.explanation import sentences
 from minerisk.grading.explanation.factor_display import FactorDisplay
 from minerisk.grading.explanation.reasons import Reason, find_reasons
 from minerisk.grading.fitted import FittedGrader, Predictions
+from minerisk.grading.formulas.grade_rule import GradeRule, rule_flags
 from minerisk.grading.output_columns import (
     ACTION,
     CAUTIONS,
@@ -23,7 +24,7 @@ from minerisk.grading.output_columns import (
     SIMILAR,
     probability_column,
 )
-from minerisk.grading.safety.flags import DoubtfulCell, Flag
+from minerisk.grading.safety.flags import FLAG_KINDS, DoubtfulCell, Flag
 from minerisk.messages import Message, say
 from minerisk.utils.array_types import Floats, Ints
 from minerisk.utils.parallel import pool_on_all_cores
@@ -77,10 +78,12 @@ class Assessment:
         return pd.DataFrame(columns, copy=False)
 
     def _values(self, finding: Flag | Reason) -> list[str]:
-        """For each of its sites, the cell as it was typed, or else the action grade's chance."""
+        """For each site, the cell as typed, a rule's grade, or the action grade's chance."""
         rows, predicted = finding.rows, self.predictions
         if finding.factor is not None:
             return self.display.values(finding.factor, rows)
+        if isinstance(finding, Flag) and finding.rule:
+            return [self.grader.grades[finding.rule[1]]] * len(rows)
         if finding.kind != "caution":
             return [""] * len(rows)
         tails = conformal.exceedance(predicted.probabilities[rows])
@@ -127,6 +130,7 @@ def assess(
     *,
     cells: Sequence[DoubtfulCell] = (),
     cautions: Sequence[Message] = (),
+    rules: Sequence[GradeRule] = (),
     reasons: bool = True,
     similar: int = 0,
 ) -> Assessment:
@@ -141,9 +145,11 @@ def assess(
         own = sites[start : start + CHUNK_ROWS]
         predicted = grader.predict(own, by_chunk.get(chunk, ()))
         why = find_reasons(grader, own, predicted) if reasons else []
+        flags = [*predicted.flags, *rule_flags(rules, grader, own, predicted.action)]
+        flags.sort(key=lambda flag: FLAG_KINDS.index(flag.kind))
         nearest = grader.domain.similar(own, grader.encoder, similar)
         return (
-            predicted._replace(flags=_shifted(predicted.flags, start)),
+            predicted._replace(flags=_shifted(flags, start)),
             _shifted(why, start),
             nearest,
         )

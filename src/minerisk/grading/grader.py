@@ -17,6 +17,7 @@ from minerisk.grading.calibration import Calibration, gives_margins
 from minerisk.grading.explanation.factor_display import FactorDisplay
 from minerisk.grading.feature_encoding import FeatureEncoder, declared_order
 from minerisk.grading.fitted import FittedGrader
+from minerisk.grading.formulas.computed_factors import Formulas
 from minerisk.grading.out_of_fold import OutOfFold, fit_estimator, out_of_fold, unwrap_search
 from minerisk.grading.output_columns import ACTION, LIKELY
 from minerisk.grading.safety.applicability import ApplicabilityDomain
@@ -62,6 +63,8 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
         such as ``Folds(time_ordered=True)``, or a list of splits. By default 5 (8 for the
         default estimator up to 400 rows), which keep groups or else identical rows together.
     random_state : the seed of the folds and of the default estimator.
+    formulas : ``{column: formula}``, for columns of X that are computed from others. `assess` flags
+        a value that disagrees, and lets it follow its sources when it fills gaps or gives reasons.
 
     Attributes
     ----------
@@ -81,6 +84,7 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
         limits: Any = None,
         cv: Any = None,
         random_state: Any = 0,
+        formulas: Any = None,
     ) -> None:
         self.estimator = estimator
         self.grades = grades
@@ -88,6 +92,7 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
         self.limits = limits
         self.cv = cv
         self.random_state = random_state
+        self.formulas = formulas
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         check_miss_rate(self.miss_rate)
@@ -97,6 +102,9 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
         encoder = FeatureEncoder.of(table)
         names, labels = np.array(encoder.names), [label(grade) for grade in order]
         limits = read_limits(self.limits, names[encoder.numeric].tolist(), labels)
+        formulas = Formulas(
+            np.where(encoder.numeric, names, "").tolist(), dict(self.formulas or {})
+        )
         sites = encoder.read(table)
         shares = np.bincount(grades, minlength=len(order)) / len(grades)
         held, calibration = self._learn(encoder.expand(sites), grades, groups, len(order))
@@ -120,6 +128,7 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
             thresholds=cuts[0],
             domain=ApplicabilityDomain.of(sites, grades, table.index, encoder),
             limits=limits,
+            formulas=formulas,
             skill=skill_level(next(errors), next(errors), cluster),
         )
         return self

@@ -10,8 +10,11 @@ from minerisk.audit.roles import Roles, find_roles
 from minerisk.grading.output_columns import ACTION, FLAGS, LIKELY, REASONS, probability_column
 from minerisk.messages import InputError, Message, say
 from minerisk.tables.reader import open_table
+from minerisk.tables.schema.matching import match_factors
 from minerisk.tables.table import Table
+from minerisk.utils.array_types import Ints
 from minerisk.workflow.graded import SUMMARY_KEY, Graded
+from minerisk.workflow.results.rules import ChartSite, RuleResult, chart_sites
 from minerisk.workflow.results.summaries import CorrelationSummary, GradeSummary
 
 MOST_FACTORS = 14
@@ -38,6 +41,7 @@ class GradedExcerpt(GradeSummary):
     name_heading: str
     """Empty if no column names the sites."""
     sites: list[Site]
+    charts: list[tuple[RuleResult, list[ChartSite]]]
 
 
 def most_correlated(structure: CorrelationSummary) -> list[int]:
@@ -76,7 +80,23 @@ def most_dangerous(graded: Graded | pd.DataFrame, lang: str = "en") -> GradedExc
         row_heading=row_heading,
         name_heading=" / ".join(roles.site),
         sites=sites,
+        charts=_charts(graded, table, summary, action),
     )
+
+
+def _charts(
+    graded: Graded | pd.DataFrame, table: Table, summary: GradeSummary, action: Ints
+) -> list[tuple[RuleResult, list[ChartSite]]]:
+    """Each rule, with the graded sites on its chart."""
+    if not (rules := summary.training.rules):
+        return []
+    try:
+        matched = (
+            graded.matched if isinstance(graded, Graded) else match_factors(table, summary.factors)
+        )
+    except InputError:  # The factors' columns were dropped from the graded table.
+        return []
+    return [(rule, chart_sites(rule, dict(matched.values.items()), action)) for rule in rules]
 
 
 def _read_graded_frame(frame: pd.DataFrame) -> tuple[GradeSummary, pd.DataFrame, Table, Roles]:

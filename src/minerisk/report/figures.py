@@ -5,21 +5,26 @@ wraps on a phone, is translated with the page, and needs no font of ours.
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import wraps
 from io import StringIO
 from itertools import cycle
 from threading import Lock
 from typing import TYPE_CHECKING, Concatenate, ParamSpec
 
+import numpy as np
 from markupsafe import Markup
 
 from minerisk.evaluation.results import Errors, Scores
-from minerisk.report.palette import BLUE, GREY, INK, ORANGE, RULE
+from minerisk.report.palette import BLUE, GREY, INK, ORANGE, RULE, tint
+from minerisk.utils.array_types import Floats
+from minerisk.workflow.results.rules import ChartSite, RuleResult
 from minerisk.workflow.results.summaries import CorrelationSummary
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 MARKERS = {"o": "●", "s": "■", "^": "▲", "D": "◆", "v": "▼", "*": "★"}
 """Matplotlib's markers in the order of use, and the characters that show them in a legend."""
@@ -42,23 +47,43 @@ _STYLE = {
 }
 _STYLE_LOCK = Lock()  # Matplotlib's style is global, and the web app draws on many threads.
 _MOST_COMPONENTS = 20
+_CHART_STEPS = 220
+_LOG_RATIO = 100
+"""Positive values that span more than this ratio get a logarithmic axis."""
 _Data = ParamSpec("_Data")
 
 
 def _chart(draw: Callable[Concatenate["Axes", _Data], None]) -> Callable[_Data, Markup]:
     @wraps(draw)
     def as_svg(*args: _Data.args, **kwargs: _Data.kwargs) -> Markup:
-        from matplotlib import style
-        from matplotlib.figure import Figure
-
-        svg = StringIO()
-        with _STYLE_LOCK, style.context(_STYLE, after_reset=True):
-            figure = Figure(figsize=(4.6, 2.9))
-            draw(figure.add_axes((0.13, 0.09, 0.83, 0.87)), *args, **kwargs)
-            figure.savefig(svg, format="svg", transparent=True)
-        return _inline(svg.getvalue())
+        with _styled():
+            figure, axes = _blank()
+            draw(axes, *args, **kwargs)
+        return inline_svg(figure)
 
     return as_svg
+
+
+@contextmanager
+def _styled() -> Iterator[None]:
+    from matplotlib import style
+
+    with _STYLE_LOCK, style.context(_STYLE, after_reset=True):
+        yield
+
+
+def _blank(height: float = 2.9) -> tuple["Figure", "Axes"]:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(4.6, height))
+    return figure, figure.add_axes((0.13, 0.09, 0.83, 0.87))
+
+
+def inline_svg(figure: "Figure") -> Markup:
+    svg = StringIO()
+    with _styled():
+        figure.savefig(svg, format="svg", transparent=True)
+    return _inline(svg.getvalue())
 
 
 def _inline(svg: str) -> Markup:
@@ -120,10 +145,66 @@ def scree(axes: "Axes", structure: CorrelationSummary) -> None:
 
 @_chart
 def component_space(axes: "Axes", structure: CorrelationSummary, colours: Sequence[str]) -> None:
+    _mark_sites(axes, structure.sites, colours)
+
+
+def _mark_sites(axes: "Axes", sites: Sequence[ChartSite], colours: Sequence[str]) -> None:
     for position, (colour, marker) in enumerate(zip(colours, cycle(MARKERS))):
-        points = [(x, y) for x, y, grade in structure.sites if grade == position]
+        points = [(x, y) for x, y, grade in sites if grade == position]
         if points:
             axes.plot(*zip(*points, strict=True), marker, color=colour, ms=4.5, mec=INK, mew=0.35)
+
+
+def rule_chart(rule: RuleResult, sites: Sequence[ChartSite], colours: Sequence[str]) -> "Figure":
+    """A rule of two factors as its zones, with sites marked in the ``colours`` of their grades.
+
+    The axes also cover the past sites, so that even one new site is seen on the familiar chart.
+    """
+    from scipy.ndimage import gaussian_filter
+
+    points = np.array([*rule.sites, *sites])[:, :2].clip(-1e100, 1e100)
+    with _styled():
+        figure, axes = _blank(height=3.6)
+        steps = []
+        for name, values, side in zip(rule.factors, points.T, "xy", strict=True):
+            wide = values.min() > 0 and values.max() > _LOG_RATIO * values.min()
+            log = wide if rule.log_axes is None else name in rule.log_axes
+            steps.append(_axis_steps(values, log))
+            axes.set(**{f"{side}scale": "log" if log else "linear"})
+            axes.set(**{f"{side}lim": steps[-1][[0, -1]]})
+            axis = getattr(axes, f"{side}axis")
+            if log and values.max() < _LOG_RATIO * values.min():
+                axis.get_major_locator().set_params(subs=(1, 2, 5))
+            axis.set_major_formatter("{x:g}")
+            axis.set_minor_formatter("")
+        axes.tick_params(axis="y", which="minor", length=0)
+        grades = rule.grade(dict(zip(rule.factors, np.meshgrid(*steps), strict=True)))
+        for grade, colour in zip(rule.given, zone_colours(rule, colours), strict=True):
+            # Blurring takes the grid's steps out of the zone's edge.
+            inside, known = (gaussian_filter(1.0 * (grades >= k), 1.5) for k in (grade, 0))
+            zone = np.ma.masked_array(inside / known.clip(1e-9), grades < 0)
+            if (zone > 0.5).filled(False).any():
+                axes.contourf(*steps, zone, [0.5, 2], colors=[colour], zorder=0)
+            if grade != rule.given[0] and len(np.unique(zone.compressed() > 0.5)) > 1:
+                axes.contour(*steps, zone, [0.5], colors=[INK], linewidths=1, zorder=1)
+        axes.grid(color="white", linewidth=0.6)
+        _mark_sites(axes, sites, colours)
+    return figure
+
+
+def zone_colours(rule: RuleResult, colours: Sequence[str]) -> list[str]:
+    """A pale colour for each group of grades: that of its most dangerous."""
+    worst = np.cumsum([len(group) for group in rule.groups]) - 1
+    return [tint(colours[grade], 0.3) for grade in worst]
+
+
+def _axis_steps(values: Floats, log: bool) -> Floats:
+    """Even steps along an axis that holds the values, with a margin."""
+    low, high = np.log10([values.min(), values.max()]) if log else (values.min(), values.max())
+    margin = 0.05 * ((high - low) or abs(high) or 1)
+    from_zero = not log and 0 < low < high / 2
+    steps = np.linspace(0 if from_zero else low - margin, high + margin, _CHART_STEPS)
+    return 10**steps if log else steps
 
 
 @_chart

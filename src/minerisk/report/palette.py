@@ -24,6 +24,10 @@ def filled(colour: str) -> str:
 
 def shaded(strength: float) -> str:
     """The style of a heat map's cell: blue up to 1, white at 0 and orange down to -1."""
-    depth = 0.9 * min(1.0, abs(strength))
-    full = bytes.fromhex((BLUE if strength > 0 else ORANGE)[1:])
-    return filled("#" + bytes(round(255 - depth * (255 - channel)) for channel in full).hex())
+    return filled(tint(BLUE if strength > 0 else ORANGE, 0.9 * min(1.0, abs(strength))))
+
+
+def tint(colour: str, depth: float) -> str:
+    """From white at a depth of 0 to the full colour at 1."""
+    full = bytes.fromhex(colour[1:])
+    return "#" + bytes(round(255 - depth * (255 - channel)) for channel in full).hex()

@@ -11,7 +11,7 @@ from minerisk.tables.schema.grades import read_grades
 from minerisk.tables.table import ReadOptions, Table, Upload
 from minerisk.utils.text import shown
 from minerisk.workflow.inspection import inspect
-from minerisk.workflow.presets.preset import BUILT_IN
+from minerisk.workflow.presets.built_in import BUILT_IN
 from minerisk.workflow.results.summaries import TableSummary
 
 _PREVIEW_ROWS = 5

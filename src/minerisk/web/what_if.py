@@ -11,6 +11,7 @@ import pandas as pd
 from minerisk.messages import Message
 from minerisk.tables.export.blank_workbook import template_header
 from minerisk.tables.schema.factors import Factor
+from minerisk.utils.array_types import Floats
 from minerisk.utils.text import shown
 from minerisk.workflow.model import Model
 
@@ -41,6 +42,8 @@ class Field:
         return template_header(self.factor.model_copy(update={"name": self.label}))
 
     def trials(self) -> list[str]:
+        if self.factor.formula:
+            return []  # It cannot change alone.
         if self.options:
             return list(islice(self.options.values(), _MOST_OPTIONS))
         if self.span is None or self.span[0] == self.span[2]:
@@ -66,6 +69,8 @@ class Answer:
     """What is odd about a typed value, by factor."""
     stretches: dict[str, list[Stretch]]
     """By field's heading."""
+    computed: dict[str, float]
+    """What the formulas give, by factor."""
 
 
 def fields(model: Model, lang: str) -> list[Field]:
@@ -90,7 +95,9 @@ def _field(factor: Factor, span: Span | None, usual: str, has_limit: bool, lang:
     if span:
         usual = words[min(words, key=lambda code: abs(code - span[1]))] if words else shown(span[1])
     label = factor.words().render(lang)
-    return Field(factor, label, options, span, "" if has_limit else usual, has_limit)
+    return Field(
+        factor, label, options, span, "" if has_limit or factor.formula else usual, has_limit
+    )
 
 
 def answer(model: Model, values: Mapping[str, str], lang: str) -> Answer:
@@ -105,15 +112,31 @@ def answer(model: Model, values: Mapping[str, str], lang: str) -> Answer:
         cautions=graded.cautions,
         fields=form,
         faults={cell.factor: cell.kind for cell in graded.matched.odd},
-        stretches=_sweep(model, site, form),
+        stretches=_sweep(model, site, form, graded.sites[0]),
+        computed={
+            model.factors[j].name: value
+            for j in model.grader.formulas.sources
+            if not np.isnan(value := float(model.grader.formulas.compute(j, graded.sites[0])))
+        },
     )
 
 
-def _sweep(model: Model, site: dict[str, str], form: list[Field]) -> dict[str, list[Stretch]]:
+def _sweep(
+    model: Model, site: dict[str, str], form: list[Field], numbers: Floats
+) -> dict[str, list[Stretch]]:
     importance = [model.training.importance.get(name, 0) for name in model.training.features]
     leading = np.argsort(importance, kind="stable")[-_MOST_SWEEPS:]
     trials = {form[place].heading: form[place].trials() for place in leading}
-    variants = [site | {name: value} for name, values in trials.items() for value in values]
+    variants = []
+    for place in leading:
+        # The factors that follow this one are emptied, so that they are computed anew.
+        changed = np.where(np.arange(len(form)) == place, np.nan, numbers)
+        emptied = np.isnan(model.grader.formulas.follow(numbers, changed)) & ~np.isnan(numbers)
+        name, others = (
+            form[place].heading,
+            site | {form[j].heading: "" for j in np.flatnonzero(emptied)},
+        )
+        variants += [others | {name: value} for value in trials[name]]
     if not variants:
         return {}
     # One odd value is repeated in most variants, which must not get them all refused.

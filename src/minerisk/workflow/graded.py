@@ -67,6 +67,7 @@ class Graded(Assessment):
             provenance=provenance(job, table.name, table.file_sha256 or "", self.options),
             training=self.model.training.model_copy(update={"structure": None}),
             model_sha256=self.model.sha256,
+            factors=self.model.factors if self.model.training.rules else [],
         )
 
     def columns(self, lang: str = "en", decimals: int | None = DECIMALS) -> pd.DataFrame:

@@ -23,6 +23,7 @@ from minerisk.search.evolution import DifferentialEvolution
 from minerisk.search.genetic import GeneticAlgorithm
 from minerisk.search.grid import GridSearch
 from minerisk.splitting import Folds
+from minerisk.tables.schema.factors import formulas_of
 from minerisk.workflow.inputs.training_data import TrainingData
 from minerisk.workflow.results.summaries import Tuning
 
@@ -67,7 +68,9 @@ class Method:
     def grader(self, data: TrainingData, miss_rate: float = 0.1) -> RiskGrader:
         cv = Folds(time_ordered=True) if data.time_ordered else None
         rate = check_miss_rate(miss_rate)
-        return RiskGrader(self.estimator(), data.grades, rate, data.limits, cv, self.seed)
+        grader = RiskGrader(self.estimator(), data.grades, rate, data.limits, cv, self.seed)
+        grader.formulas = formulas_of(data.factors).texts
+        return grader
 
     def estimator(self) -> Any:
         if self.name == "auto":

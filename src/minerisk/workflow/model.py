@@ -169,6 +169,7 @@ class Model:
             new.display,
             cells=new.cells,
             cautions=cautions,
+            rules=self.training.rules,
             reasons=reasons,
             similar=similar,
         )

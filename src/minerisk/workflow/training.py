@@ -20,6 +20,7 @@ from minerisk.workflow.methods import Method, drift_cautions, tuning_cautions, t
 from minerisk.workflow.model import Model
 from minerisk.workflow.results.summaries import TrainSummary
 from minerisk.workflow.results.verdict import cautions, verdict
+from minerisk.workflow.rule_scores import score_rules
 from minerisk.workflow.time_estimate import run_methods
 
 
@@ -56,13 +57,15 @@ def train(
     jobs += [partial(fit_and_score, grader, sites, split) for split in splits]
     fitted, *folds = run_methods([chosen], data, jobs, progress, scheduler)
 
-    scores, groups, importance = None, None, {}
+    scores, groups, held_out, importance = None, None, None, {}
     if folds:
         held_out = HeldOutPredictions.joined([fold.held_out for fold in folds])
         scores, groups = score_held_out(data, splits, held_out)
         losses = np.mean([fold.importance for fold in folds], axis=0)
         importance = {data.summary.features[j]: losses[j] for j in np.argsort(-losses)}
     fitted.fitted_.skill = scores.skill if scores else "unknown"
+    pooled = held_out if not groups or groups.pooled else None
+    rules, rule_cautions = score_rules(data, pooled, sites.clusters())
     summary = TrainSummary(
         **dict(data.summary),
         method=method,
@@ -73,6 +76,7 @@ def train(
         few_groups=groups,
         verdict=verdict(scores, data.summary.findings, groups),
         cautions=[
+            *rule_cautions,
             *tuning_cautions(fitted),
             *drift_cautions(fitted, data.summary.features),
             *cautions(scores, groups, fitted.promises_, data.summary.grade_counts, miss_rate),
@@ -80,6 +84,7 @@ def train(
         promises=fitted.promises_,
         importance=importance,
         tuning=tuning_of(fitted),
+        rules=rules,
     )
     return Model(fitted.fitted_, data.factors, data.preset, summary)
 

@@ -101,7 +101,7 @@ def test_a_missing_column_is_named(column, cause):
     ("old", "new", "cause"),
     [
         ('name = "gas"', "name = gas", r"not valid TOML.*line \d+"),
-        ("format = 1", "format = 2", "Update minerisk"),
+        ("format = 2", "format = 3", "Update minerisk"),
         ("at_least = 1.5", "atleast = 1.5", "'limits #2 atleast' is not known"),
         ("at_least = 1.5", "at_least = nan", "limits #2 at_least"),
         ("at_least = 1.5", "", "either at_least or at_most"),

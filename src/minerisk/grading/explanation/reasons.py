@@ -71,12 +71,20 @@ def effects(grader: FittedGrader, sites: Floats, probabilities: Floats) -> Float
 
     Danger is the log odds of being above a boundary between grades, averaged over boundaries.
     """
-    count = sites.shape[1]
+    count, formulas = sites.shape[1], grader.formulas
+    if formulas:
+        # A formula factor follows its sources. Its rounding must not count as their effect.
+        wrong = formulas.corrected(sites)[1]
+        sites = np.where(wrong, sites, formulas.recomputed(sites))
+        probabilities = grader.probabilities(sites)
     own, result = _log_odds(probabilities), np.empty(sites.shape)
     step = max(1, _TRIAL_CELLS // count**2)
     for start in range(0, len(sites), step):
         rows = slice(start, start + step)
         trials = np.where(np.eye(count, dtype=bool), grader.encoder.typical, sites[rows, None, :])
+        if formulas:
+            kept = wrong[rows, None] | np.isnan(sites[rows, :, None])  # An empty cell is no reason.
+            trials = np.where(kept, trials, formulas.follow(sites[rows, None], trials))
         changed = _log_odds(grader.probabilities(trials.reshape(-1, count)))
         result[rows] = own[rows, None] - changed.reshape(-1, count)
     return result.round(9)

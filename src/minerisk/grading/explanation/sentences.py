@@ -3,6 +3,7 @@
 from minerisk.grading.explanation.factor_display import FactorDisplay
 from minerisk.grading.explanation.reasons import Reason, ReasonKind
 from minerisk.grading.fitted import FittedGrader
+from minerisk.grading.formulas.grade_rule import GradeRule
 from minerisk.grading.safety.flags import Flag, FlagKind
 from minerisk.grading.safety.legal_limits import Limit
 from minerisk.grading.skill import Skill
@@ -22,6 +23,10 @@ _FLAGS: dict[FlagKind, Message] = {
     "impossible": say("{column} is impossible: '{text}'"),
     "far outside": say("far outside the training experience, so given the highest action grade"),
     "mostly missing": say("most inputs are missing, so given the highest action grade"),
+    "mismatch": say(
+        "{column} is {text}, which disagrees with its formula {formula}, so it is graded no lower "
+        "than with the computed value"
+    ),
     "placeholder": say("{column} is missing: '{text}' is a code for 'not measured'"),
     "zero": say(
         "{column} is 0, which may mean 'not measured': it is outside the training experience "
@@ -51,10 +56,15 @@ _REASONS: dict[ReasonKind, Message] = {
 
 
 def flag_sentence(flag: Flag, grader: FittedGrader, display: FactorDisplay) -> Message:
+    if flag.rule:
+        return _rule_sentence(*flag.rule, grader.grades)
     if (j := flag.factor) is None:
         return _FLAGS[flag.kind]
     if flag.limit:
         return _limit_sentence(flag.limit, flag.kind == "legal limit", j, display)
+    if flag.kind == "mismatch":
+        formula = shown(grader.formulas.texts[grader.encoder.names[j]], length=80)
+        return _filled(_FLAGS[flag.kind], column=display.names[j], formula=formula, text=VALUE)
     low, high = shown(float(grader.domain.low[j])), display.amount(j, grader.domain.high[j])
     return _filled(_FLAGS[flag.kind], column=display.names[j], low=low, high=high, text=VALUE)
 
@@ -64,6 +74,12 @@ def reason_sentence(reason: Reason, display: FactorDisplay) -> Message:
         return say("the action grade is raised because of this site's flags")
     column = "" if reason.factor is None else display.names[reason.factor]
     return _filled(_REASONS[reason.kind], column=column, input=f"{column} = {VALUE}", text=VALUE)
+
+
+def _rule_sentence(rule: GradeRule, grade: int, grades: list[str]) -> Message:
+    exact = grade + 1 in (*rule.given, len(grades))
+    given = grades[grade] if exact else say("{grade} or worse", grade=grades[grade])
+    return say("the rule '{name}' gives a worse grade: {grade}", name=rule.name, grade=given)
 
 
 def _limit_sentence(limit: Limit, certain: bool, factor: int, display: FactorDisplay) -> Message:

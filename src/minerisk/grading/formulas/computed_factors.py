@@ -52,6 +52,14 @@ class Formulas:
             sites[..., j] = np.where(np.isnan(sites[..., j]), self.compute(j, sites), sites[..., j])
         return sites
 
+    def recomputed(self, sites: Floats) -> Floats:
+        """The sites, with each formula factor computed wherever its sources allow."""
+        sites = sites.copy()
+        for j in self.sources:
+            computed = self.compute(j, sites)
+            sites[..., j] = np.where(np.isnan(computed), sites[..., j], computed)
+        return sites
+
     def follow(self, before: Floats, after: Floats) -> Floats:
         """``after``, with each formula factor computed anew where a source has changed.
 

@@ -1,11 +1,14 @@
 """Flags as data: why a site needs review, and the lowest action grade that this allows."""
 
-from typing import Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 import numpy as np
 
 from minerisk.grading.safety.legal_limits import Limit
 from minerisk.utils.array_types import Ints
+
+if TYPE_CHECKING:
+    from minerisk.grading.formulas.grade_rule import GradeRule
 
 FlagKind = Literal[
     "legal limit",
@@ -15,6 +18,8 @@ FlagKind = Literal[
     "impossible",
     "far outside",
     "mostly missing",
+    "rule",
+    "mismatch",
     "placeholder",
     "zero",
     "no unit",
@@ -25,7 +30,7 @@ FlagKind = Literal[
     "missing",
     "unseen category",
 ]
-"""Gravest first. rules.py raises each kind, and explanation/sentences.py words it."""
+"""Gravest first. rules.py raises them (but for "rule"), and explanation/sentences.py words them."""
 FLAG_KINDS: tuple[FlagKind, ...] = get_args(FlagKind)
 SENSOR_FAULTS: tuple[FlagKind, ...] = ("sensor fault", "unreadable", "impossible")
 OUTSIDE: tuple[FlagKind, ...] = ("far outside", "zero", "outside range", "unusual combination")
@@ -40,6 +45,8 @@ class Flag(NamedTuple):
     """The lowest action grade that each of these sites may get."""
     factor: int | None = None
     limit: Limit | None = None
+    rule: "tuple[GradeRule, int] | None" = None
+    """A preset's rule, and the grade that it gives these sites."""
 
 
 class DoubtfulCell(NamedTuple):

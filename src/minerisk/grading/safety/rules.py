@@ -50,13 +50,14 @@ def find_flags(grader: "FittedGrader", sites: Floats, cells: Sequence[DoubtfulCe
     # A value that may be no measurement in the model's unit is worth no more than an empty cell.
     suspect = np.isin(kinds, [FLAG_KINDS.index(kind) for kind in _NO_MEASUREMENT]) | novelty.beyond
     suspect &= ~np.isnan(sites)
-    emptied = np.where(suspect, np.nan, sites)
+    emptied = grader.formulas.follow(sites, np.where(suspect, np.nan, sites))
     floor = np.maximum(
         _actions(grader, emptied, suspect),
         _worst_case(grader, sites, missing & ~mostly_missing[:, None], low, high),
     )
     flags = [
         *_legal_limits(grader, sites, low, high),
+        *_mismatches(grader, sites, cells),
         Flag("far outside", np.flatnonzero(novelty.far), highest),
         Flag("mostly missing", np.flatnonzero(mostly_missing), highest),
         Flag("unusual combination", np.flatnonzero(novelty.combination)),
@@ -89,6 +90,20 @@ def _legal_limits(
         yield Flag("sensor fault", np.flatnonzero(np.isnan(sites[:, j])), len(grader.grades) - 1, j)
 
 
+def _mismatches(
+    grader: "FittedGrader", sites: Floats, cells: Sequence[DoubtfulCell]
+) -> Iterator[Flag]:
+    """Values that disagree with their formula. The site is also graded with the computed ones."""
+    corrected, wrong = grader.formulas.corrected(sites)
+    if not len(rows := np.flatnonzero(wrong.any(axis=1))):
+        return
+    place = {row: k for k, row in enumerate(rows.tolist())}
+    own = [cell._replace(row=place[cell.row]) for cell in cells if cell.row in place]
+    floor = grader.predict(corrected[rows], own).action
+    for j in grader.formulas.sources:
+        yield Flag("mismatch", rows[wrong[rows, j]], floor[wrong[rows, j]], j)
+
+
 def _actions(grader: "FittedGrader", sites: Floats, cells: Bools) -> Ints:
     """The action grade, by all the rules, of the sites with any of these cells; else 0."""
     actions = np.zeros(len(sites), dtype=np.intp)
@@ -104,27 +119,37 @@ def _worst_case(
 
     The median alone would call a site safe when the one reading that matters is missing. So each
     such cell in turn is tried at values seen in training, and keeps the most dangerous, which
-    also finds cells that matter together.
+    also finds cells that matter together. A formula factor follows the values tried for its
+    sources, and is tried by itself only if they leave it open.
     """
+    formulas = grader.formulas
+    order = [*(j for j in range(sites.shape[1]) if j not in formulas.sources), *formulas.sources]
     worst, trial, inexact = np.zeros(len(sites), dtype=np.intp), sites.copy(), low < high
     for end in (low, high) if inexact.any() else ():
         # A range that reaches down to zero says nothing of a cell that was not measured.
         at_end = np.where((end >= 0) & (end < grader.domain.low), grader.domain.low, end)
         at_end = np.where(inexact & np.isfinite(end), at_end, sites)
-        worst = np.maximum(worst, _actions(grader, at_end, inexact))
+        worst = np.maximum(worst, _actions(grader, formulas.follow(sites, at_end), inexact))
     open_cells = missing & ((grader.encoder.empty_share < USUALLY_EMPTY) | ~np.isnan(sites))
     open_cells |= inexact
     low, high = np.where(inexact, low, -np.inf), np.where(inexact, high, np.inf)
     for turn in (open_cells, open_cells & (open_cells.sum(axis=1, keepdims=True) > 1)):
-        for j in np.flatnonzero(turn.any(axis=0)).tolist():
+        for j in order:
             rows = np.flatnonzero(turn[:, j])
+            if j in formulas.sources:
+                before, now = (np.isnan(formulas.compute(j, s[rows])) for s in (sites, trial))
+                rows = rows[inexact[rows, j] | now | ~before]
+            if not len(rows):
+                continue
             values = _past_values(grader, j)[:, None].clip(low[rows, j], high[rows, j])
             filled, dangers = trial[rows], []
             for filled[:, j] in values:
-                chances = grader.probabilities(filled)
+                chances = grader.probabilities(formulas.follow(sites[rows], filled))
                 worst[rows] = np.maximum(worst[rows], conformal.actions(chances, grader.thresholds))
                 dangers.append(conformal.exceedance(chances).sum(axis=1).round(12))
             trial[rows, j] = values[np.argmax(dangers, axis=0), np.arange(len(rows))]
+            if formulas:
+                trial[rows] = formulas.follow(sites[rows], trial[rows])
     return worst
 
 

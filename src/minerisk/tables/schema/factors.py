@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from minerisk.grading.formulas.computed_factors import Formulas
 from minerisk.messages import InputError, Message, verbatim
 from minerisk.tables.parsing.normalisation import header_key
-from minerisk.tables.parsing.units import bare_key, known_unit
+from minerisk.tables.parsing.units import bare_key, known_unit, split_unit
 from minerisk.tables.size_limits import MAX_CATEGORIES
 from minerisk.tables.table import Table
 
@@ -39,6 +39,12 @@ class Factor(BaseModel, extra="forbid", allow_inf_nan=False):
         """The name, or one of the codes' words, in the reader's language."""
         text = code_word or self.name
         return verbatim(text, self.translations.get(text, {}))
+
+    def heading(self) -> Message:
+        """The name in the reader's language, with the unit."""
+        unit = f" ({self.unit})" if self.unit and not split_unit(self.name, self.unit)[1] else ""
+        names = self.translations.get(self.name, {})
+        return verbatim(self.name + unit, {lang: name + unit for lang, name in names.items()})
 
     def apart_from(self, headers: Iterable[str | None]) -> Self:
         """A copy that passes over these headers where another also fits."""

@@ -10,7 +10,10 @@ from minerisk.tables.table import Table, nearest_hint
 
 
 def match_headers(table: Table, factors: Sequence[Factor]) -> dict[str, str]:
-    """The header for each factor. A factor that no column fits, or that several fit, is refused."""
+    """The header for each factor. A factor that no column fits, or that several fit, is refused.
+
+    A factor with a formula needs no column. It is then given its own name.
+    """
     headers: dict[str, str] = {}
     taken, keys = {factor.name for factor in factors}, {header_key(f.name) for f in factors}
     for factor in factors:
@@ -29,6 +32,8 @@ def match_headers(table: Table, factors: Sequence[Factor]) -> dict[str, str]:
         if found:
             headers[factor.name] = found[0]
             taken.add(found[0])
+        elif factor.formula:
+            headers[factor.name] = factor.name
     if missing := [factor for factor in factors if factor.name not in headers]:
         lists = {
             lang: listed((f"'{f.words().render(lang)}'" for f in missing), shown=30)

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 import pandas as pd
 
+from minerisk.grading.formulas.computed_factors import Formulas
 from minerisk.grading.safety.placeholders import is_code, looks_like_code
 from minerisk.messages import Message, say
 from minerisk.tables.parsing.cells import CellStatus, cell_text, read_number
@@ -16,7 +17,7 @@ from minerisk.tables.parsing.column_types import Labels, Numbers, distinct, read
 from minerisk.tables.parsing.normalisation import label_key, spellings_of
 from minerisk.tables.parsing.notes import cell_note, label_notes, number_notes
 from minerisk.tables.parsing.units import convertible, same_unit
-from minerisk.tables.schema.factors import Factor
+from minerisk.tables.schema.factors import Factor, formulas_of
 from minerisk.tables.schema.header_matching import match_headers
 from minerisk.tables.table import Table
 from minerisk.utils.array_types import Bools, Floats, Ints
@@ -53,11 +54,14 @@ class Matched:
     """A column per factor, in its unit. A range is its middle. Unreadable and impossible cells
     and placeholders are NaN."""
     headers: dict[str, str]
-    """The table's header for each factor."""
+    """The table's header for each factor, or the name of a formula factor that it lacks."""
     odd: list[OddCell]
     """In order of row, with at most one entry for a cell."""
     assumed_units: list[str]
     """The factors with numbers that name no unit, and were taken to be in the factor's."""
+    computed: dict[str, Bools]
+    """For each factor with a formula, the cells that were computed."""
+    _formulas: Formulas = field(repr=False)
     _readers: "list[_FactorReader]" = field(repr=False)
 
     @property
@@ -69,28 +73,56 @@ class Matched:
     @cached_property
     def notes(self) -> list[Message]:
         """What ``Table.notes`` does not already say."""
-        return [note for reader in self._readers for note in reader.notes()]
+        computed = (
+            say(
+                "'{column}' was computed as {formula}. Cells: {count}.",
+                column=self.headers[name],
+                formula=self._formulas.texts[name],
+                count=cells.sum(),
+            )
+            for name, cells in self.computed.items()
+            if cells.any()
+        )
+        return [*(note for reader in self._readers for note in reader.notes()), *computed]
+
+    def mismatches(self) -> dict[str, Ints]:
+        """For each factor with a formula, the rows whose value disagrees with it."""
+        formulas = self._formulas
+        if not formulas:
+            return {}
+        wrong = formulas.corrected(_numbers_of(self.values))[1]
+        return {formulas.names[j]: np.flatnonzero(wrong[:, j]) for j in formulas.sources}
+
+
+def _numbers_of(values: pd.DataFrame) -> Floats:
+    """A column for each factor; a category's is empty."""
+    return np.asarray(values.select_dtypes("float").reindex(columns=values.columns), dtype=float)
 
 
 def match_factors(
     table: Table, factors: Sequence[Factor], past: Mapping[str, Floats] | None = None
 ) -> Matched:
-    """Read each factor's column by the factor's kind.
+    """Read each factor's column by the factor's kind, and compute formula factors' gaps.
 
     ``past`` holds the past sites' values of each factor, in its unit. Placeholders such as -999
     are told from these, so that a row is read the same alone or among others. Without ``past``,
     as in training, they are told from the column's own values.
     """
     headers = match_headers(table, factors)
-    readers = [_FactorReader(table, f, headers[f.name], (past or {}).get(f.name)) for f in factors]
-    values = pd.DataFrame(
-        {reader.factor.name: reader.values for reader in readers},
-        index=pd.RangeIndex(len(table)),
-        copy=False,
-    )
+    present = (factor for factor in factors if headers[factor.name] in table.column_positions)
+    readers = [_FactorReader(table, f, headers[f.name], (past or {}).get(f.name)) for f in present]
+    columns = dict.fromkeys(headers, np.nan) | {own.factor.name: own.values for own in readers}
+    values = pd.DataFrame(columns, index=pd.RangeIndex(len(table)), copy=False)
+    computed = {}
+    if formulas := formulas_of(factors):
+        given = _numbers_of(values)
+        filled = formulas.filled(given)
+        for j in formulas.sources:
+            computed[factors[j].name] = np.isnan(given[:, j]) & ~np.isnan(filled[:, j])
+            values[factors[j].name] = filled[:, j]
     odd = sorted((cell for reader in readers for cell in reader.odd_cells()), key=lambda c: c.row)
     assumed = [reader.factor.name for reader in readers if reader.unit_is_assumed()]
-    return Matched(values, headers, odd, assumed, readers)
+    return Matched(values, headers, odd, assumed, computed, formulas, readers)
 
 
 class _FactorReader:

@@ -12,7 +12,7 @@ from minerisk.audit.roles import Roles, find_roles
 from minerisk.audit.times import time_parts
 from minerisk.messages import InputError, Message, say
 from minerisk.tables.parsing.normalisation import header_key, listed
-from minerisk.tables.schema.factors import Factor, factors_of
+from minerisk.tables.schema.factors import Factor, factors_of, formulas_of
 from minerisk.tables.schema.header_matching import match_headers
 from minerisk.tables.table import Table
 from minerisk.utils.array_types import Ints
@@ -117,6 +117,17 @@ def _preset_factors(
                 "'{column}' has a legal limit in the preset, so it cannot be ignored.",
                 column=headers[limit.column],
             )
+    formulas = formulas_of(factors)
+    for j, sources in formulas.sources.items():
+        header = headers[factors[j].name]
+        if lost := sorted(ignored.intersection(headers[factors[k].name] for k in sources)):
+            if header not in table.column_positions:
+                raise InputError(
+                    "'{column}' is computed from '{source}', so that cannot be ignored.",
+                    column=header,
+                    source=lost[0],
+                )
+            factors[j].formula = None
     if target in headers.values():
         raise InputError("'{column}' is an input of the preset, not its grade.", column=target)
     return {headers[factor.name]: factor for factor in factors}

@@ -33,7 +33,13 @@ def read_sites(table: Table, factors: list[Factor], grader: FittedGrader, live: 
         None if split_unit(header)[1] or factor.codes else table.header_unit(header) or factor.unit
         for header, factor in zip(headers, factors, strict=True)
     ]
-    display = FactorDisplay(headers, table.cells[headers], [f.unit for f in factors], cell_units)
+    typed = table.cells.reindex(columns=headers)
+    for name, computed in matched.computed.items():
+        shown = computed.copy()
+        shown[[cell.row for cell in matched.odd if cell.factor == name]] = False
+        header, values = matched.headers[name], matched.values[name].to_numpy()
+        typed[header] = np.where(shown, values, typed[header].to_numpy())
+    display = FactorDisplay(headers, typed, [f.unit for f in factors], cell_units)
     place = {factor.name: j for j, factor in enumerate(factors)}
     cells = [
         *(_doubtful(cell, place[cell.factor], sites) for cell in matched.odd),

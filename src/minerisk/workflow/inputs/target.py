@@ -66,7 +66,7 @@ def read_target(
     stated = _labels(declared_order(table.cells[target]) if named is None else named)
     if len(stated) == 1 and (step := _DIRECTIONS.get(label_key(stated[0]))):
         stated = _numbers_ascending(table, target, preset)[::step]
-    described = _described(preset, stated) if preset else {}
+    described = _described(preset, stated or _other_labels(table, target, preset)) if preset else {}
     aliases = {word: label for label, grade in described.items() for word in grade.other_names()}
     grades = read_grades(table, target, stated or list(described), aliases)
     rows = np.flatnonzero(grades.codes >= 0)
@@ -120,6 +120,12 @@ def _numbers_ascending(table: Table, target: str, preset: Preset | None) -> list
     if set(labels) < set(scheme) and _are_numbers(scheme):
         return sorted(scheme, key=plain_number)
     return labels
+
+
+def _other_labels(table: Table, target: str, preset: Preset) -> list[str]:
+    """The preset's other way of labelling its grades, if the table holds exactly those labels."""
+    found = set(read_grades(table, target).labels) if preset.other_labels else set()
+    return next((labels for labels in preset.other_labels if set(labels) == found), [])
 
 
 def _described(preset: Preset, stated: list[str]) -> dict[str, Grade]:

@@ -10,8 +10,10 @@ from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
+from pydantic import ValidationError
 
 from minerisk.messages import InputError
+from minerisk.tables.schema.factors import formulas_of
 from minerisk.tables.table import Upload
 from minerisk.utils.files import check_unpacked, read_errors_explained
 from minerisk.workflow.model import Model
@@ -66,7 +68,10 @@ def _failing_as(refusal: InputError) -> Iterator[None]:
         raise
     # The error may come from zipfile, zlib, json, NumPy, pydantic or the trial grading.
     except Exception as error:
-        raise refusal from error
+        # A formula that pydantic refused has a message of its own.
+        faults = error.errors() if isinstance(error, ValidationError) else []
+        causes = (fault.get("ctx", {}).get("error") for fault in faults)
+        raise next((own for own in causes if isinstance(own, InputError)), refusal) from error
 
 
 def _read(path: Path) -> Upload:
@@ -108,4 +113,10 @@ def _tried(contents: Contents) -> Contents:
     names = [factor.name for factor in contents.factors]
     if not np.allclose(trial.sum(axis=1), 1) or names != grader.encoder.names:
         raise ValueError("The parts do not fit together.")
+    formulas, ruled = formulas_of(contents.factors), contents.training.rules
+    if ((formulas or grader.formulas) and formulas != grader.formulas) or any(
+        len(rule.grade_numbers) != len(grader.grades) or set(rule.factors) - set(formulas.names)
+        for rule in ruled
+    ):
+        raise ValueError("The formulas do not fit the model.")
     return contents

@@ -9,8 +9,8 @@ from minerisk.messages import InputError, Message, say
 from minerisk.tables.export.blank_workbook import blank_workbook
 from minerisk.tables.export.own_output import is_blank_template
 from minerisk.utils.files import atomic_write, check_output
+from minerisk.workflow.presets.built_in import BUILT_IN
 from minerisk.workflow.presets.preset import (
-    BUILT_IN,
     MAX_PRESET_BYTES,
     Preset,
     load_preset,
@@ -61,6 +61,15 @@ def _guide(preset: Preset) -> list[Message]:
         say("{grade}: {name}", grade=grade.label, name=preset.words(grade.name))
         for grade in preset.grades
         if grade.name
+    ]
+    lines += [
+        say(
+            "{column} may be left empty: it is then computed as {formula}.",
+            column=factor.name,
+            formula=factor.formula,
+        )
+        for factor in preset.factors
+        if factor.formula
     ]
     return lines + [
         say(

@@ -6,20 +6,24 @@ from collections.abc import Iterable
 from importlib.resources import files
 from os import PathLike
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
+from minerisk.grading.formulas.expression import parse
+from minerisk.grading.formulas.grade_rule import GradeRule
 from minerisk.grading.safety.legal_limits import Limit, check_named
 from minerisk.messages import InputError, Message, say, verbatim
 from minerisk.tables.parsing.normalisation import header_key, label_key
-from minerisk.tables.schema.factors import Factor
+from minerisk.tables.schema.factors import Factor, formulas_of
 from minerisk.tables.size_limits import MAX_COLUMNS, MAX_GRADES
 from minerisk.utils.files import read_errors_explained
+from minerisk.workflow.presets.built_in import BUILT_IN, PRESET_NAMES
 
-BUILT_IN = ("goaf", "gas")
-FORMAT = 1
+FORMAT = 2
 MAX_PRESET_BYTES = 1_000_000
+MAX_RULES = 20
+_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _CHINESE = re.compile("[一-鿿]")
 
 
@@ -45,19 +49,33 @@ class Treatment(BaseModel, extra="forbid", allow_inf_nan=False):
     """Of changing the factor by one unit."""
 
 
+class Rule(BaseModel, extra="forbid"):
+    """A chart that the mine already uses, as a formula that gives a grade."""
+
+    name: str = Field(min_length=1)
+    formula: str
+    source: str = ""
+    axes: list[str] = []
+    """For a formula of two factors: the one that runs across, and the one that runs up."""
+    log_axes: list[str] | None = None
+
+
 class Preset(BaseModel, extra="forbid"):
     """A description of a table's columns. It is stored in model files, and holds no model."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1
     name: str
     description: str = ""
     target: str
     target_aliases: list[str] = []
     grades: list[Grade] = Field(min_length=2, max_length=MAX_GRADES)
     """Safest first."""
+    other_labels: list[list[Annotated[str, Field(coerce_numbers_to_str=True)]]] = []
+    """Other ways in which tables label all of the grades, each safest first."""
     factors: list[Factor] = Field(min_length=1, max_length=MAX_COLUMNS)
     limits: list[Limit] = []
     treatments: list[Treatment] = []
+    rules: list[Rule] = Field(default=[], max_length=MAX_RULES)
     translations: dict[str, dict[str, str]] = {}
     """By language, then by the preset's own text."""
 
@@ -65,6 +83,42 @@ class Preset(BaseModel, extra="forbid"):
         """A name or a word of the preset, in the reader's language."""
         found = {lang: own[text] for lang, own in self.translations.items() if own.get(text)}
         return verbatim(text, found)
+
+    def grade_rules(self) -> list[GradeRule]:
+        """The rules, checked. A formula gives a grade by its label or its name.
+
+        Labels that are not all numbers also count as 0, 1, 2, ... from the safest.
+        """
+        labels = [grade.label for grade in self.grades]
+        numbered = all(map(_NUMBER.fullmatch, labels))
+        numbers = [float(label if numbered else k) for k, label in enumerate(labels)]
+        words = {
+            word: number
+            for grade, number in zip(self.grades, numbers, strict=True)
+            for word in (grade.label, grade.name)
+            if word
+        }
+        numeric, found = [f.name for f in self.factors if f.kind == "number"], []
+        for rule in self.rules:
+            used = parse(rule.formula, rule.name, numeric, words).factors
+            axes = rule.axes or used
+            if sorted(axes) != sorted(used) or set(rule.log_axes or ()) - set(used):
+                raise InputError(
+                    "The axes and log_axes of the rule '{name}' may name only the two factors of "
+                    "its formula.",
+                    name=rule.name,
+                )
+            own = GradeRule(
+                name=self.words(rule.name),
+                formula=rule.formula,
+                source=rule.source,
+                factors=axes,
+                log_axes=rule.log_axes,
+                grade_numbers=numbers,
+                grade_words=words,
+            )
+            found.append(own)
+        return found
 
     @model_validator(mode="after")
     def _translated(self) -> Self:
@@ -100,6 +154,13 @@ class Preset(BaseModel, extra="forbid"):
             check_named(limit.column, numbers)
             check_named(limit.grade, [grade.label for grade in self.grades])
         _check_treatments(self.treatments, numbers)
+        if any(
+            len(set(own)) != len(self.grades) or len(own) > len(set(own))
+            for own in self.other_labels
+        ):
+            raise InputError("Each list in other_labels must name every grade once.")
+        formulas_of(self.factors)
+        self.grade_rules()
         return self
 
 
@@ -112,7 +173,7 @@ def _implied_chinese(preset: Preset) -> dict[str, str]:
             synonyms.append([word for word in factor.codes if factor.codes[word] == code])
     chinese = {words[0]: next(filter(_CHINESE.search, words), "") for words in synonyms}
     names = {own.name for own in preset.grades} | {own.name for own in preset.limits}
-    for name in BUILT_IN:
+    for name in ("goaf", "gas"):  # Only their copies were made without translations.
         known = tomllib.loads(preset_text(name))["translations"]["zh"]
         chinese |= {text: known[text] for text in sorted(names & known.keys())}
     return {text: word for text, word in chinese.items() if word not in ("", text)}
@@ -162,12 +223,12 @@ def load_preset(name_or_path: str | PathLike[str]) -> Preset:
     Parameters
     ----------
     name_or_path : str or path
-        "goaf" or "gas" for a built-in preset, or the path of a TOML file.
+        "goaf", "gas", "stope", "rockburst" or "squeezing", or the path of a TOML file.
 
     Returns
     -------
     Preset
-        With ``target``, ``grades`` (safest first), ``factors`` and ``limits``.
+        With ``target``, ``grades`` (safest first), ``factors``, ``limits`` and ``rules``.
 
     Raises
     ------
@@ -225,7 +286,7 @@ def preset_text(name_or_path: str | PathLike[str]) -> str:
             raise InputError(
                 "There is no preset '{name}'. Give {known} or the path of a TOML file.",
                 name=name_or_path,
-                known=", ".join(BUILT_IN),
+                known=PRESET_NAMES,
             )
         if path.stat().st_size > MAX_PRESET_BYTES:
             raise InputError("{name} is larger than a preset's limit of 1 MB.", name=path)

@@ -8,6 +8,8 @@ from minerisk.audit.findings import Finding
 from minerisk.evaluation.results import FewGroups, PromiseStatus, Rate, Scores
 from minerisk.grading.conformal import Promise
 from minerisk.messages import Message
+from minerisk.tables.schema.factors import Factor
+from minerisk.workflow.results.rules import RuleResult
 from minerisk.workflow.results.verdict import Trust, trust
 
 
@@ -123,6 +125,8 @@ class TrainSummary(ValidatedSummary):
     importance: dict[str, float]
     """How much held-out RPS rises when a factor is shuffled; largest first."""
     tuning: Tuning | None
+    rules: list[RuleResult] = []
+    """The preset's rules, each scored beside the model."""
 
     @property
     def current_verdict(self) -> list[Message]:
@@ -143,6 +147,8 @@ class GradeSummary(BaseModel):
     provenance: Provenance
     training: TrainSummary
     model_sha256: str
+    factors: list[Factor] = []
+    """The model's, if a rule's chart needs them to read the table again."""
 
 
 class MethodResult(BaseModel):
