@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from minerisk.audit.coordinates import Coordinates, find_coordinates
 from minerisk.audit.header_words import Subject, header_words, subject_of
 from minerisk.audit.identifier_columns import is_grading_output, is_name_column
 from minerisk.audit.times import TimeColumns, find_time, time_parts
@@ -33,6 +34,7 @@ class Roles:
 
     A log's first rows cannot show which of them later rows will need, so a log uses them all."""
     time: TimeColumns | None = None
+    coordinates: Coordinates | None = None
 
     def site_names(self, table: Table) -> list[str]:
         """Each row's site as typed, such as "0012" or "North mine / S1"; "" where it has none."""
@@ -44,8 +46,8 @@ class Roles:
 
 
 def find_roles(table: Table, taken: Collection[str] = ()) -> Roles:
-    """Find the site and the time. ``taken`` holds the headers of a model's inputs and grade."""
-    time = find_time(table, taken)
+    """Find the site, time and position. ``taken`` holds a model's inputs and its grade."""
+    time, coordinates = find_time(table, taken), find_coordinates(table, taken)
     dates = time_parts(table, taken)
     unfit = {*taken, *dates, *table.hidden_columns}
     free = [h for h in table.headers if h not in unfit]
@@ -59,7 +61,7 @@ def find_roles(table: Table, taken: Collection[str] = ()) -> Roles:
     names = {header: name_codes(table, [header]) for header in subjects}
     ranked = sorted(subjects, key=lambda h: (_PREFERRED.index(subjects[h]), -names[h].max()))
     if not ranked:
-        return Roles(time=time)
+        return Roles(time=time, coordinates=coordinates)
     # A few names that each cover many rows are mines, whatever the header calls them.
     telling = (
         header
@@ -77,7 +79,7 @@ def find_roles(table: Table, taken: Collection[str] = ()) -> Roles:
     bare_number = table.kind(own) == "number" and header_words(own) in ("id", "编号")
     if subjects[own] in ("name", None) and not bare_number and not _counts_rows(names[own]):
         places.append(own)
-    return Roles(tuple(site), tuple(places), time)
+    return Roles(tuple(site), tuple(places), time, coordinates)
 
 
 def names_in(table: Table, headers: Sequence[str]) -> list[str]:

@@ -15,5 +15,6 @@ ROLES = {
     "group": say("Group"),
     "site": say("Site"),
     "time": say("Time"),
+    "coordinate": say("Coordinate"),
     "carried": say("Not used"),
 }

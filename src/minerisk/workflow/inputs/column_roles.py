@@ -80,6 +80,8 @@ def assign_roles(
             continue
         elif header in dates:
             roles.carried[header] = say("It is a date or time.")
+        elif roles.found.coordinates and header in roles.found.coordinates.headers:
+            roles.carried[header] = say("It is a coordinate.")
         elif why := exclusion_reason(table, header, rows):
             roles.carried[header] = why
         elif preset:
@@ -169,5 +171,7 @@ def column_uses(
             use.role = "site"
         elif roles.found.time and header in roles.found.time.headers:
             use.role = "time"
+        elif roles.found.coordinates and header in roles.found.coordinates.headers:
+            use.role = "coordinate"
         uses.append(use)
     return uses

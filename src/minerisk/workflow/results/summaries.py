@@ -30,7 +30,7 @@ class ColumnUse(BaseModel):
     """How the column was read: number, category, text, date or empty."""
     unit: str | None
     empty: int
-    role: Literal["input", "grade", "group", "site", "time", "carried"]
+    role: Literal["input", "grade", "group", "site", "time", "coordinate", "carried"]
     why: Message | None = None
     """Why a column is no input."""
 

@@ -1,0 +1,85 @@
+"""Which columns give a site's position in the mine's grid."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from minerisk.audit.header_words import header_words
+from minerisk.tables.table import Table
+
+_QUALIFIERS = re.compile(
+    r"\b(co ?ord(inate)?s?|pos(ition)?|location|grid|utm|local|mine|site|collar|point|"
+    r"cent(re|er|roid))\b|中心点?|孔口|大地|平面|坐标值?|座标"
+)
+_SAYS_COORDINATE = re.compile(r"co ?ord|utm|grid|坐标|座标")
+# Only the first word of each axis leaves no doubt: N and E are also factors, and so may X be.
+_AXES = {
+    "east": ("easting|eastings|longitude|经度|东经", "east|e|东|东向|横|lon|lng|long"),
+    "north": ("northing|northings|latitude|纬度|北纬", "north|n|北|北向|纵|lat"),
+}
+_BRACKETED = re.compile(r"[(\[](.*?)[)\]]")
+_GRID_UNITS = (None, "m", "km", "ft", "°")
+_LEAST_LOCAL, _LEAST_NATIONAL = 50, 10_000
+
+
+@dataclass(frozen=True)
+class Coordinates:
+    x: str
+    """The header of the column that points east, or that is called X."""
+    y: str
+    z: str | None = None
+    by_compass: bool = False
+    """Whether the headers say which is east. A column called X points north in China."""
+
+    @property
+    def headers(self) -> list[str]:
+        return [self.x, self.y, *filter(None, [self.z])]
+
+
+def find_coordinates(table: Table, taken: Collection[str] = ()) -> Coordinates | None:
+    """A pair of columns that plainly are coordinates. One alone never counts."""
+    found: dict[str, str] = {}
+    for header in table.headers:
+        if header not in taken and (axis := _axis(table, header)):
+            found.setdefault(axis, header)
+    for x, y in (("east", "north"), ("x", "y")):
+        if x in found and y in found and _are_plain(table, found[x], found[y]):
+            return Coordinates(found[x], found[y], found.get("z"), by_compass=x == "east")
+    return None
+
+
+def _words(header: str) -> list[str]:
+    """The header's words, without those like "coordinate". "X (north)" gives both of its words."""
+    bracketed = _BRACKETED.findall(unicodedata.normalize("NFKC", header).casefold())
+    words = _QUALIFIERS.sub(" ", header_words(header)).split()
+    return words + [word for word in bracketed if len(word) > 1 and _compass(word)]
+
+
+def _compass(word: str) -> str | None:
+    return next((a for a, names in _AXES.items() if re.fullmatch("|".join(names), word)), None)
+
+
+def _axis(table: Table, header: str) -> str | None:
+    axes = {word if word in ("x", "y", "z") else _compass(word) for word in _words(header)}
+    if not axes or None in axes or table.kind(header) != "number":
+        return None
+    axes = axes - {"x", "y"} or axes
+    return axes.pop() if len(axes) == 1 and table.unit(header) in _GRID_UNITS else None
+
+
+def _are_plain(table: Table, *pair: str) -> bool:
+    certain = re.compile("|".join(names for names, _ in _AXES.values()))
+    if all(certain.search(h.casefold()) or _SAYS_COORDINATE.search(h.casefold()) for h in pair):
+        return True
+    words = sorted(word for header in pair for word in _words(header))
+    if words[0] == "lat":
+        return True
+    sizes = [np.abs(table.numbers(header).values) for header in pair]
+    # Among symbols such as A, B or X1, a letter is one more symbol, unless it is very large.
+    symbols = [h for h in table.headers if re.fullmatch(r"[a-y]|[xyz] ?\d+", header_words(h))]
+    if words == ["e", "n"] or len(set(symbols) - set(pair)) > 2:
+        return all(np.mean(size >= _LEAST_NATIONAL) > 0.5 for size in sizes)
+    return all(np.any(size >= _LEAST_LOCAL) for size in sizes)
