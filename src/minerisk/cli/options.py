@@ -12,7 +12,7 @@ from minerisk.workflow.presets.built_in import PRESET_NAMES
 Command = Callable[..., None]
 
 
-def _option(text: str, metavar: str, *names: str) -> Any:
+def option(text: str, metavar: str, *names: str) -> Any:
     return typer.Option(*names, help=text, metavar=metavar)
 
 
@@ -21,20 +21,20 @@ Table = Annotated[
 ]
 ModelFile = Annotated[str, typer.Argument(help="A model file from `minerisk train`.")]
 
-Target = Annotated[str | None, _option("The column that holds the grades.", "COL")]
-Encoding = Annotated[str | None, _option("The encoding of a text file, such as gbk.", "NAME")]
-Decimal = Annotated[str | None, _option("The decimal mark: point or comma.", "MARK")]
-Report = Annotated[str | None, _option("Also write an HTML report here.", "FILE")]
+Target = Annotated[str | None, option("The column that holds the grades.", "COL")]
+Encoding = Annotated[str | None, option("The encoding of a text file, such as gbk.", "NAME")]
+Decimal = Annotated[str | None, option("The decimal mark: point or comma.", "MARK")]
+Report = Annotated[str | None, option("Also write an HTML report here.", "FILE")]
 Force = Annotated[
     bool, typer.Option("--force", help="Replace a file even if it is not minerisk's own output.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
-Lang = Annotated[str, _option("The language: en or zh.", "LANG", "--lang")]
+Lang = Annotated[str, option("The language: en or zh.", "LANG", "--lang")]
 
 
 def read_options(
     sheet: Annotated[
-        str | None, _option("The sheet of a workbook, by name or number.", "NAME")
+        str | None, option("The sheet of a workbook, by name or number.", "NAME")
     ] = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
@@ -46,23 +46,23 @@ def table_options(
     target: Target = None,
     grades: Annotated[
         str | None,
-        _option(
+        option(
             "The grades, from safest to most dangerous: a list such as low,mid,high or, for "
             "numbers, ascending (the lowest is safest) or descending.",
             "ORDER",
         ),
     ] = None,
-    ignore: Annotated[list[str] | None, _option("Columns that are not inputs.", "A,B")] = None,
+    ignore: Annotated[list[str] | None, option("Columns that are not inputs.", "A,B")] = None,
     keep: Annotated[
-        list[str] | None, _option("Columns that are inputs, whatever the audit says.", "A,B")
+        list[str] | None, option("Columns that are inputs, whatever the audit says.", "A,B")
     ] = None,
-    group: Annotated[str | None, _option("Rows alike in this column share a fold.", "COL")] = None,
+    group: Annotated[str | None, option("Rows alike in this column share a fold.", "COL")] = None,
     time_ordered: Annotated[
         bool, typer.Option("--time-ordered", help="The rows form a sequence, earliest first.")
     ] = False,
     preset: Annotated[
         str | None,
-        _option(f"{PRESET_NAMES} or a TOML file: gives the target, grades and columns.", "NAME"),
+        option(f"{PRESET_NAMES} or a TOML file: gives the target, grades and columns.", "NAME"),
     ] = None,
 ) -> None:
     """What a table of past sites means."""
@@ -71,18 +71,18 @@ def table_options(
 def fit_options(
     kernel: Annotated[
         str | None,
-        _option(
+        option(
             "For the SVM and LS-SVM: rbf (default), linear, poly, sigmoid, exponential, "
             "laplacian, spline, fourier, or a sum such as 0.7*rbf+0.3*linear.",
             "NAME",
         ),
     ] = None,
     multiclass: Annotated[
-        str | None, _option("For the SVM and LS-SVM: ovo (default), ova, dag or tree.", "NAME")
+        str | None, option("For the SVM and LS-SVM: ovo (default), ova, dag or tree.", "NAME")
     ] = None,
-    seed: Annotated[int, _option("The same seed gives the same result.", "N")] = 0,
+    seed: Annotated[int, option("The same seed gives the same result.", "N")] = 0,
     scheduler: Annotated[
-        str | None, _option("Run the folds on this dask scheduler.", "ADDRESS")
+        str | None, option("Run the folds on this dask scheduler.", "ADDRESS")
     ] = None,
 ) -> None:
     """How to fit a method."""

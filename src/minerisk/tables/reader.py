@@ -107,7 +107,7 @@ def open_table(source: Source, options: ReadOptions = _DEFAULTS) -> Table:
             "Give a table as a path or a DataFrame, not a {kind}.", kind=type(source).__name__
         )
     try:
-        return _from_file(source if isinstance(source, Upload) else _load(source), options)
+        return _from_file(source if isinstance(source, Upload) else load_upload(source), options)
     except MemoryError:
         raise InputError(
             "There is not enough memory to read {name}. Split it into several files.",
@@ -152,7 +152,7 @@ def _from_frame(frame: pd.DataFrame, options: ReadOptions) -> Table:
     )
 
 
-def _load(path: str | os.PathLike[str]) -> Upload:
+def load_upload(path: str | os.PathLike[str]) -> Upload:
     name = os.fspath(path)
     if name == "-":
         return Upload("<stdin>", _read_within_limit(sys.stdin.buffer, "<stdin>"))

@@ -40,6 +40,9 @@ class Upload:
     name: str
     data: bytes = field(repr=False)
 
+    def __str__(self) -> str:
+        return self.name
+
 
 Source: TypeAlias = str | PathLike[str] | pd.DataFrame | Upload
 """Where a table comes from. The path "-" is standard input."""

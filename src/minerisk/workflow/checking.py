@@ -1,6 +1,6 @@
 """Scoring a saved model against later, known outcomes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from minerisk.messages import InputError, Message, say
 from minerisk.splitting import dependence_groups, repeats_by_chance
 from minerisk.tables.reader import open_table
 from minerisk.tables.table import ReadOptions, Source, Table
-from minerisk.utils.array_types import Bools, Ints
+from minerisk.utils.array_types import Bools, Floats, Ints
 from minerisk.utils.groups import identical_rows, join
 from minerisk.workflow.graded import Graded
 from minerisk.workflow.inputs.column_roles import find_target
@@ -68,41 +68,59 @@ def check(
     ['2', '3']
     """
     table = open_table(source, ReadOptions(sheet, encoding, decimal))
-    column = _target_column(model, table, target)
+    column = target_column(model, table, target)
     known = read_target(table, column, model.grades, model.preset)
     if not sum(known.counts.values()):
         raise InputError("{table} has no row with a known grade.", table=table.name)
-    graded, promises = model.assess(table, reasons=False), model.training.promises
+    graded = model.assess(table, reasons=False)
     truth = np.zeros(len(table), dtype=np.intp)
     truth[known.rows] = known.y
     every_row = HeldOutPredictions.of(
         graded.predictions, np.arange(len(table)), truth, model.grader.shares, np.zeros(0)
     )
+    ungraded = [finding.message for finding in known.findings if finding.kind == "no grade"]
+    return summarise_check(
+        model,
+        every_row.take(known.rows),
+        graded.sites[known.rows],
+        lambda kept: _clusters(graded, column, known.rows[kept]),
+        [*table.notes_without(column), *known.notes, *graded.matched.notes, *ungraded],
+    )
+
+
+def summarise_check(
+    model: Model,
+    given: HeldOutPredictions,
+    sites: Floats,
+    clusters_of: Callable[[Ints], Ints],
+    notes: list[Message],
+) -> CheckSummary:
+    """Score the grades given to some sites. ``clusters_of`` groups the rows that are kept."""
     # In a sequence, a reading that is only close to an earlier one is new evidence.
     past, exact = model.grader.domain.cases, model.training.time_ordered
-    seen = near_past_cases(past, graded.sites[known.rows], exact)
-    rows = known.rows[~seen]
-    held_out = every_row.take(rows)._replace(rows=np.arange(len(rows)))
-    clusters = _clusters(graded, column, rows) if len(rows) else rows
+    seen, promises = near_past_cases(past, sites, exact), model.training.promises
+    rows = np.flatnonzero(~seen)
+    held_out = given.take(rows)._replace(rows=np.arange(len(rows)))
+    clusters = clusters_of(rows) if len(rows) else rows
     scores = score(held_out, model.grades, clusters) if len(rows) else None
     statuses = promise_statuses(promises, held_out.truth, held_out.action, clusters)
-    ungraded = [finding.message for finding in known.findings if finding.kind == "no grade"]
-    missed = graded.predictions.action[known.rows] < known.y
+    counts = np.bincount(given.truth, minlength=len(model.grades)).tolist()
+    missed = given.action < given.truth
     return CheckSummary(
-        rows=len(known.rows),
+        rows=len(sites),
         seen_before=seen.sum(),
-        grade_counts=known.counts,
+        grade_counts=dict(zip(model.grades, counts, strict=True)),
         accuracy=scores.accuracy if scores else None,
         scores=scores,
         promises=promises,
         promise_status=statuses,
         promise_holds={grade: _HOLDS.get(status) for grade, status in statuses.items()},
         verdict=[*_left_out(seen, missed), *_verdict(scores, promises, statuses)],
-        notes=[*table.notes_without(column), *known.notes, *graded.matched.notes, *ungraded],
+        notes=notes,
     )
 
 
-def _target_column(model: Model, table: Table, given: str | None) -> str:
+def target_column(model: Model, table: Table, given: str | None) -> str:
     by_preset = None if given or not model.preset else find_target(table, None, model.preset)
     return by_preset or table.find(given or model.training.target or "")
 
@@ -120,11 +138,17 @@ def _clusters(graded: Graded, target: str, rows: Ints) -> Ints:
         stretches = dependence_groups(sites, None, time_ordered=True)[np.argsort(order)]
         # Joining the two would leave one cluster, so the one with fewer is taken.
         return clusters if clusters.max() < stretches.max() else stretches
-    if not repeats_by_chance(sites):
-        clusters = join(clusters, near_duplicate_groups(pd.DataFrame(sites), identical_rows(sites)))
+    clusters = with_near_duplicates(clusters, sites)
     group = next((c.name for c in training.columns if c.role == "group"), None)
     stated = stated_groups(table, group if group in table.headers else None, rows)
     return clusters if stated is None else join(clusters, stated)
+
+
+def with_near_duplicates(clusters: Ints, sites: Floats) -> Ints:
+    """These groups, joined where their sites are near-duplicates."""
+    if repeats_by_chance(sites):
+        return clusters
+    return join(clusters, near_duplicate_groups(pd.DataFrame(sites), identical_rows(sites)))
 
 
 def _left_out(seen: Bools, missed: Bools) -> Iterator[Message]:

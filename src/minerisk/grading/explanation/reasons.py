@@ -77,7 +77,7 @@ def effects(grader: FittedGrader, sites: Floats, probabilities: Floats) -> Float
         wrong = formulas.corrected(sites)[1]
         sites = np.where(wrong, sites, formulas.recomputed(sites))
         probabilities = grader.probabilities(sites)
-    own, result = _log_odds(probabilities), np.empty(sites.shape)
+    own, result = log_odds(probabilities), np.empty(sites.shape)
     step = max(1, _TRIAL_CELLS // count**2)
     for start in range(0, len(sites), step):
         rows = slice(start, start + step)
@@ -85,12 +85,12 @@ def effects(grader: FittedGrader, sites: Floats, probabilities: Floats) -> Float
         if formulas:
             kept = wrong[rows, None] | np.isnan(sites[rows, :, None])  # An empty cell is no reason.
             trials = np.where(kept, trials, formulas.follow(sites[rows, None], trials))
-        changed = _log_odds(grader.probabilities(trials.reshape(-1, count)))
+        changed = log_odds(grader.probabilities(trials.reshape(-1, count)))
         result[rows] = own[rows, None] - changed.reshape(-1, count)
     return result.round(9)
 
 
-def _log_odds(probabilities: Floats) -> Floats:
+def log_odds(probabilities: Floats) -> Floats:
     tails = conformal.exceedance(probabilities)[:, 1:]
     odds: Floats = logit(tails.clip(1e-9, 1 - 1e-9)).mean(axis=1)
     return odds

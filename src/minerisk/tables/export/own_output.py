@@ -40,6 +40,12 @@ def is_blank_template(path: Path) -> bool:
         return False
 
 
+def unchanged_sheets(path: Path) -> list[str]:
+    """A workbook's sheets; none if another program has saved it."""
+    with ZipFile(path) as book:
+        return _own_sheets(book)
+
+
 def _own_sheets(book: ZipFile) -> list[str]:
     workbook = book.read("xl/workbook.xml").decode()
     return re.findall('<sheet name="([^"]*)"', workbook) if _XLSXWRITER in workbook else []
@@ -52,19 +58,22 @@ def _first_row(book: ZipFile) -> list[str]:
 
 
 def _is_graded_text(path: Path) -> bool:
-    """A text file has no mark of its writer, so its cells are written again and compared."""
     with path.open("rb") as file:
         if LIKELY.encode() not in file.read(1_000_000):
             return False
+    frame = unchanged_text(path)
+    # A row that the user added has no grade.
+    return _ends_with_graded_columns(list(frame)) and not frame[ACTION].isna().any()
+
+
+def unchanged_text(path: Path) -> pd.DataFrame:
+    """A text file's cells; none if writing them again gives other bytes."""
     data, delimiter = path.read_bytes(), DELIMITERS[path.suffix.lower()]
     columns = split_cells(data.removeprefix(codecs.BOM_UTF8), delimiter, path.name).columns
     headers = [str(column[0]) for column in columns]
     frame = pd.concat(columns, axis="columns").iloc[1:].set_axis(headers, axis="columns")
-    # A row that the user added has no grade.
-    if not _ends_with_graded_columns(headers) or frame[ACTION].isna().any():
-        return False
     write_delimited(again := io.BytesIO(), frame, delimiter)
-    return again.getbuffer() == data
+    return frame if again.getbuffer() == data else pd.DataFrame()
 
 
 def _ends_with_graded_columns(headers: list[str]) -> bool:

@@ -2,7 +2,8 @@
 
 import io
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cache
@@ -46,12 +47,29 @@ def write_workbook(
     hidden_rows: Collection[int],
     hidden_columns: Collection[int],
 ) -> None:
+    with _workbook(file, about) as book:
+        _SiteSheet(book, GRADED_SHEET, frame, grades).write(hidden_rows, hidden_columns)
+
+
+def write_sheets(
+    file: BinaryIO,
+    sheets: Mapping[str, pd.DataFrame],
+    grades: Sequence[str],
+    about: Sequence[tuple[str, str]],
+) -> None:
+    with _workbook(file, about) as book:
+        for name, frame in sheets.items():
+            _SiteSheet(book, name, frame, grades).write((), ())
+
+
+@contextmanager
+def _workbook(file: BinaryIO, about: Sequence[tuple[str, str]]) -> Iterator[Workbook]:
     packed = io.BytesIO()
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         book = Workbook(
             packed, {"constant_memory": True, "remove_timezone": True, "tmpdir": scratch}
         )
-        _SiteSheet(book, frame, grades).write(hidden_rows, hidden_columns)
+        yield book
         if about:
             _write_about(book, about)
         try:
@@ -86,9 +104,11 @@ def _write_about(book: Workbook, about: Sequence[tuple[str, str]]) -> None:
 
 
 class _SiteSheet:
-    def __init__(self, book: Workbook, frame: pd.DataFrame, grades: Sequence[str]) -> None:
+    def __init__(
+        self, book: Workbook, name: str, frame: pd.DataFrame, grades: Sequence[str]
+    ) -> None:
         self.book, self.frame = book, frame
-        self.sheet = book.add_worksheet(GRADED_SHEET)
+        self.sheet = book.add_worksheet(name)
         self._format = cache(lambda code: book.add_format({"num_format": code}))
         self.grade_styles = {
             grade: book.add_format(

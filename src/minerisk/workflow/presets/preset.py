@@ -17,6 +17,7 @@ from minerisk.messages import InputError, Message, say, verbatim
 from minerisk.tables.parsing.normalisation import header_key, label_key
 from minerisk.tables.schema.factors import Factor, formulas_of
 from minerisk.tables.size_limits import MAX_COLUMNS, MAX_GRADES
+from minerisk.tables.table import Upload
 from minerisk.utils.files import read_errors_explained
 from minerisk.workflow.presets.built_in import BUILT_IN, PRESET_NAMES
 
@@ -140,6 +141,9 @@ class Preset(BaseModel, extra="forbid"):
                     factor.translations[word] = of(word)
         return self
 
+    def __str__(self) -> str:
+        return self.name
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         columns = [[self.target, *self.target_aliases]]
@@ -217,7 +221,7 @@ def _check_treatments(treatments: list[Treatment], numbers: list[str]) -> None:
         raise InputError("Give a cost for every treatment, or for none.")
 
 
-def load_preset(name_or_path: str | PathLike[str]) -> Preset:
+def load_preset(name_or_path: str | PathLike[str] | Upload | Preset) -> Preset:
     """Read a preset: a description of a table's columns, grades and legal limits.
 
     Parameters
@@ -241,6 +245,8 @@ def load_preset(name_or_path: str | PathLike[str]) -> Preset:
     >>> [(limit.at_least, limit.grade) for limit in preset.limits]
     [(1.0, '3'), (1.5, '4')]
     """
+    if isinstance(name_or_path, Preset):
+        return name_or_path
     try:
         content = tomllib.loads(preset_text(name_or_path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -276,21 +282,26 @@ def _cause(error: ValidationError) -> Message:
     return say("At '{key}': {cause}.", key=place, cause=first["msg"])
 
 
-def preset_text(name_or_path: str | PathLike[str]) -> str:
+def preset_text(name_or_path: str | PathLike[str] | Upload) -> str:
     """A preset's TOML, comments included."""
     if isinstance(name_or_path, str) and (name := name_or_path.casefold()) in BUILT_IN:
         return (files("minerisk.workflow.presets") / f"{name}.toml").read_text(encoding="utf-8")
-    path = Path(name_or_path)
+    file = name_or_path if isinstance(name_or_path, Upload) else _read(Path(name_or_path))
+    if len(file.data) > MAX_PRESET_BYTES:
+        raise InputError("{name} is larger than a preset's limit of 1 MB.", name=file)
+    try:
+        return file.data.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        raise InputError("The preset {name} must be saved as UTF-8 text.", name=file) from error
+
+
+def _read(path: Path) -> Upload:
     with read_errors_explained(path):
         if not path.is_file():
             raise InputError(
                 "There is no preset '{name}'. Give {known} or the path of a TOML file.",
-                name=name_or_path,
+                name=path,
                 known=PRESET_NAMES,
             )
-        if path.stat().st_size > MAX_PRESET_BYTES:
-            raise InputError("{name} is larger than a preset's limit of 1 MB.", name=path)
-        try:
-            return path.read_text(encoding="utf-8-sig")
-        except UnicodeDecodeError as error:
-            raise InputError("The preset {name} must be saved as UTF-8 text.", name=path) from error
+        with path.open("rb") as file:
+            return Upload(str(path), file.read(MAX_PRESET_BYTES + 1))
