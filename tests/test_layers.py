@@ -4,7 +4,8 @@ from pathlib import Path
 import minerisk
 
 LAYERS = [
-    *("__main__", "__init__", "locale", "cli", "web", "api", "report", "workflow", "audit"),
+    *("__main__", "__init__", "locale", "cli", "web", "api", "report", "register"),
+    *("workflow", "audit"),
     *("tables", "evaluation", "grading", "models", "splitting", "search", "solvers", "utils"),
     "messages",
 ]

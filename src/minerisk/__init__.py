@@ -19,6 +19,7 @@ _HOMES = {
     "Model": "workflow.model",
     "MultiKernelClassifier": "models.multi_kernel.classifier",
     "RangeScaler": "models.preprocessing.scalers",
+    "Register": "register.register",
     "RiskGrader": "grading.grader",
     "SVMClassifier": "models.svm.svm",
     "TunedClassifier": "models.tuning.classifier",
@@ -49,6 +50,7 @@ if TYPE_CHECKING:
     from minerisk.models.svm.lssvm import LSSVMClassifier as LSSVMClassifier
     from minerisk.models.svm.svm import SVMClassifier as SVMClassifier
     from minerisk.models.tuning.classifier import TunedClassifier as TunedClassifier
+    from minerisk.register.register import Register as Register
     from minerisk.report.pages import write_report as write_report
     from minerisk.search.evolution import DifferentialEvolution as DifferentialEvolution
     from minerisk.search.genetic import GeneticAlgorithm as GeneticAlgorithm

@@ -13,6 +13,7 @@ import typer
 
 from minerisk.cli.demo import demo
 from minerisk.cli.grading import check, grade
+from minerisk.cli.register import app as register
 from minerisk.cli.serve import serve
 from minerisk.cli.training import compare, inspect, template, train
 from minerisk.cli.watch import watch
@@ -31,6 +32,7 @@ app = typer.Typer(
 )
 for command in (demo, inspect, train, grade, check, compare, template, watch, serve):
     app.command()(command)
+app.add_typer(register, name="register")
 
 
 def _show_version(asked: bool) -> None:

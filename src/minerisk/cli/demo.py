@@ -23,6 +23,7 @@ def demo(
     from minerisk.cli.console import Console, progress_shown
     from minerisk.cli.printing import print_methods, print_tally
     from minerisk.messages import catalogue, say
+    from minerisk.register.simulated import write_simulated
     from minerisk.tables.export.writer import write_table
     from minerisk.workflow.simulated import demo_sites
 
@@ -46,6 +47,8 @@ def demo(
         model.save(model.name)
         graded = model.assess(new)
         graded.save(folder / f"{preset}-graded.xlsx", lang)
+        if preset == "goaf":
+            write_simulated(folder, model, lang)
         results += [model.training, graded]
         out.section(title, model.training.verdict)
         out.lines("")
@@ -56,6 +59,7 @@ def demo(
     out.lines(
         "",
         say("The simulated tables, their models and the graded sites are in {path}", path=folder),
+        say("A simulated mine's worklist and map: {path}", path=folder / "worklist.html"),
         say("Open the report: {path}", path=(folder / "report.html").resolve()),
     )
 

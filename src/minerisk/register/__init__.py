@@ -1,0 +1,1 @@
+"""A mine's records in one file: sites, surveys, decisions and outcomes."""

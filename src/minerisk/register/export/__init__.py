@@ -1,0 +1,1 @@
+"""The register as files for other people and programs."""

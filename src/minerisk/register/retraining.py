@@ -1,0 +1,95 @@
+"""A model's past sites and the sites with outcomes, as one table to train on."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from minerisk.audit.identifier_columns import SIMULATED, SIMULATED_HEADER, is_simulated
+from minerisk.audit.roles import find_roles
+from minerisk.register.outcomes import SURVEY_BEFORE, no_outcomes, paired, worst
+from minerisk.register.storage.database import Connection
+from minerisk.register.storage.models import stored_models
+from minerisk.register.surveys.reading import site_key
+from minerisk.register.surveys.records import stored_table
+from minerisk.tables.export.blank_workbook import template_header
+from minerisk.tables.schema.matching import match_factors
+from minerisk.tables.table import Table
+from minerisk.workflow.checking import target_column
+from minerisk.workflow.inputs.target import read_target
+from minerisk.workflow.model import Model
+
+_SITE = "Site ID"
+_METHOD_OPTION = re.compile(r"""--(kernel|multiclass) ['"]?(.+?)['"]?(?= --|$)""")
+
+
+def training_table(db: Connection, model: Model, past: Table) -> pd.DataFrame:
+    """An outcome goes with the last survey before it, as that survey was last corrected."""
+    rows = worst(paired(db, SURVEY_BEFORE.format("o.")), model.grades, stored_models(db))
+    if not rows:
+        raise no_outcomes()
+    parts, simulated = [], is_simulated(past)
+    for survey_id in dict.fromkeys(row["survey_id"] for row in rows):
+        table, own = stored_table(db, survey_id), [r for r in rows if r["survey_id"] == survey_id]
+        positions, names, grades = ([r[key] for r in own] for key in ("position", "name", "grade"))
+        parts.append(_sites(table, model, positions, names, grades))
+        simulated |= is_simulated(table)
+    earlier, later = _past_sites(past, model), pd.concat(parts)
+    # A past site that was surveyed unchanged is learned from once, with its outcome.
+    repeated = _identities(earlier, model).isin(_identities(later, model))
+    frame = pd.concat([earlier[~repeated], later], ignore_index=True)
+    if simulated:
+        frame[SIMULATED_HEADER] = SIMULATED
+    frame.attrs["units"] = {template_header(f): f.unit for f in model.factors if f.unit}
+    return frame
+
+
+def training_options(model: Model) -> dict[str, Any]:
+    """The choices that the model was trained with, for the headers of `training_table`."""
+    training, preset = model.training, model.preset
+    headers = {factor.name: template_header(factor) for factor in model.factors}
+    described = [factor for factor in (preset.factors if preset else ()) if factor.name in headers]
+    return dict(_METHOD_OPTION.findall(training.provenance.command)) | {
+        "target": training.target,
+        "grades": model.grades,
+        "keep": [h for name, h in headers.items() if all(name != f.name for f in described)],
+        "group": _group(model),
+        "time_ordered": training.time_ordered,
+        "preset": preset and preset.model_copy(update={"factors": described}),
+        "method": training.method,
+        "miss_rate": training.miss_rate,
+        "seed": training.provenance.seed or 0,
+    }
+
+
+def _group(model: Model) -> str | None:
+    return next((column.name for column in model.training.columns if column.role == "group"), None)
+
+
+def _past_sites(past: Table, model: Model) -> pd.DataFrame:
+    target = target_column(model, past, None)
+    known = read_target(past, target, model.grades, model.preset)
+    roles = find_roles(past, [*match_factors(past, model.factors).headers.values(), target])
+    names, grades = np.array(roles.site_names(past))[known.rows], np.array(model.grades)[known.y]
+    sites = _sites(past, model, known.rows.tolist(), names.tolist(), grades.tolist())
+    if model.training.time_ordered and (times := roles.times(past)) is not None:
+        return sites.iloc[np.argsort(times[known.rows], kind="stable")]
+    return sites
+
+
+def _sites(
+    table: Table, model: Model, rows: list[int], names: list[str], grades: list[str]
+) -> pd.DataFrame:
+    """The factors are in the model's units, so that tables with other headers can be joined."""
+    past = dict(zip(model.grader.encoder.names, model.grader.domain.cases.T, strict=True))
+    values = match_factors(table, model.factors, past).values
+    values = values.set_axis(list(map(template_header, model.factors)), axis="columns")
+    if (group := _group(model)) and group not in values:
+        values[group] = table.values[group].astype(object) if group in table.headers else None
+    return values.iloc[rows].assign(**{_SITE: names, model.training.target or "": grades})
+
+
+def _identities(sites: pd.DataFrame, model: Model) -> pd.MultiIndex:
+    inputs = (sites[template_header(factor)].astype("str") for factor in model.factors)
+    return pd.MultiIndex.from_arrays([sites[_SITE].map(site_key), *inputs])

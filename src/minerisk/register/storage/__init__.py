@@ -1,0 +1,1 @@
+"""The SQLite file, and what it holds beside surveys."""

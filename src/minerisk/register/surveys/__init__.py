@@ -1,0 +1,1 @@
+"""Reading, grading and storing surveys."""

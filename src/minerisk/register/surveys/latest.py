@@ -1,0 +1,178 @@
+"""Working out how each site stands today, from its records and decisions."""
+
+import math
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
+from operator import itemgetter
+from typing import Literal
+
+from minerisk.messages import InputError
+from minerisk.register.entries import Cause, Direction
+from minerisk.register.storage.database import Connection, to_json
+from minerisk.register.storage.models import StoredModel, open_model, stored_models
+from minerisk.register.surveys.reading import Place
+from minerisk.register.surveys.records import stored_table
+
+_WORSE_ODDS = math.log(2)
+"""Within one action grade, a survey is worse if it doubles the odds of a higher grade."""
+_CHOSEN = "site_id IN (SELECT value FROM json_each(?))"
+
+Row = sqlite3.Row
+StoredModels = Mapping[int, StoredModel]
+
+
+def grade_of(record: Row, models: StoredModels, kind: str = "action") -> str:
+    return str(models[record["model_id"]].grades[record[kind]])
+
+
+def severity_of(record: Row, models: StoredModels) -> float:
+    return models[record["model_id"]].severity(record["action"])
+
+
+def standing(records: Sequence[Row]) -> list[Row]:
+    """Of a site's records in order of date and ID, the last one of each date."""
+    return list({record["date"]: record for record in records}.values())
+
+
+def direction_of(
+    before: int, before_grades: list[str], after: int, after_grades: list[str]
+) -> Direction | None:
+    if before_grades != after_grades:
+        return "rescaled"
+    return None if before == after else "worse" if after > before else "better"
+
+
+def refresh(db: Connection, site_ids: Iterable[int]) -> None:
+    """Bring the ``latest`` table up to date for sites whose records have changed."""
+    chosen, models = to_json(sorted(set(site_ids))), stored_models(db)
+    keys = dict(db.execute("SELECT id, key FROM sites").fetchall())
+    query = f"SELECT * FROM valid_records WHERE {_CHOSEN} ORDER BY site_id, date, id"
+    rows = [
+        (site_id, keys[site_id], *_latest(standing(list(records)), models))
+        for site_id, records in groupby(db.execute(query, [chosen]), itemgetter("site_id"))
+    ]
+    db.execute(f"DELETE FROM latest WHERE {_CHOSEN}", [chosen])
+    db.executemany(f"INSERT INTO latest VALUES ({'?, ' * 18} NULL, NULL, NULL, NULL)", rows)
+    _find_causes(db, models)
+    decided = db.execute(f"SELECT DISTINCT site_id FROM decisions WHERE {_CHOSEN}", [chosen])
+    for (site_id,) in decided.fetchall():
+        apply_decisions(db, site_id, models)
+
+
+def _latest(records: list[Row], models: StoredModels) -> Iterator[object]:
+    last = records[-1]
+    yield from itemgetter("id", "survey_id", "model_id", "date", "flagged")(last)
+    yield from (grade_of(last, models), severity_of(last, models), last["danger"])
+    for name in Place._fields:  # A survey that does not give one keeps the earlier value.
+        yield next((r[name] for r in reversed(records) if r[name] is not None), None)
+    if len(records) == 1:
+        yield from (None, None, "new", None)
+        return
+    before = records[-2]
+    old, new = models[before["model_id"]], models[last["model_id"]]
+    direction = direction_of(before["action"], old.grades, last["action"], new.grades)
+    cause = "ground" if direction and old is new else None
+    yield from (before["id"], before["date"], direction, cause)
+
+
+def _find_causes(db: Connection, models: StoredModels) -> None:
+    """Where the model changed too, grade the earlier survey with the later model."""
+    rows = db.execute(
+        "SELECT latest.site_id, latest.model_id AS later_id, latest.grade AS after, direction, "
+        "old.survey_id, old.position, old.model_id, old.action "
+        "FROM latest JOIN records old ON old.id = previous_id "
+        "WHERE direction IS NOT NULL AND cause IS NULL ORDER BY later_id, old.survey_id"
+    ).fetchall()
+    for (model_id, survey_id), own in groupby(rows, itemgetter("later_id", "survey_id")):
+        model, table = open_model(db, model_id), stored_table(db, survey_id)
+        try:
+            grades = model.assess(table, reasons=False).predictions.action.tolist()
+        except InputError:
+            grades = None
+        db.executemany(
+            "UPDATE latest SET direction = ?, cause = ?, regraded_before = ? WHERE site_id = ?",
+            (
+                (*_cause(row, grades and grades[row["position"]], models), row["site_id"])
+                for row in own
+            ),
+        )
+
+
+def _cause(
+    row: Row, regraded: int | None, models: StoredModels
+) -> tuple[Direction, Cause, str | None]:
+    grades, direction = models[row["later_id"]].grades, row["direction"]
+    if regraded is None:
+        return direction, "unknown", None
+    if not (ground := direction_of(regraded, grades, grades.index(row["after"]), grades)):
+        return direction, "model", grades[regraded]
+    if direction == "rescaled":
+        return ground, "both", grades[regraded]
+    return direction, "ground" if regraded == row["action"] else "both", grades[regraded]
+
+
+def apply_decisions(db: Connection, site_id: int, models: StoredModels) -> None:
+    """Put a site's open decision and its override, if one is in force, into ``latest``."""
+    query = "SELECT records.* FROM latest JOIN records ON id = record_id WHERE latest.site_id = ?"
+    if not (record := db.execute(query, [site_id]).fetchone()):
+        return
+    decision_id = due = override = None
+    for decision in db.execute("SELECT * FROM decisions WHERE site_id = ? ORDER BY id", [site_id]):
+        decision_id, due = (
+            (None, None) if decision["done"] else (decision["id"], decision["due"] or due)
+        )
+        override = decision if decision["grade"] else override
+    model, action, danger = models[record["model_id"]], record["action"], record["danger"]
+    override_id = None
+    if override and override_status(db, override, models) == "in force":
+        override_id, action = override["id"], model.grades.index(override["grade"])
+        # The model's low figure must not put a site that an engineer raised at its grade's end.
+        danger = max(danger, model.severity(action)) if action > record["action"] else danger
+    db.execute(
+        "UPDATE latest SET grade = ?, severity = ?, danger = ?, override_id = ?, decision_id = ?, "
+        "due = ? WHERE site_id = ?",
+        [
+            model.grades[action],
+            model.severity(action),
+            danger,
+            override_id,
+            decision_id,
+            due,
+            site_id,
+        ],
+    )
+
+
+def override_status(
+    db: Connection, decision: Row, models: StoredModels
+) -> Literal["in force", "lapsed", "ended"]:
+    """An override lapses for good at the first later record that is worse than the one decided on.
+
+    One that is still above that record's grade stays: a worse survey must never lower a site.
+    """
+    seen = db.execute("SELECT * FROM records WHERE id = ?", [decision["record_id"]]).fetchone()
+    scale = models[seen["model_id"]].grades
+    grade = scale.index(decision["grade"])
+    replaced = "SELECT 1 FROM decisions WHERE site_id = ? AND id > ? AND grade IS NOT NULL"
+    if (
+        grade == seen["action"]
+        or db.execute(replaced, [seen["site_id"], decision["id"]]).fetchone()
+    ):
+        return "ended"
+    # If the survey that was decided on is withdrawn, an earlier one can be the latest.
+    later = db.execute(
+        "SELECT * FROM valid_records WHERE site_id = :site_id AND ((id > :id AND date >= :date) "
+        "OR id = (SELECT record_id FROM latest WHERE site_id = :site_id))",
+        dict(seen),
+    )
+    for record in later:
+        if models[record["model_id"]].grades != scale or record["legal"] > grade:
+            return "lapsed"
+        if record["action"] >= max(grade, seen["action"]) and (
+            record["action"] > seen["action"]
+            or record["floor"] > seen["floor"]
+            or record["log_odds"] > seen["log_odds"] + _WORSE_ODDS
+        ):
+            return "lapsed"
+    return "in force"
