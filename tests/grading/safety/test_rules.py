@@ -93,4 +93,4 @@ def test_a_range_is_graded_no_lower_than_any_value_within_it(grader, new):
 def test_every_kind_of_flag_has_a_sentence():
     from minerisk.grading.explanation.sentences import _FLAGS
 
-    assert {*_FLAGS, "legal limit", "possible limit"} == set(FLAG_KINDS)
+    assert {*_FLAGS, "legal limit", "possible limit", "rule"} == set(FLAG_KINDS)
