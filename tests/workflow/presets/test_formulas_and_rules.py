@@ -58,6 +58,13 @@ def test_an_absent_column_or_cell_is_computed(model, stopes):
         assert "'N' was computed as Q * A * B * C" in str(graded.notes[-1])
 
 
+def test_a_code_is_computed_and_an_unreadable_cell_stays_a_fault(model, stopes):
+    graded = model.assess(stopes[:2].assign(N=["-999", "#DIV/0!"]))
+    np.testing.assert_allclose(graded.sites[:, -1], [stopes["N"][0], np.nan])
+    flags = graded.flags.query("column == 'N'")
+    assert (flags["row"].tolist(), flags["kind"].tolist()) == ([1], ["unreadable"])
+
+
 def test_a_mismatch_is_listed_flagged_and_never_lowers_the_grade(model, stopes):
     wrong = stopes.assign(N=stopes["N"] * 4)
     graded = model.assess(wrong)

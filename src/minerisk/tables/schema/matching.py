@@ -113,14 +113,17 @@ def match_factors(
     readers = [_FactorReader(table, f, headers[f.name], (past or {}).get(f.name)) for f in present]
     columns = dict.fromkeys(headers, np.nan) | {own.factor.name: own.values for own in readers}
     values = pd.DataFrame(columns, index=pd.RangeIndex(len(table)), copy=False)
+    odd = sorted((cell for reader in readers for cell in reader.odd_cells()), key=lambda c: c.row)
     computed = {}
     if formulas := formulas_of(factors):
         given = _numbers_of(values)
         filled = formulas.filled(given)
         for j in formulas.sources:
-            computed[factors[j].name] = np.isnan(given[:, j]) & ~np.isnan(filled[:, j])
-            values[factors[j].name] = filled[:, j]
-    odd = sorted((cell for reader in readers for cell in reader.odd_cells()), key=lambda c: c.row)
+            # A code for "not measured" is an empty cell. An unreadable one stays a fault.
+            name, gaps = factors[j].name, np.isnan(given[:, j]) & ~np.isnan(filled[:, j])
+            gaps[[c.row for c in odd if c.factor == name and c.kind != "placeholder"]] = False
+            odd = [cell for cell in odd if cell.factor != name or not gaps[cell.row]]
+            computed[name], values[name] = gaps, np.where(gaps, filled[:, j], given[:, j])
     assumed = [reader.factor.name for reader in readers if reader.unit_is_assumed()]
     return Matched(values, headers, odd, assumed, computed, formulas, readers)
 

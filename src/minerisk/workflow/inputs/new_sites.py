@@ -35,10 +35,8 @@ def read_sites(table: Table, factors: list[Factor], grader: FittedGrader, live: 
     ]
     typed = table.cells.reindex(columns=headers)
     for name, computed in matched.computed.items():
-        shown = computed.copy()
-        shown[[cell.row for cell in matched.odd if cell.factor == name]] = False
         header, values = matched.headers[name], matched.values[name].to_numpy()
-        typed[header] = np.where(shown, values, typed[header].to_numpy())
+        typed[header] = np.where(computed, values, typed[header].to_numpy())
     display = FactorDisplay(headers, typed, [f.unit for f in factors], cell_units)
     place = {factor.name: j for j, factor in enumerate(factors)}
     cells = [
