@@ -15,7 +15,7 @@ from minerisk.register.wording import DIRECTIONS
 from minerisk.tables.export.grade_colours import text_colour
 
 PAGE_OPENING = "<!doctype html>\n<!-- minerisk worklist -->"
-ROWS, NAMED = 14, 120
+ROWS, NAMED = 12, 120
 """How many sites have a row, and how many more are only named. Together they fit A4 and Letter."""
 _WIDTH, _HEIGHT, _MARGIN, _MOST_SYMBOLS = 760, 230, 16, 5_000
 
