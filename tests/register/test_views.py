@@ -30,6 +30,10 @@ def test_filters_and_pages_keep_the_ranks(register, add, grades):
     assert list(grades(search="%")) == ["S%1"]
     with pytest.raises(InputError, match="flagged"):
         register.worklist(only="bad")
+    with pytest.raises(InputError, match="low, mid, high"):
+        register.worklist(grade="3")
+    with pytest.raises(InputError, match="900, 1000"):
+        register.map(level="90")
 
 
 def test_the_map_keeps_earlier_positions_and_swaps_them(register, add):

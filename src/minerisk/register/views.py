@@ -28,6 +28,7 @@ from minerisk.register.surveys.latest import Row, StoredModels, grade_of, standi
 from minerisk.register.surveys.reading import site_key
 from minerisk.register.surveys.records import distinct, input_texts, moved_factors
 from minerisk.tables.export.grade_colours import grade_colours
+from minerisk.tables.parsing.normalisation import listed
 
 _WORST_FIRST = (
     "severity DESC, danger * coalesce(consequence, (SELECT max(consequence) FROM latest), 1) DESC, "
@@ -77,6 +78,17 @@ class Filter:
         today = datetime.date.today().isoformat()
         return asdict(self) | {"key": site_key(self.search or ""), "today": today}
 
+    def check(self, db: Connection) -> None:
+        """A mistyped grade or level would give an empty list, which reads as "no such hazard"."""
+        grades = [grade for model in stored_models(db).values() for grade in model.grades]
+        for wanted, known in ((self.grade, grades), (self.level, _levels(db))):
+            if wanted not in (None, "") and str(wanted) not in known:
+                raise InputError(
+                    "The register has no grade or level '{name}'. Choose from: {known}.",
+                    name=wanted,
+                    known=listed(list(dict.fromkeys(known)), shown=30) or "-",
+                )
+
     def count(self, db: Connection, test: str = "1") -> int:
         query = f"SELECT count(*) FROM latest WHERE {self.where} AND {test}"
         return int(db.execute(query, self.values).fetchone()[0])
@@ -86,6 +98,7 @@ _PAGE = "LIMIT ifnull(:limit, -1) OFFSET :offset"
 
 
 def worklist(db: Connection, chosen: Filter, lang: str) -> Worklist:
+    chosen.check(db)
     models = stored_models(db)
     cautions = db.execute(
         "SELECT sentences FROM cautions "
@@ -183,6 +196,7 @@ def _levels(db: Connection) -> list[str]:
 
 
 def changes(db: Connection, chosen: Filter) -> Changes:
+    chosen.check(db)
     models = stored_models(db)
     rows = db.execute(
         f"""
@@ -288,6 +302,7 @@ def surveys(db: Connection) -> list[Survey]:
 
 
 def site_map(db: Connection, chosen: Filter) -> Map:
+    chosen.check(db)
     axes = "y, x" if read_settings(db).swap_xy else "x, y"
     rows = db.execute(
         f"SELECT name, {axes}, grade, severity, level, {_DIRECTION} FROM latest JOIN "

@@ -45,6 +45,8 @@ def test_an_old_survey_does_not_bring_its_model_back(register, add, strict_model
     add({"A": 20}, "2026-01-01", strict_model)
     add({"A": 20}, "2020-01-01")
     assert register.models.get().name == "strict"
+    assert "now the one in use" in str(add({"A": 20}, "2027-01-01").notes[-1])
+    assert register.models.get().name == "stopes"
 
 
 def test_sites_that_a_model_cannot_read_keep_their_grade(register, add, past, grades):

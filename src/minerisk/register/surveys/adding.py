@@ -111,12 +111,18 @@ def add_survey(database: Database, table: Table, model: Model, options: SurveyOp
         records.store(db, survey_id, model_id, visits)
         refresh(db, (visit.site_id for visit in visits))
         notes = [*graded.notes, *place_notes]
-        if known and known.isdisjoint(keys):
+        if known and known.isdisjoint(keys) and columns != usual:
             message = say(
                 "None of these sites was in the register. If they should be, withdraw survey "
                 "{number} and check its ID column, '{column}'.",
                 number=survey_id,
                 column=columns[-1],
+            )
+            notes.append(message)
+        if in_use and settings.model_id not in (None, in_use):
+            message = say(
+                "This survey's model is now the one in use. Other sites keep their grades; "
+                "`minerisk register adopt` shows what it would make of them."
             )
             notes.append(message)
         return Added(
