@@ -11,7 +11,7 @@ from minerisk.grading import output_columns
 from minerisk.messages import Message, catalogue, say
 from minerisk.report import column_labels, excerpts, figures, palette
 from minerisk.utils.text import shown
-from minerisk.workflow.presets.built_in import BUILT_IN
+from minerisk.workflow.presets.preset import TITLES
 from minerisk.workflow.results.verdict import percent
 
 _HTML_LANGUAGES = {"zh": "zh-Hans"}
@@ -39,7 +39,7 @@ def environment(lang: str, *packages: str) -> Environment:
         lang=lang,
         html_lang=_HTML_LANGUAGES.get(lang, lang),
         column_labels=column_labels,
-        built_in_presets=BUILT_IN,
+        built_in_presets=TITLES,
         columns=output_columns,
         excerpts=excerpts,
         figures=figures,

@@ -14,6 +14,7 @@ from minerisk.messages import InputError
 from minerisk.report.figures import rule_chart
 from minerisk.report.pages import render_report
 from minerisk.tables.table import Upload
+from minerisk.web.routes.api import _refuse_other_spellings
 from minerisk.web.what_if import answer
 from minerisk.workflow.presets.built_in import BUILT_IN
 from minerisk.workflow.presets.preset import load_preset, preset_text
@@ -123,6 +124,13 @@ def test_sites_that_the_rule_grades_worse_are_flagged_and_not_raised(model, stop
     assert action.tolist() == model.grader.predict(graded.sites).action.tolist()
     flags = graded.columns()["flags"][expected]
     assert flags.str.contains("'Stability graph' gives a worse grade: 1 or worse").all()
+
+
+def test_the_api_takes_rows_without_a_formula_column():
+    rows, needed = [{"Site": "S1", "Q": 1.0}], {"Q", "N"}
+    assert _refuse_other_spellings(rows, needed) is None
+    with pytest.raises(InputError, match="have 'q' and lack 'Q'"):
+        _refuse_other_spellings([*rows, {"q": 2.0}], needed)
 
 
 def test_the_chart_holds_the_sites(model, stopes):

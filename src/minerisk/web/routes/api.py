@@ -98,7 +98,7 @@ def _refuse_repeated_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
 def _refuse_other_spellings(rows: list[dict[str, Cell]], needed: set[str]) -> None:
     """A name that stands only in the rows that lack a needed column may be that column's."""
     shapes = {frozenset(row) for row in rows}
-    for column in sorted(needed):
+    for column in sorted(needed & set().union(*shapes)):  # A formula's column may be absent.
         beside = needed.union(*(shape for shape in shapes if column in shape))
         if instead := sorted(set().union(*shapes) - beside):
             raise InputError(

@@ -24,6 +24,15 @@ from minerisk.workflow.presets.built_in import BUILT_IN, PRESET_NAMES
 FORMAT = 2
 MAX_PRESET_BYTES = 1_000_000
 MAX_RULES = 20
+_TITLES = (
+    say("Goaf: nine factors, ranks 1 to 3"),
+    say("Gas: four readings, levels 0 to 4"),
+    say("Open stope: stability number and hydraulic radius"),
+    say("Rockburst: stress, strength and stored energy"),
+    say("Tunnel squeezing: depth, rock quality and support"),
+)
+TITLES = dict(zip(BUILT_IN, _TITLES, strict=True))
+"""How a list of choices shows each built-in preset."""
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _CHINESE = re.compile("[一-鿿]")
 
