@@ -107,3 +107,20 @@ def test_a_bad_space_is_refused(space):
 def test_a_bad_size_is_refused(search):
     with pytest.raises(InputError, match="whole number"):
         search.minimize(sphere, SQUARE)
+
+
+@pytest.mark.parametrize("kind", [DifferentialEvolution, GeneticAlgorithm])
+def test_the_mean_is_that_of_the_members_that_survive(kind):
+    tried = []
+
+    def loss(x):
+        tried.append(abs(x - 1))
+        return tried[-1]
+
+    found = kind(population=6, generations=1).minimize(loss, {"x": (-5, 5)}, 0)
+    first, second = np.reshape(tried, (2, 6))
+    if kind is DifferentialEvolution:
+        survivors = np.minimum(first, second)
+    else:
+        survivors = [*np.sort(second)[:-1], first.min()]
+    np.testing.assert_allclose(found.mean_history, [first.mean(), np.mean(survivors)])

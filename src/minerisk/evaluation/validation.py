@@ -1,8 +1,9 @@
 """Nested validation: everything is refitted without the rows that it is then tested on."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -46,6 +47,8 @@ class FoldResult(NamedTuple):
     held_out: HeldOutPredictions
     importance: Floats
     seconds: float
+    described: Any = None
+    """What ``describe`` made of the fitted grader, which is itself too large to keep."""
 
 
 def repeats_for(sites: Sites) -> int:
@@ -77,7 +80,11 @@ def paper_splits(sites: Sites, tested: int, parts: int, repeats: int, seed: int)
 
 
 def fit_and_score(
-    grader: RiskGrader, sites: Sites, split: Split, raw_vote: bool = False
+    grader: RiskGrader,
+    sites: Sites,
+    split: Split,
+    raw_vote: bool = False,
+    describe: Callable[[RiskGrader], Any] | None = None,
 ) -> FoldResult:
     """With ``raw_vote``, the likely grade is the estimator's own and not the calibrated one."""
     train, test = split
@@ -94,4 +101,4 @@ def fit_and_score(
             likely=learned.estimator.predict(learned.encoder.expand(unseen))
         )
     importance = permutation_importance(learned, unseen, sites.y[test], grader.random_state)
-    return FoldResult(held_out, importance, seconds)
+    return FoldResult(held_out, importance, seconds, describe and describe(fitted))

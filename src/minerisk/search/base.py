@@ -18,6 +18,9 @@ Its second argument is a cutoff for each point. A score below it does not affect
 objective may stop early on such a point and give minus infinity.
 """
 
+Populations = list[Floats]
+"""The scores of the members that each generation ends with."""
+
 
 class SearchResult(NamedTuple):
     """The result of a search."""
@@ -28,6 +31,8 @@ class SearchResult(NamedTuple):
     """The best score so far after each generation, the first population included."""
     edges: list[str]
     """The parameters whose best value lies at an end of their range."""
+    mean_history: Floats
+    """The population's mean score in each generation. Empty for a search without a population."""
 
 
 def no_cutoffs(points: Floats) -> Floats:
@@ -38,7 +43,7 @@ def no_cutoffs(points: Floats) -> Floats:
 class Search(BaseEstimator):
     """The base of the searches. A subclass says which points to try."""
 
-    def _explore(self, objective: Objective, space: Space, rng: np.random.Generator) -> None:
+    def _explore(self, objective: Objective, space: Space, rng: np.random.Generator) -> Populations:
         """Call the objective once for each generation."""
         raise NotImplementedError
 
@@ -62,12 +67,15 @@ class Search(BaseEstimator):
             batches.append((points.copy(), scores.copy()))
             return scores
 
-        self._explore(recorded, space, np.random.default_rng(random_state))
+        populations = self._explore(recorded, space, np.random.default_rng(random_state))
         points, scores = (np.concatenate(parts) for parts in zip(*batches, strict=True))
         best = np.lexsort((np.square(points - 0.5).sum(axis=1), -scores))[0]
         history = np.maximum.accumulate([batch.max() for _, batch in batches])
+        # A point that could not be scored is left out of its generation's mean.
+        means = np.array([np.mean(own[own > -np.inf].tolist() or -np.inf) for own in populations])
+        point = points[best]
         return SearchResult(
-            space.decode(points[best]), float(scores[best]), history, space.edges(points[best])
+            space.decode(point), float(scores[best]), history, space.edges(point), means
         )
 
     def maximize(
@@ -86,4 +94,6 @@ class Search(BaseEstimator):
     ) -> SearchResult:
         """Find the keyword arguments within `space` for which a function is smallest."""
         found = self.maximize(lambda **params: -function(**params), space, random_state)
-        return found._replace(score=-found.score, history=-found.history)
+        return found._replace(
+            score=-found.score, history=-found.history, mean_history=-found.mean_history
+        )

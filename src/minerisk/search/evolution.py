@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from minerisk.search.base import Objective, Search, no_cutoffs
+from minerisk.search.base import Objective, Populations, Search, no_cutoffs
 from minerisk.search.space import Space
 from minerisk.utils.array_types import Floats
 
@@ -31,16 +31,19 @@ class DifferentialEvolution(Search):
         self.population = population
         self.generations = generations
 
-    def _explore(self, objective: Objective, space: Space, rng: np.random.Generator) -> None:
+    def _explore(self, objective: Objective, space: Space, rng: np.random.Generator) -> Populations:
         self._require(population=4, generations=0)
         shape = (self.population, len(space.choices))
         members = (rng.random(shape).argsort(axis=0) + rng.random(shape)) / self.population
         scores = objective(members, no_cutoffs(members))
+        populations = [scores.copy()]
         for _ in range(self.generations):
             trials = _trials(members, rng)
             results = objective(trials, scores)
             kept = results >= scores
             members[kept], scores[kept] = trials[kept], results[kept]
+            populations.append(scores.copy())
+        return populations
 
 
 def _trials(members: Floats, rng: np.random.Generator) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from minerisk.search.base import Objective, Search, no_cutoffs
+from minerisk.search.base import Objective, Populations, Search, no_cutoffs
 from minerisk.search.space import Space
 from minerisk.utils.array_types import Bools, Floats
 
@@ -34,10 +34,11 @@ class GeneticAlgorithm(Search):
         self.population = population
         self.generations = generations
 
-    def _explore(self, objective: Objective, space: Space, rng: np.random.Generator) -> None:
+    def _explore(self, objective: Objective, space: Space, rng: np.random.Generator) -> Populations:
         self._require(population=2, generations=0)
         genes = rng.random((self.population, BITS * len(space.choices))) < 0.5
         scores = objective(_decode(genes), no_cutoffs(_decode(genes)))
+        populations = [scores]
         for _ in range(self.generations):
             children = _breed(genes, scores, rng)
             points = _decode(children)
@@ -45,6 +46,8 @@ class GeneticAlgorithm(Search):
             fittest, weakest = scores.argmax(), results.argmin()
             children[weakest], results[weakest] = genes[fittest], scores[fittest]
             genes, scores = children, results
+            populations.append(scores)
+        return populations
 
 
 def _decode(genes: Bools) -> Floats:

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from minerisk.search.base import Objective, Search
+from minerisk.search.base import Objective, Populations, Search
 from minerisk.search.space import Space
 
 BUDGET = 625
@@ -32,7 +32,7 @@ class GridSearch(Search):
     def __init__(self, points: int | None = None) -> None:
         self.points = points
 
-    def _explore(self, objective: Objective, space: Space, rng: np.random.Generator) -> None:
+    def _explore(self, objective: Objective, space: Space, rng: np.random.Generator) -> Populations:
         if self.points is not None:
             self._require(points=2)
         per_choice = BUDGET / math.prod(count or 1 for count in space.choices)
@@ -46,3 +46,4 @@ class GridSearch(Search):
         for start in range(0, len(grid), BATCH):
             batch = grid[start : start + BATCH]
             best = max(best, objective(batch, np.full(len(batch), best)).max())
+        return []

@@ -24,8 +24,8 @@ from minerisk.tables.table import Source
 from minerisk.utils.array_types import Split
 from minerisk.workflow.inputs.options import TableOptions
 from minerisk.workflow.inputs.training_data import TrainingData, load_training_data
-from minerisk.workflow.methods import METHODS, Method, tuning_of
-from minerisk.workflow.results.summaries import CompareSummary, MethodResult, Tuning
+from minerisk.workflow.methods import METHODS, Method, paper_parameters, tuning_of
+from minerisk.workflow.results.summaries import CompareSummary, MethodResult, SplitResult, Tuning
 from minerisk.workflow.results.verdict import group_figures, percent, ranged
 from minerisk.workflow.time_estimate import run_methods
 from minerisk.workflow.training import describe_validation, score_held_out, sites_of
@@ -119,6 +119,8 @@ def compare(
         # As in the papers, a matrix counts the test rows of one split.
         counts = np.array(result.confusion)
         result.confusion = (counts * (len(splits[0][1]) / counts.sum())).round(9).tolist()
+    for name, (_, folds) in runs.items():
+        data.summary.details.record_tests(name, [fold.held_out for fold in folds])
     return CompareSummary(
         **dict(data.summary),
         validation=_describe_paper(splits) if protocol else describe_validation(sites, splits),
@@ -142,12 +144,20 @@ def _jobs(
     for repeat, split in enumerate(splits):
         seed = (method.seed + repeat) % 2**31 if protocol else method.seed
         grader = replace(method, seed=seed).grader(data)
-        jobs.append(partial(fit_and_score, grader, sites, split, raw_vote=bool(protocol)))
+        jobs.append(
+            partial(fit_and_score, grader, sites, split, raw_vote=bool(protocol), describe=_chosen)
+        )
     return jobs
 
 
 def _tuning(grader: RiskGrader | None, sites: Sites, rows: Any) -> Tuning | None:
     return None if grader is None else tuning_of(sites.fit(grader, rows))
+
+
+def _chosen(grader: RiskGrader) -> dict[str, Any]:
+    tuning = tuning_of(grader)
+    generation = tuning.converged_generation if tuning else None
+    return {"paper_parameters": paper_parameters(grader), "converged_generation": generation}
 
 
 def _result(
@@ -158,11 +168,21 @@ def _result(
         kappa=scores.kappa,
         rps=scores.rps,
         missed=scores.likely.missed,
+        action_missed=scores.action.missed,
+        action_over_graded=scores.action.over_graded,
         confusion=scores.likely.confusion,
         tuning=tuning,
         seconds=float(np.mean([fold.seconds for fold in folds])),
         p_value=p_value,
         within_noise=p_value is None or p_value >= SIGNIFICANCE,
+        splits=[
+            SplitResult(
+                accuracy=np.mean(fold.held_out.likely == fold.held_out.truth),
+                seconds=fold.seconds,
+                **fold.described,
+            )
+            for fold in folds
+        ],
     )
 
 

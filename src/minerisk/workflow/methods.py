@@ -95,15 +95,23 @@ def tuning_of(grader: RiskGrader) -> Tuning | None:
     if search is None or not search.best_params_:
         return None
     svm = search.best_estimator_
-    paper = {"gamma": svm.C}
-    if svm.kernel in ("rbf", "exponential"):
-        paper["sigma"] = math.sqrt(1 / (2 * svm.gamma_))
     return Tuning(
         parameters=search.best_params_ | {"kernel": svm.kernel, "scheme": svm.multiclass},
-        paper_parameters=paper,
+        paper_parameters=paper_parameters(grader),
         history=search.history_.tolist(),
+        mean_history=search.mean_history_.tolist(),
         converged_generation=search.converged_generation_,
     )
+
+
+def paper_parameters(grader: RiskGrader) -> dict[str, float]:
+    """An SVM's penalty and kernel width, under the gas paper's names. Empty for other models."""
+    svm = grader.estimator_[-1] if isinstance(grader.estimator_, Pipeline) else grader.estimator_
+    svm = getattr(svm, "best_estimator_", svm)
+    if not isinstance(svm, SVMClassifier | LSSVMClassifier):
+        return {}
+    has_width = svm.kernel in ("rbf", "exponential")
+    return {"gamma": svm.C} | ({"sigma": math.sqrt(1 / (2 * svm.gamma_))} if has_width else {})
 
 
 def drift_cautions(grader: RiskGrader, features: list[str]) -> list[Message]:

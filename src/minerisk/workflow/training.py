@@ -61,6 +61,7 @@ def train(
     if folds:
         held_out = HeldOutPredictions.joined([fold.held_out for fold in folds])
         scores, groups = score_held_out(data, splits, held_out)
+        data.summary.details.record_tests(method, [fold.held_out for fold in folds])
         losses = np.mean([fold.importance for fold in folds], axis=0)
         importance = {data.summary.features[j]: losses[j] for j in np.argsort(-losses)}
     fitted.fitted_.skill = scores.skill if scores else "unknown"

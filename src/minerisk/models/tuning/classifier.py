@@ -91,6 +91,8 @@ class TunedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         The best mean fold accuracy. As the best of many tries, it overstates that on new sites.
     history_ : ndarray
         The best score so far after each generation, the first population included.
+    mean_history_ : ndarray
+        The population's mean score in each generation. Empty for a grid.
     converged_generation_ : int
         The first generation that reached the best score, counted from 0.
     edge_params_ : list of str
@@ -137,12 +139,14 @@ class TunedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self.best_params_: dict[str, Any] = {}
         self.best_score_: float | None = None
         self.history_: Floats = np.zeros(0)
+        self.mean_history_: Floats = np.zeros(0)
         self.edge_params_: list[str] = []
         if splits:
             with CancellablePool(effective_n_jobs(self.n_jobs or 1)) as pool:
                 objective = self._objective(X, y, splits, axes, space, pool)
                 found = self.search.run(objective, space, self.random_state)
-            self.best_params_, self.best_score_, self.history_, self.edge_params_ = found
+            self.best_params_, self.best_score_, self.history_, self.edge_params_ = found[:4]
+            self.mean_history_ = found.mean_history
         self.converged_generation_ = int(self.history_.argmax()) if splits else 0
         self.best_estimator_ = clone(self.estimator).set_params(**self.best_params_).fit(X, y)
         self.classes_ = self.best_estimator_.classes_

@@ -37,6 +37,7 @@ from minerisk.workflow.inputs.target import Target, UnknownGradeOrder, read_targ
 from minerisk.workflow.presets.preset import Preset, load_preset
 from minerisk.workflow.results.correlations import summarise_correlations
 from minerisk.workflow.results.provenance import provenance
+from minerisk.workflow.results.row_details import RowDetails
 from minerisk.workflow.results.summaries import TableSummary
 
 
@@ -110,6 +111,8 @@ def load_training_data(
 
     empty = matched.values.isna().sum()
     inputs = {matched.headers[f.name]: (f, int(empty[f.name])) for f in roles.factors}
+    structure, scores = summarise_correlations(X.rename(columns=matched.headers), y)
+    names = table.cells[list(roles.found.site)].iloc[X.index].set_axis(table.row_numbers[X.index])
     summary = TableSummary(
         rows=len(X),
         features=list(inputs),
@@ -123,7 +126,8 @@ def load_training_data(
         columns=column_uses(table, roles, header, inputs),
         notes=[*table.notes_without(header), *target.notes, *matched.notes],
         findings=findings,
-        structure=summarise_correlations(X.rename(columns=matched.headers), y),
+        structure=structure,
+        details=RowDetails(names, y, scores),
         provenance=provenance(job, table.name, table.sha256, vars(options) | dict(extra)),
     )
     return TrainingData(

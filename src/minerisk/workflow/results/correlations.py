@@ -15,9 +15,12 @@ MAX_ROWS = 50_000
 MAX_SITES = 600
 
 
-def summarise_correlations(X: pd.DataFrame, y: Ints) -> CorrelationSummary | None:
-    """None without two numeric inputs that vary, or with fewer than three rows.
+def summarise_correlations(
+    X: pd.DataFrame, y: Ints
+) -> tuple[CorrelationSummary | None, Floats | None]:
+    """The summary, and the kept components' scores of every row.
 
+    Both are None without two numeric inputs that vary, or with fewer than three rows.
     A correlation uses the rows that hold both factors. Components fill empty cells with medians.
     """
     rng = np.random.default_rng(0)
@@ -26,17 +29,19 @@ def summarise_correlations(X: pd.DataFrame, y: Ints) -> CorrelationSummary | Non
     numbers = numbers.loc[:, numbers.max() > numbers.min()]
     left_out, numbers = max(0, numbers.shape[1] - MAX_FACTORS), numbers.iloc[:, :MAX_FACTORS]
     if numbers.shape[1] < 2 or len(numbers) < 3:
-        return None
+        return None, None
     # No figure depends on a column's scale, and this one keeps squares finite.
-    numbers = numbers / numbers.abs().max()
+    scale = numbers.abs().max()
+    numbers = numbers / scale
     correlations, p_values = _correlations(numbers)
-    filled = numbers.fillna(numbers.median()).to_numpy()
+    medians = numbers.median()
+    filled = numbers.fillna(medians).to_numpy()
     components: Any = CorrelationPCA().fit(filled)
     shown = _spread_over_grades(y[rows], rng)
     plane = CorrelationPCA(variance=1.0).fit(filled).transform(filled[shown])
     second = plane[:, 1] if plane.shape[1] > 1 else np.zeros(len(plane))
     names = list(numbers.columns)
-    return CorrelationSummary(
+    summary = CorrelationSummary(
         factors=names,
         rows=len(rows),
         factors_left_out=left_out,
@@ -50,6 +55,11 @@ def summarise_correlations(X: pd.DataFrame, y: Ints) -> CorrelationSummary | Non
             zip(plane[:, 0].tolist(), second.tolist(), y[rows][shown].tolist(), strict=True)
         ),
     )
+    scores = np.empty((len(X), components.n_components_))
+    for start in range(0, len(X), MAX_ROWS):
+        part = (X.iloc[start : start + MAX_ROWS][names] / scale).fillna(medians)
+        scores[start : start + MAX_ROWS] = components.transform(part.to_numpy().clip(-1e100, 1e100))
+    return summary, scores
 
 
 def _correlations(numbers: pd.DataFrame) -> tuple[Floats, Floats]:

@@ -2,13 +2,14 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, InstanceOf
 
 from minerisk.audit.findings import Finding
 from minerisk.evaluation.results import FewGroups, PromiseStatus, Rate, Scores
 from minerisk.grading.conformal import Promise
 from minerisk.messages import Message
 from minerisk.tables.schema.factors import Factor
+from minerisk.workflow.results.row_details import RowDetails
 from minerisk.workflow.results.rules import RuleResult
 from minerisk.workflow.results.verdict import Trust, trust
 
@@ -83,6 +84,7 @@ class TableSummary(Summary):
     findings: list[Finding]
     structure: CorrelationSummary | None
     provenance: Provenance
+    details: InstanceOf[RowDetails] = Field(default_factory=RowDetails, exclude=True, repr=False)
 
 
 class Tuning(BaseModel):
@@ -92,6 +94,8 @@ class Tuning(BaseModel):
     paper_parameters: dict[str, float]
     """The same in the gas paper's terms: its gamma is the penalty, its sigma the width."""
     history: list[float]
+    mean_history: list[float] = []
+    """The population's mean score by generation. A grid has none, nor has an earlier release."""
     converged_generation: int
 
 
@@ -151,11 +155,23 @@ class GradeSummary(BaseModel):
     """The model's, if a rule's chart needs them to read the table again."""
 
 
+class SplitResult(BaseModel):
+    """One method on one split: a line of the gas paper's comparison table."""
+
+    accuracy: float
+    seconds: float
+    paper_parameters: dict[str, float]
+    converged_generation: int | None
+
+
 class MethodResult(BaseModel):
     accuracy: Rate
     kappa: float
     rps: float
     missed: Rate | None
+    """By the likely grade."""
+    action_missed: Rate | None = None
+    action_over_graded: Rate | None = None
     confusion: list[list[float]]
     tuning: Tuning | None
     seconds: float
@@ -163,6 +179,7 @@ class MethodResult(BaseModel):
     p_value: float | None
     """Of its difference in accuracy from the best method; None for the best itself."""
     within_noise: bool
+    splits: list[SplitResult] = []
 
 
 class CompareSummary(ValidatedSummary):
