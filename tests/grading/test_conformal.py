@@ -81,9 +81,9 @@ def test_rows_that_are_identical_by_chance_count_as_separate_sites():
 
 @pytest.mark.slow
 def test_the_default_model_keeps_its_promise_for_each_grade(simulate):
-    new, truth = simulate(1500, seed=999, blur=0.8)
     missed, exceeded = [], []
-    for seed in range(30):
+    for seed in range(60):
+        new, truth = simulate(1500, seed=999 + seed, blur=0.8)
         grader = RiskGrader().fit(*simulate(80, seed, blur=0.8))
         action = grader.assess(new, reasons=False).action_grade
         missed.append([(action[truth == grade] < grade).mean() for grade in (1, 2)])

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
+from minerisk.solvers.monotone.cumulative_logit import fit_rescaling, rescale
 from minerisk.solvers.softmax_regression import fit_softmax, probabilities, score_terms
 from minerisk.splitting import BLOCKS
 from minerisk.utils.array_types import Floats, Ints
@@ -51,21 +52,38 @@ class Calibration:
     def of(
         cls, scores: Floats, labels: Ints, *, ordered: bool, margins: bool, sequence: bool
     ) -> "Calibration":
-        """Probabilities are left nearly alone unless the rows prove them wrong; margins are not.
-
-        A sequence proves no more than its stretches do, or its past drift would be learned.
-        """
+        """Probabilities are left nearly alone unless the rows prove them wrong; margins are not."""
         classes, step = scores.shape[1], 1 + len(labels) // _MOST_ROWS
         slope, spreads = (2.0, (2.0, 2.0, 1.0)) if margins else (1.0, (0.15, 0.15, 0.1))
         prior = np.concatenate([[slope, 0], np.zeros(classes)])
         spread = np.concatenate([spreads[:2], np.full(classes, spreads[2])])
-        if sequence and not margins:
-            spread /= np.sqrt(max(1, len(labels[::step]) / BLOCKS))
+        spread *= _trust(labels[::step], sequence and not margins)
         terms = _terms(scores[::step], ordered)
         return cls(ordered, fit_softmax(terms, labels[::step], prior, spread))
 
     def __call__(self, scores: Floats) -> Floats:
         return probabilities(_terms(scores, self.ordered), self.coefficients)
+
+
+@dataclass
+class MonotoneCalibration:
+    """One slope and an offset for the log odds of each boundary, which keeps every direction."""
+
+    coefficients: Floats
+
+    @classmethod
+    def of(cls, scores: Floats, labels: Ints, *, sequence: bool) -> "MonotoneCalibration":
+        step = 1 + len(labels) // _MOST_ROWS
+        chances, trust = softmax(scores[::step], axis=1), _trust(labels[::step], sequence)
+        return cls(fit_rescaling(chances, 0.0, labels[::step], 0.15 * trust, 0.14 * trust))
+
+    def __call__(self, scores: Floats) -> Floats:
+        return rescale(softmax(scores, axis=1), 0.0, self.coefficients)
+
+
+def _trust(labels: Ints, sequence: bool) -> float:
+    """A sequence proves no more than its stretches do, or its past drift would be learned."""
+    return float(max(1, len(labels) / BLOCKS) ** -0.5) if sequence else 1.0
 
 
 def _terms(scores: Floats, ordered: bool) -> Floats:

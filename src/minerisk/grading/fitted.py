@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from minerisk.grading import conformal
-from minerisk.grading.calibration import Calibration, raw_scores
+from minerisk.grading.calibration import Calibration, MonotoneCalibration, raw_scores
+from minerisk.grading.directions import Direction
 from minerisk.grading.feature_encoding import FeatureEncoder
 from minerisk.grading.formulas.computed_factors import Formulas
 from minerisk.grading.safety.applicability import ApplicabilityDomain
@@ -51,12 +52,19 @@ class FittedGrader:
     encoder: FeatureEncoder
     estimator: Any
     """None if training held one grade only."""
-    calibration: Calibration
+    calibration: Calibration | MonotoneCalibration
     thresholds: Floats
     domain: ApplicabilityDomain
     limits: list[Limit]
     skill: Skill
     formulas: Formulas = field(default_factory=Formulas)
+    directions: list[Direction] = field(default_factory=list)
+    """One for each factor, or none at all if the estimator cannot keep a direction."""
+
+    @property
+    def signs(self) -> Ints:
+        """For each factor: 1 if danger never falls as it grows, -1 if it never rises, or 0."""
+        return np.array([own.sign for own in self.directions] or [0] * len(self.encoder.names))
 
     @property
     def has_upper_limit(self) -> Bools:

@@ -6,14 +6,15 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from minerisk.grading import conformal
 from minerisk.grading.assessment import CHUNK_ROWS, assess
-from minerisk.grading.calibration import Calibration, gives_margins
+from minerisk.grading.calibration import Calibration, MonotoneCalibration, gives_margins
+from minerisk.grading.directions import column_constraints, fitted_directions, refuse_directions
 from minerisk.grading.explanation.factor_display import FactorDisplay
 from minerisk.grading.feature_encoding import FeatureEncoder, declared_order
 from minerisk.grading.fitted import FittedGrader
@@ -25,6 +26,7 @@ from minerisk.grading.safety.legal_limits import read_limits
 from minerisk.grading.skill import ranked_probability_score, skill_level
 from minerisk.messages import InputError
 from minerisk.models.multi_kernel.classifier import MultiKernelClassifier
+from minerisk.models.multi_kernel.directions import read_constraints
 from minerisk.splitting import (
     calibration_rows,
     dependence_groups,
@@ -65,12 +67,18 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
     random_state : the seed of the folds and of the default estimator.
     formulas : ``{column: formula}``, for columns of X that are computed from others. `assess` flags
         a value that disagrees, and lets it follow its sources when it fills gaps or gives reasons.
+    monotonic_cst : for each factor, as an array or a dict by name: 1 if danger never falls as it
+        grows, -1 if danger never rises, 0 if it is free, or "auto" to take a direction that the
+        table shows clearly. Factors that a dict leaves out are free. "auto" alone learns every
+        factor, and None frees all. Only ``MultiKernelClassifier`` keeps directions: other
+        estimators ignore "auto", and refuse 1 and -1.
 
     Attributes
     ----------
     classes_ : the labels seen, sorted, as the columns of ``predict_proba`` are.
     grades_ : the labels from safest to most dangerous, or None if their order is unknown.
     estimator_ : the estimator, fitted on all rows.
+    directions_ : each factor's ``Direction``; empty if the estimator cannot keep any.
     promises_ : the miss rate that holds for each hazardous grade, and its upper bound.
     threshold_grid_ : the thresholds that each of ``GRID_RATES`` would have given.
     fitted_ : everything needed to grade.
@@ -85,6 +93,7 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
         cv: Any = None,
         random_state: Any = 0,
         formulas: Any = None,
+        monotonic_cst: Any = "auto",
     ) -> None:
         self.estimator = estimator
         self.grades = grades
@@ -93,6 +102,7 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
         self.cv = cv
         self.random_state = random_state
         self.formulas = formulas
+        self.monotonic_cst = monotonic_cst
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         check_miss_rate(self.miss_rate)
@@ -107,7 +117,15 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
         )
         sites = encoder.read(table)
         shares = np.bincount(grades, minlength=len(order)) / len(grades)
-        held, calibration = self._learn(encoder.expand(sites), grades, groups, len(order))
+        seed = self.random_state
+        if not isinstance(seed, int | np.integer):
+            seed = check_random_state(seed).randint(2**31 - 2)
+        estimator, given = self._constrained(encoder, seed)
+        X = encoder.expand(sites)
+        held, calibration = self._learn(estimator, X, grades, groups, len(order), seed)
+        self.directions_ = []
+        if isinstance(estimator, MultiKernelClassifier):
+            self.directions_ = fitted_directions(given, encoder, limits, self.estimator_)
 
         truth, chances = grades[held.rows], np.zeros(held.guesses.shape)
         chances[:, shares > 0] = calibration(held.scores)
@@ -130,19 +148,28 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
             limits=limits,
             formulas=formulas,
             skill=skill_level(next(errors), next(errors), cluster),
+            directions=self.directions_,
         )
         return self
 
-    def _learn(
-        self, X: Floats, grades: Ints, groups: Any, count: int
-    ) -> tuple[OutOfFold, Calibration]:
-        seed = self.random_state
-        if not isinstance(seed, int | np.integer):
-            seed = check_random_state(seed).randint(2**31 - 2)
-        ordered, present = self.grades_ is not None, np.unique(grades)
-        estimator = self.estimator
+    def _constrained(self, encoder: FeatureEncoder, seed: int) -> tuple[Any, Floats]:
+        """The estimator to fit, and each factor's given sign, or NaN if it is to be learned."""
+        ordered, estimator, setting = self.grades_ is not None, self.estimator, self.monotonic_cst
         if estimator is None:
             estimator = MultiKernelClassifier(ordered, in_time_order(self.cv), seed)
+        directed = isinstance(estimator, MultiKernelClassifier)
+        if directed and isinstance(setting, str) and setting == "auto":
+            setting = estimator.monotonic_cst
+        given = read_constraints(setting, encoder.names, ordered)
+        if not directed:
+            refuse_directions(given, encoder, estimator)
+            return estimator, given
+        return clone(estimator).set_params(monotonic_cst=column_constraints(given, encoder)), given
+
+    def _learn(
+        self, estimator: Any, X: Floats, grades: Ints, groups: Any, count: int, seed: int
+    ) -> tuple[OutOfFold, Calibration | MonotoneCalibration]:
+        ordered, present = self.grades_ is not None, np.unique(grades)
         cv = list(self.cv) if isinstance(self.cv, Iterator) else self.cv
         self.estimator_ = None
         if len(present) > 1:
@@ -151,8 +178,11 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
         # thresholds needlessly cautious.
         small = self.cv is None and self.estimator is None and len(X) <= SMALL_TABLE_ROWS
         splits = truncate_splits(make_splits(8 if small else cv, X, grades, groups, seed), grades)
-        held = out_of_fold(self.estimator_, X, grades, splits, count)
+        held = out_of_fold(self.estimator_, X, grades, groups, splits, count)
         labels = np.searchsorted(present, grades[held.rows])
+        if isinstance(self.estimator_, MultiKernelClassifier) and self.estimator_.signs_.any():
+            sequence = in_time_order(self.cv)
+            return held, MonotoneCalibration.of(held.scores, labels, sequence=sequence)
         return held, Calibration.of(
             held.scores,
             labels,

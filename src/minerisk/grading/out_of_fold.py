@@ -8,6 +8,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from minerisk.grading.calibration import raw_scores
+from minerisk.models.multi_kernel.classifier import MultiKernelClassifier
 from minerisk.models.tuning.classifier import TunedClassifier
 from minerisk.splitting import Folds, make_splits
 from minerisk.utils.array_types import Floats, Ints, Split
@@ -22,7 +23,13 @@ def fit_estimator(estimator: Any, X: Floats, grades: Ints, groups: Any, cv: Any,
         if name.rpartition("__")[2] == "cv" and (value is None or isinstance(value, Integral))
     }
     searches = {name: _search_splits(n, cv, X, grades, groups, seed) for name, n in folds.items()}
-    return estimator.set_params(**searches).fit(X, grades).set_params(**folds)
+    return _fit(estimator.set_params(**searches), X, grades, groups).set_params(**folds)
+
+
+def _fit(estimator: Any, X: Floats, grades: Ints, groups: Any) -> Any:
+    if isinstance(estimator, MultiKernelClassifier):
+        return estimator.fit(X, grades, groups)
+    return estimator.fit(X, grades)
 
 
 def _search_splits(count: Any, cv: Any, X: Floats, y: Ints, groups: Any, seed: int) -> list[Split]:
@@ -51,12 +58,17 @@ class OutOfFold(NamedTuple):
     """The grades' shares among the rows that each row's estimator learned from."""
 
 
-def out_of_fold(fitted: Any, X: Floats, grades: Ints, splits: list[Split], count: int) -> OutOfFold:
+def out_of_fold(
+    fitted: Any, X: Floats, grades: Ints, groups: Any, splits: list[Split], count: int
+) -> OutOfFold:
     """Refit on each split. A row whose grade its estimator never saw says nothing, and is left out.
 
-    A search is not repeated: its chosen parameters are.
+    A search is not repeated: its chosen parameters are. The default model learns everything
+    again, since kernels learned from all rows let more hazards be missed than promised.
     """
-    present = np.unique(grades)
+    present, template = np.unique(grades), unwrap_search(fitted)
+    if isinstance(template, MultiKernelClassifier):
+        template = clone(template).set_params(quick=True)
     parts = [
         OutOfFold(np.zeros(0, dtype=np.intp), np.zeros((0, len(present))), np.zeros((0, count)))
     ]
@@ -64,7 +76,8 @@ def out_of_fold(fitted: Any, X: Floats, grades: Ints, splits: list[Split], count
         shares = np.bincount(grades[train], minlength=count) / max(1, len(train))
         rows = test[shares[grades[test]] > 0]
         if np.count_nonzero(shares) > 1 and len(rows):
-            estimator = clone(unwrap_search(fitted)).fit(X[train], grades[train])
+            members = None if groups is None else np.asarray(groups)[train]
+            estimator = _fit(clone(template), X[train], grades[train], members)
             scores = raw_scores(estimator, X[rows], present)
             parts.append(OutOfFold(rows, scores, np.tile(shares, (len(rows), 1))))
     return OutOfFold(*(np.concatenate(part) for part in zip(*parts, strict=True)))

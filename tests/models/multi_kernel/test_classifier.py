@@ -26,7 +26,9 @@ def test_it_beats_a_forest_on_a_smooth_law_at_every_size(simulate, rows):
 def test_a_long_table_keeps_a_bounded_model_and_its_rare_grade(simulate):
     X, y = simulate(4000, cuts=(0, 3), blur=0.1)
     model = MultiKernelClassifier().fit(X, y)
-    assert [len(member.expansion.centres) for member in model.ensemble_.members[:2]] == [500, 500]
+    boundaries, ordinal, _ = model.ensemble_.members
+    assert len(boundaries.interpolant.anchors) == len(ordinal.rest.anchors) == 750
+    assert len(ordinal.free.centres) == 500
     assert np.sum(y == 2) < 30
     assert model.predict_proba(X[y == 2])[:, 2].mean() > 0.4
 

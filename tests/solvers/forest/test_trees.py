@@ -15,7 +15,17 @@ def test_the_first_split_is_scikit_learns(seed):
     classes = np.digitize(bins[seed % 4] + 40 * rng.normal(size=150), [70, 130])
     nodes, totals = np.zeros((300, 6), np.intp), np.zeros((300, 3))
     size = grow(
-        bins, classes, TARGETS, np.arange(150), counts, rng.random(9), 4, 1.0, nodes, totals
+        bins,
+        classes,
+        TARGETS,
+        np.arange(150),
+        counts,
+        rng.random(9),
+        4,
+        1.0,
+        np.zeros(4),
+        nodes,
+        totals,
     )
     theirs = DecisionTreeRegressor(max_depth=1).fit(bins.T, TARGETS[classes], counts).tree_
     assert (nodes[0, 0], nodes[0, 1:3].mean()) == (theirs.feature[0], theirs.threshold[0])
@@ -27,6 +37,6 @@ def test_the_first_split_is_scikit_learns(seed):
 def test_left_out_votes_know_nothing_of_their_own_row():
     rng = np.random.default_rng(0)
     X, classes = rng.normal(size=(600, 3)), rng.integers(0, 3, 600)
-    forest, votes = random_forest(X, classes, TARGETS, 64, slice(None), seed=0)
+    forest, votes = random_forest(X, classes, TARGETS, 64, slice(None), 0, np.zeros(3))
     assert (forest(X).argmax(axis=1) == classes).mean() > 0.9
     assert (votes.argmax(axis=1) == classes).mean() == pytest.approx(1 / 3, abs=0.06)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.linalg import null_space
 
 from minerisk.grading.feature_encoding import FeatureEncoder
 from minerisk.grading.safety.placeholders import is_code
@@ -78,8 +79,14 @@ class ApplicabilityDomain:
             far_distance=max(3 * outside, 1.5 * float(gaps.max())),
         )
 
-    def novelty(self, sites: Floats, encoder: FeatureEncoder, limited: Bools) -> Novelty:
-        """``limited`` marks the factors with an upper legal limit, which are normally small."""
+    def novelty(
+        self, sites: Floats, encoder: FeatureEncoder, limited: Bools, directed: Bools
+    ) -> Novelty:
+        """``limited`` marks the factors with an upper legal limit, which are normally small.
+
+        ``directed`` factors make a site far only by leaving their range. If distance did, a site
+        could lose the highest action grade by moving towards danger.
+        """
         span = self.high - self.low
         excess = np.maximum(self.low - sites, sites - self.high)
         # A factor that never varied has no yardstick, so any change is outside but none is far.
@@ -98,8 +105,13 @@ class ApplicabilityDomain:
         codes = np.zeros(sites.shape, dtype=bool)
         for j in np.flatnonzero(encoder.numeric):
             codes[:, j] = is_code(sites[:, j], self.cases[:, j])
-        distance = _nearest(self._whitened(sites, encoder), self._whitened(self.cases, encoder))
+        points, cases = self._whitened(sites, encoder), self._whitened(self.cases, encoder)
+        distance = _nearest(points, cases)
         combination = (distance > self.outside_distance) & ~beyond.any(axis=1)
+        if directed.any() and (distant := distance > self.far_distance).any():
+            # The distance that is left when the directed factors may take any value.
+            free = null_space(self.whitener[directed[encoder.column_to_factor]])
+            distance[distant] = _nearest(points[distant] @ free, cases @ free)
         return Novelty(beyond, codes & ~beyond, combination, far | (distance > self.far_distance))
 
     def similar(self, sites: Floats, encoder: FeatureEncoder, count: int) -> Ints:

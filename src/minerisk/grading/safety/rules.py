@@ -26,7 +26,9 @@ _NO_MEASUREMENT: tuple[FlagKind, ...] = (
 def find_flags(grader: "FittedGrader", sites: Floats, cells: Sequence[DoubtfulCell]) -> list[Flag]:
     """Every flag of these sites, gravest first."""
     highest, missing = len(grader.grades) - 1, grader.encoder.missing(sites)
-    novelty = grader.domain.novelty(sites, grader.encoder, grader.has_upper_limit)
+    novelty = grader.domain.novelty(
+        sites, grader.encoder, grader.has_upper_limit, grader.signs != 0
+    )
     known = (grader.encoder.empty_share < 1) & ~grader.encoder.tick_boxes
     mostly_missing = missing[:, known].sum(axis=1) > known.sum() / 2
 
@@ -121,6 +123,9 @@ def _worst_case(
     such cell in turn is tried at values seen in training, and keeps the most dangerous, which
     also finds cells that matter together. A formula factor follows the values tried for its
     sources, and is tried by itself only if they leave it open.
+
+    The value kept must not depend on a directed factor, or moving that factor towards danger could
+    lead to a safer filling. So it is chosen on a copy of the site in which those are typical.
     """
     formulas = grader.formulas
     order = [*(j for j in range(sites.shape[1]) if j not in formulas.sources), *formulas.sources]
@@ -133,7 +138,12 @@ def _worst_case(
     open_cells = missing & ((grader.encoder.empty_share < USUALLY_EMPTY) | ~np.isnan(sites))
     open_cells |= inexact
     low, high = np.where(inexact, low, -np.inf), np.where(inexact, high, np.inf)
-    for turn in (open_cells, open_cells & (open_cells.sum(axis=1, keepdims=True) > 1)):
+    signs, several = grader.signs, open_cells.sum(axis=1) > 1
+    neutral = sites
+    if signs.any() and several.any():
+        neutral = np.where((signs != 0) & ~open_cells, grader.encoder.typical, sites)
+        neutral = formulas.recomputed(neutral)
+    for turn in (open_cells, open_cells & several[:, None]):
         for j in order:
             rows = np.flatnonzero(turn[:, j])
             if j in formulas.sources:
@@ -142,10 +152,13 @@ def _worst_case(
             if not len(rows):
                 continue
             values = _past_values(grader, j)[:, None].clip(low[rows, j], high[rows, j])
-            filled, dangers = trial[rows], []
+            filled, dangers, guided = trial[rows], [], several[rows] & signs.any()
             for filled[:, j] in values:
                 chances = grader.probabilities(formulas.follow(sites[rows], filled))
                 worst[rows] = np.maximum(worst[rows], conformal.actions(chances, grader.thresholds))
+                own = rows[guided]
+                copies = np.where(open_cells[own], filled[guided], neutral[own])
+                chances[guided] = grader.probabilities(formulas.follow(neutral[own], copies))
                 dangers.append(conformal.exceedance(chances).sum(axis=1).round(12))
             trial[rows, j] = values[np.argmax(dangers, axis=0), np.arange(len(rows))]
             if formulas:
@@ -154,8 +167,13 @@ def _worst_case(
 
 
 def _past_values(grader: "FittedGrader", factor: int) -> Floats:
+    """The values to try. A directed factor that feeds no formula needs only its dangerous end."""
     if (categories := grader.encoder.categories[factor]) is not None:
         return np.arange(len(categories), dtype=float)
     past = grader.domain
+    if (sign := grader.signs[factor]) and not any(
+        factor in s for s in grader.formulas.sources.values()
+    ):
+        return np.array([past.high[factor] if sign > 0 else past.low[factor]])
     inner = np.nanquantile(past.cases[:, factor], [0.05, 0.5, 0.95])
     return np.unique([past.low[factor], *inner, past.high[factor]])

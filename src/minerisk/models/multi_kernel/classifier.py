@@ -5,17 +5,27 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_consistent_length
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import ThreadpoolController
 
-from minerisk.models.multi_kernel.base_models import TrainingRows, fit_members
+from minerisk.models.multi_kernel.base_models import (
+    FULL,
+    QUICK,
+    TrainingRows,
+    fit_gaussian_processes,
+    fit_members,
+    mixture_weights,
+)
+from minerisk.models.multi_kernel.directions import find_directions, read_constraints
 from minerisk.models.multi_kernel.drift import lasting_factors, rows_per_observation
 from minerisk.models.multi_kernel.ensemble import WeightedEnsemble
 from minerisk.models.preprocessing.log_standardiser import LogStandardiser
 from minerisk.solvers.nystroem import choose_landmarks
 from minerisk.splitting import without_copies
 from minerisk.utils.array_types import Floats, Ints
+from minerisk.utils.groups import codes
 
 LANDMARKS = 500
 """The most rows that a kernel is learned on, and the rank of the low-rank kernel."""
@@ -26,10 +36,9 @@ _blas = cache(ThreadpoolController)
 class MultiKernelClassifier(ClassifierMixin, BaseEstimator):
     """A weighted mean of three members, each trusted as far as it predicts rows left out of it.
 
-    Two are least-squares SVMs that learn a weight for every factor. One finds each boundary between
-    grades with a Laplacian and a linear kernel; the other finds one level of danger with a Gaussian
-    and a linear kernel. Past 2,000 rows both use a kernel of rank 500. The third is a small forest,
-    for grades that were set by thresholds.
+    Two Gaussian processes (least-squares SVMs) learn a weight for every factor. One finds each
+    boundary between grades; the other finds one level of danger. The third member is a
+    small forest. If any factor has a direction, each member is replaced by a monotone version.
 
     Parameters
     ----------
@@ -37,36 +46,58 @@ class MultiKernelClassifier(ClassifierMixin, BaseEstimator):
     sequence : whether the rows are in time order. Factors that only drift are then left out, and
         neighbouring rows count for less than independent ones.
     random_state : the seed of the forest, and of the landmarks past 500 rows.
+    monotonic_cst : for each column, as an array or a dict by name: 1 if the chance of each label
+        or a later one never falls as the column grows, -1 if it never rises, 0 if it is free, or
+        "auto" to take a direction that the rows show clearly. Columns that a dict leaves out are
+        free. "auto" alone learns every column, and None frees all.
+    quick : whether to halve the work, for an RPS about 1% higher. ``RiskGrader`` does so in the
+        folds that set its thresholds.
 
     Attributes
     ----------
     ensemble_ : the scale, the factors used, the members and their weights in the mean.
+    signs_ : each column's direction: 1, -1 or 0.
+    contradicted_ : for each column, whether the rows clearly oppose its given direction.
     """
 
     def __init__(
-        self, ordered: bool | None = None, sequence: bool = False, random_state: int | None = 0
+        self,
+        ordered: bool | None = None,
+        sequence: bool = False,
+        random_state: int | None = 0,
+        monotonic_cst: Any = "auto",
+        quick: bool = False,
     ) -> None:
         self.ordered = ordered
         self.sequence = sequence
         self.random_state = random_state
+        self.monotonic_cst = monotonic_cst
+        self.quick = quick
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Rows that share one of ``groups`` are less evidence for a direction."""
         X, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
+        check_consistent_length(X, groups)
         self.classes_, grades = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError("A classifier needs more than one class.")
         ordered = y.dtype.kind in "biuf" if self.ordered is None else self.ordered
+        ordered = ordered or len(self.classes_) == 2
+        names = getattr(self, "feature_names_in_", range(X.shape[1]))
+        given = read_constraints(self.monotonic_cst, [str(name) for name in names], ordered)
         # Its many small matrices gain nothing from threads, and crawl if the cores are busy.
         with _blas().limit(limits=1):
-            self.ensemble_ = self._fit_ensemble(X, grades, ordered or len(self.classes_) == 2)
+            self._fit(X, grades, None if groups is None else codes(groups), ordered, given)
         return self
 
-    def _fit_ensemble(self, X: Floats, grades: Ints, ordered: bool) -> WeightedEnsemble:
+    def _fit(
+        self, X: Floats, grades: Ints, groups: Ints | None, ordered: bool, signs: Floats
+    ) -> None:
         if len(X) <= LOW_RANK_ROWS and not self.sequence:
             kept = without_copies(X, grades)
-            X, grades = X[kept], grades[kept]
-        scale = LogStandardiser.of(X)
+            X, grades, groups = X[kept], grades[kept], None if groups is None else groups[kept]
+        scale, seed = LogStandardiser.of(X), self.random_state or 0
         X = scale(X)
         # A constant column would take a share of the kernel's width.
         used = (scale.spread > 0) | (scale.spread == 0).all()
@@ -75,13 +106,17 @@ class MultiKernelClassifier(ClassifierMixin, BaseEstimator):
             used[used] = lasting_factors(X[:, used], grades)
             repeats = rows_per_observation(X[:, used], grades)
         X = X if used.all() else X[:, used]
-        landmarks = choose_landmarks(grades, LANDMARKS, self.random_state or 0)
-        rows = TrainingRows(X, grades, landmarks, len(X) <= LOW_RANK_ROWS, repeats)
-        members, chances, prior = zip(
-            *fit_members(rows, ordered, self.random_state or 0), strict=True
-        )
-        weights = _mixture_weights(np.array(chances), grades[rows.scored], np.array(prior))
-        return WeightedEnsemble(self.classes_, scale, used, list(members), weights)
+        landmarks = choose_landmarks(grades, LANDMARKS, seed)
+        effort = QUICK if self.quick else FULL
+        rows = TrainingRows(X, grades, landmarks, len(X) <= LOW_RANK_ROWS, repeats, effort)
+        gps = fit_gaussian_processes(rows, ordered)
+        self.contradicted_ = np.zeros(len(signs), dtype=bool)
+        if signs[used].any():
+            signs[used], self.contradicted_[used] = find_directions(rows, gps, signs[used], groups)
+        self.signs_ = np.nan_to_num(signs).astype(int)
+        fits = fit_members(rows, gps, ordered, signs[used], seed)
+        members, weights = [fit.member for fit in fits], mixture_weights(fits, rows)
+        self.ensemble_ = WeightedEnsemble(self.classes_, scale, used, members, weights)
 
     def _checked(self, X: Any) -> Any:
         check_is_fitted(self)
@@ -94,13 +129,3 @@ class MultiKernelClassifier(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> Any:
         X = self._checked(X)
         return self.ensemble_.predict(X)
-
-
-def _mixture_weights(chances: Floats, grades: Ints, prior: Floats) -> Floats:
-    """The most probable mix of the members, by expectation maximisation."""
-    given = chances[:, np.arange(len(grades)), grades] + 1e-6
-    weights: Floats = prior / prior.sum()
-    for _ in range(100):
-        explained = weights * (given @ (1 / (weights @ given)))
-        weights = (explained + prior) / (len(grades) + prior.sum())
-    return weights

@@ -4,11 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
 from minerisk.models.preprocessing.log_standardiser import LogStandardiser
 from minerisk.solvers.forest.trees import Trees
 from minerisk.solvers.gaussian_process import ordinal_probit
 from minerisk.solvers.gaussian_process.kernel_expansion import KernelExpansion
+from minerisk.solvers.monotone.cumulative_logit import from_exceedance, rescale
+from minerisk.solvers.monotone.lipschitz import LipschitzInterpolant
 from minerisk.solvers.softmax_regression import probabilities, score_terms
 from minerisk.utils.array_types import Bools, Floats, Ints
 
@@ -53,6 +56,44 @@ class OrdinalForest:
 
     def __call__(self, X: Floats) -> Floats:
         return probabilities(forest_terms(self.trees(X), self.ordered), self.softmax)
+
+
+@dataclass
+class MonotoneBoundaries:
+    """The log odds of each boundary between grades, interpolated within the directions."""
+
+    interpolant: LipschitzInterpolant
+    scales: Floats
+
+    def __call__(self, X: Floats, left_out: bool = False) -> Floats:
+        return from_exceedance(expit(self.scales * self.interpolant(X, left_out)))
+
+
+@dataclass
+class MonotoneOrdinalGP:
+    """An ordinal GP whose latent danger is a part in the free columns and an interpolated rest."""
+
+    free: KernelExpansion
+    rest: LipschitzInterpolant
+    cutpoints: Floats
+    variance: float
+
+    def __call__(self, X: Floats, left_out: bool = False) -> Floats:
+        latent = (self.free(X) + self.rest(X, left_out))[:, 0]
+        return ordinal_probit.grade_probabilities(latent, self.cutpoints, self.variance)
+
+
+@dataclass
+class MonotoneForest:
+    """A small monotone forest for each boundary between grades, then Platt scaling."""
+
+    forests: list[Trees]
+    floor: float
+    coefficients: Floats
+
+    def __call__(self, X: Floats) -> Floats:
+        votes = from_exceedance(np.column_stack([trees(X)[:, 1] for trees in self.forests]))
+        return rescale(votes, self.floor, self.coefficients)
 
 
 Member = Callable[[Floats], Floats]

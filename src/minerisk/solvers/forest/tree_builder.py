@@ -18,6 +18,7 @@ def grow(
     draws: Floats,
     tried: int,
     leaf: float,
+    signs: Floats,
     nodes: Ints,
     totals: Floats,
 ) -> int:
@@ -27,7 +28,8 @@ def grow(
     ``counts[row]`` times. A node tries ``tried`` factors, chosen by the uniform ``draws``, and
     leaves at least ``leaf`` on each side. It is stored as its factor, the last bin on its left,
     the first on its right, its left child (0 for a leaf), and the start and end of its rows.
-    ``totals`` gets each node's count of each class.
+    ``totals`` gets each node's count of each class. A split gains less, or nothing, from an output
+    that moves against its factor's entry in ``signs``.
     """
     factors, outputs = np.arange(len(bins)), targets.shape[1]
     sums, sizes = np.zeros((BINS, outputs)), np.zeros(BINS)
@@ -50,20 +52,23 @@ def grow(
             drawn = (drawn + 1) % len(draws)
             pick = turn + int(draws[drawn] * (len(factors) - turn))
             factors[turn], factors[pick] = factors[pick], factors[turn]
-            column = bins[factors[turn]]
+            column, sign = bins[factors[turn]], signs[factors[turn]]
+            lowest, highest = BINS, 0
             for row in rows[start:end]:
+                lowest, highest = min(lowest, int(column[row])), max(highest, int(column[row]))
                 sizes[column[row]] += counts[row]
                 for k in range(outputs):
                     sums[column[row], k] += counts[row] * targets[classes[row], k]
             left[:] = 0
             below, last = 0.0, 0
-            for place in range(BINS):
+            for place in range(lowest, highest + 1):
                 if sizes[place] == 0:
                     continue
                 if leaf <= below <= size - leaf:
                     gain = 0.0
                     for k in range(outputs):
-                        gain += (left[k] * size - whole[k] * below) ** 2
+                        rise = whole[k] * below - left[k] * size
+                        gain += rise**2 * (1 - abs(sign) if rise * sign < 0 else 1)
                     gain /= below * (size - below) * size
                     if gain > best:
                         best = gain

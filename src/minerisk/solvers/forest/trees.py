@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from minerisk.utils.array_types import Floats, Ints
+from minerisk.utils.parallel import raise_if_cancelled
 
 _WALKERS = 2**14
 _MOST_ROWS = 20_000
@@ -71,32 +72,40 @@ class Trees:
 
 
 def random_forest(
-    X: Floats, classes: Ints, targets: Floats, count: int, scored: slice, seed: int
+    X: Floats, classes: Ints, targets: Floats, count: int, scored: slice, seed: int, signs: Floats
 ) -> tuple[Trees, Floats]:
     """Trees that each try half of the factors at a split, and lower the error of ``targets``.
 
     Also returns the class shares of the ``scored`` rows from the trees that did not draw them.
+    A sign of 1 or -1 needs two classes, and makes the second one's share monotone in that factor.
     """
     # Imported here, so that grading with a saved model does not load the compiler.
+    from minerisk.solvers.forest.isotonic_leaves import isotonic, touching_leaves
     from minerisk.solvers.forest.tree_builder import BINS, grow
 
     rng, drawn = np.random.default_rng(seed), min(len(X), _MOST_ROWS)
     bins, lows, highs = _binned(X, BINS)
     tried, leaf = (X.shape[1] + 1) // 2, float(max(1, drawn // _ROWS_PER_LEAF_ROW))
-    trees, unseen = [], []
+    trees, unseen, directed = [], [], (np.abs(signs) == 1).any()
     for _ in range(count):
+        raise_if_cancelled()
         counts = np.bincount(rng.integers(len(X), size=drawn), minlength=len(X)).astype(float)
         rows, draws = np.flatnonzero(counts), rng.random(1009)
         nodes, totals = (
             np.zeros((2 * len(rows), 6), np.intp),
             np.zeros((2 * len(rows), len(targets))),
         )
-        size = grow(bins, classes, targets, rows, counts, draws, tried, leaf, nodes, totals)
-        (factors, last, first, child), totals = nodes[:size, :4].T, totals[:size]
+        size = grow(bins, classes, targets, rows, counts, draws, tried, leaf, signs, nodes, totals)
+        (factors, last, first, child), totals = nodes[:size, :4].T.copy(), totals[:size]
         # Not quite midway, where a value between two round numbers would fall by rounding alone.
         thresholds = 0.501 * highs[factors, last] + 0.499 * lows[factors, first]
-        shares = totals / totals.sum(axis=1, keepdims=True)
-        trees.append(Tree(factors.copy(), thresholds, np.column_stack([child, child + 1]), shares))
+        sizes = totals.sum(axis=1)
+        shares = totals / sizes[:, None]
+        if directed:
+            pairs = touching_leaves(factors, thresholds, child, signs)
+            shares[:, 1] = isotonic(shares[:, 1].copy(), sizes, pairs)
+            shares[:, 0] = 1 - shares[:, 1]
+        trees.append(Tree(factors, thresholds, np.column_stack([child, child + 1]), shares))
         unseen.append(counts[scored] == 0)
     forest = Trees.of(trees)
     votes = forest(X[scored], np.array(unseen)) + 1e-9

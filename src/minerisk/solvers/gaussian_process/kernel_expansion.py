@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from minerisk.solvers.kernels import kernel_matrix, row_chunks
-from minerisk.utils.array_types import Floats
+from minerisk.utils.array_types import Bools, Floats
 
 POWER = {"laplacian": 1, "rbf": 2}
 """The power of a distance in each kernel's exponent."""
@@ -26,6 +26,30 @@ class KernelExpansion:
             values = stationary_kernel(self.kernel, self.column_weights, X[rows], self.centres)
             outputs[rows] += values @ self.multipliers
         return outputs
+
+    def gradients(self, X: Floats) -> Floats:
+        """Rows x columns: the gradient of the one output of a Gaussian kernel."""
+        terms = stationary_kernel("rbf", self.column_weights, X, self.centres) * self.multipliers.T
+        pull = terms @ self.centres - X * terms.sum(axis=1, keepdims=True)
+        gradients: Floats = self.column_weights**2 * pull + self.slopes.T
+        return gradients
+
+    def averaged_over(self, columns: Bools, X: Floats) -> "KernelExpansion":
+        """The partial dependence on the other columns, when these take their values in X."""
+        mean = stationary_kernel(self.kernel, self.column_weights * columns, X, self.centres).mean(
+            0
+        )
+        centres, multipliers = self.centres, self.multipliers * mean[:, None]
+        if columns.all():  # Only a constant is left, which one centre can hold.
+            centres, multipliers = centres[:1], multipliers.sum(axis=0, keepdims=True)
+        return KernelExpansion(
+            self.kernel,
+            self.column_weights * ~columns,
+            centres,
+            multipliers,
+            self.slopes * ~columns[:, None],
+            self.bias + (X.mean(axis=0) * columns) @ self.slopes,
+        )
 
 
 def stationary_kernel(name: str, weights: Floats, A: Floats, B: Floats) -> Floats:

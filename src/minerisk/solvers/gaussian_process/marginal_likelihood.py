@@ -6,7 +6,6 @@ import pandas as pd
 from minerisk.solvers.gaussian_process.regression import ARDKernel
 from minerisk.utils.array_types import Floats, Ints
 
-STEP_SIZE = 0.33
 WEIGHT_SPREAD = 0.6
 """The prior's standard deviation of a column's log weight about its relevance."""
 RELEVANCE_POWER = 0.8
@@ -15,12 +14,14 @@ RELEVANCE_POWER = 0.8
 class AdamAscent:
     """A few Adam steps up the marginal likelihood, held near a prior against overfitting."""
 
-    def __init__(self, name: str, X: Floats, grades: Ints, variances: tuple[float, ...]) -> None:
+    def __init__(
+        self, name: str, X: Floats, grades: Ints, variances: tuple[float, ...], step_size: float
+    ) -> None:
         self.prior = ARDKernel.starting(
             name, RELEVANCE_POWER * _log_relevance(X, grades), variances
         )
         self.kernel = self.prior
-        self.steps = 0
+        self.steps, self.step_size = 0, step_size
         self.mean = self.square = np.zeros_like(self.prior.theta)
 
     def step(self, gradient: Floats) -> None:
@@ -32,7 +33,7 @@ class AdamAscent:
         self.mean = 0.5 * self.mean + 0.5 * gradient
         self.square = 0.9 * self.square + 0.1 * gradient**2
         size = np.sqrt(self.square / (1 - 0.9**self.steps)) + 0.1
-        step = STEP_SIZE * self.mean / (1 - 0.5**self.steps) / size
+        step = self.step_size * self.mean / (1 - 0.5**self.steps) / size
         self.kernel = self.kernel._replace(theta=self.kernel.theta + step)
 
 
