@@ -28,6 +28,9 @@ def train(
     group: str | None = None,
     time_ordered: bool = False,
     preset: str | PathLike[str] | None = None,
+    rising: Sequence[str] = (),
+    falling: Sequence[str] = (),
+    free: Sequence[str] = (),
     method: str = "auto",
     kernel: str | None = None,
     multiclass: str | None = None,
@@ -62,6 +65,9 @@ def train(
         Whether the rows form a sequence, earliest first.
     preset : str or path, optional
         As in `load_preset`. It gives the target, grades, columns, legal limits and rules.
+    rising, falling, free : list of str
+        Columns along which danger never falls; never rises; or may do either. They override the
+        preset. Other columns get a direction if the table shows one clearly.
     method : str, default="auto"
         The default model, or one of the papers' methods, such as "pca-de-svm" or "ga-lssvm".
     kernel, multiclass : str, optional

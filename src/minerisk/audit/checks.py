@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 import pandas as pd
-from scipy.stats import spearmanr
+from scipy.special import ndtri
 
 from minerisk.audit.findings import Finding, note, stop, warning
 from minerisk.audit.rescaled_rows import rescaled_rows
@@ -18,6 +18,8 @@ from minerisk.tables.table import Table
 from minerisk.utils.array_types import Ints
 
 _RARE = 5
+_LEAST_TREND = 0.1
+"""A weaker rank correlation shows no direction, however many rows there are."""
 
 
 def audit_grades(counts: Mapping[str, int]) -> Iterator[Finding]:
@@ -78,17 +80,30 @@ def audit_preset_cells(
             yield warning("formula mismatch", message)
 
 
-def audit_numbering(X: pd.DataFrame, y: Ints, signs: Mapping[str, int]) -> Iterator[Finding]:
-    """Grades that run against a preset. ``signs`` is 1 where danger rises with a factor, or -1."""
-    ranks = X[list(signs)].rank(pct=True).fillna(0.5)
-    danger = ranks.to_numpy() @ np.array(list(signs.values()))
-    if not signs or np.ptp(danger) == 0 or np.ptp(y) == 0:
+def audit_numbering(
+    X: pd.DataFrame, y: Ints, signs: Mapping[str, int], headers: Mapping[str, str]
+) -> Iterator[Finding]:
+    """Grades that run against most of those directions of a preset that show in the table.
+
+    ``signs`` is 1 where danger rises with a factor, -1 where it falls, and 0 where it is free.
+    """
+    names = [name for name, sign in signs.items() if sign and X[name].nunique() > 1]
+    if not names or np.ptp(y) == 0:
         return
-    if spearmanr(danger, y, alternative="less").pvalue < 0.01:
+    danger = X[names].rank(pct=True).fillna(0.5) * [signs[name] for name in names]
+    danger.insert(len(names), len(names), danger.mean(axis=1))
+    ranks = np.column_stack([danger, pd.Series(y).rank()])
+    with np.errstate(invalid="ignore", divide="ignore"):
+        trends = np.corrcoef(ranks, rowvar=False)[-1, :-1]
+    scores = np.where(np.abs(trends) > _LEAST_TREND, trends * np.sqrt(len(y) - 1), 0)
+    against, along = scores[:-1] < ndtri(0.05), scores[:-1] > -ndtri(0.05)
+    beyond_chance = scores[-1] < ndtri(0.01) or scores.min() < ndtri(0.01 / len(names))
+    if beyond_chance and against.sum() > along.sum():
         message = say(
-            "The grades seem to run the other way from the preset's: the rows that are worse in "
-            "{columns} have its safer grades. State the order with --grades.",
-            columns=", ".join(signs),
+            "The grades are probably upside down. They run the other way from the preset's "
+            "directions: the rows that are worse in {columns} have the safer grades. State the "
+            "order with --grades. If the order is right, name these columns in --free.",
+            columns=", ".join(headers[names[j]] for j in np.flatnonzero(against)),
         )
         yield stop("grade order", message)
 

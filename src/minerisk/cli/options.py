@@ -68,6 +68,18 @@ def table_options(
     """What a table of past sites means."""
 
 
+def direction_options(
+    rising: Annotated[
+        list[str] | None, option("Danger never falls as these columns grow.", "A,B")
+    ] = None,
+    falling: Annotated[
+        list[str] | None, option("Danger never rises as these columns grow.", "A,B")
+    ] = None,
+    free: Annotated[list[str] | None, option("These columns have no direction.", "A,B")] = None,
+) -> None:
+    """Which way danger moves with each factor."""
+
+
 def fit_options(
     kernel: Annotated[
         str | None,

@@ -8,7 +8,7 @@ from minerisk.evaluation.results import Rate, Scores
 from minerisk.grading.conformal import Promise
 from minerisk.grading.output_columns import CAUTIONS, SENTENCE_COLUMNS
 from minerisk.messages import say
-from minerisk.report.column_labels import KINDS, ROLES
+from minerisk.report.column_labels import DIRECTION_SOURCES, DIRECTIONS, KINDS, ROLES
 from minerisk.utils.text import shown
 from minerisk.workflow.graded import Graded
 from minerisk.workflow.results.rules import RuleResult
@@ -19,6 +19,7 @@ from minerisk.workflow.results.summaries import (
     TableSummary,
     TrainSummary,
     Tuning,
+    ValidatedSummary,
 )
 from minerisk.workflow.results.verdict import percent
 
@@ -95,6 +96,7 @@ def print_training(out: Console, summary: TrainSummary) -> None:
         out.heading(say("Factor importance: the rise in held-out RPS when a factor is shuffled"))
         leading = list(summary.importance.items())[:_MOST_FACTORS]
         out.table([say("Factor"), "RPS"], ([name, f"{rise:+.4f}"] for name, rise in leading))
+    _directions(out, summary)
     for rule in summary.rules:
         _rule(out, rule)
     out.section(say("Cautions"), summary.cautions)
@@ -131,6 +133,7 @@ def print_comparison(out: Console, summary: CompareSummary) -> None:
         )
         out.lines("")
     print_methods(out, summary)
+    _directions(out, summary)
     out.section(say("Verdict"), summary.verdict)
 
 
@@ -195,6 +198,17 @@ def _opening(out: Console, summary: TableSummary) -> None:
         say("Audit"), [each.message for each in summary.findings if each.severity != "stop"]
     )
     out.section(say("To settle before training"), stops)
+
+
+def _directions(out: Console, summary: ValidatedSummary) -> None:
+    out.heading(say("Directions"))
+    rows: list[list[Cell]] = [
+        [name, DIRECTIONS[own.direction], DIRECTION_SOURCES[own.source]]
+        for name, own in summary.directions.items()
+    ]
+    if rows:
+        out.table([say("Factor"), say("As it grows"), say("Decided by")], rows)
+    out.lines(*summary.direction_notes)
 
 
 def _scores(

@@ -31,7 +31,7 @@ def inspect(
     show(summary, as_json, lang, report)
 
 
-@o.shared(o.table_options, o.fit_options, o.read_options)
+@o.shared(o.table_options, o.direction_options, o.fit_options, o.read_options)
 def train(
     table: o.Table,
     output: Annotated[
@@ -72,7 +72,7 @@ def train(
         )
 
 
-@o.shared(o.table_options, o.fit_options, o.read_options)
+@o.shared(o.table_options, o.direction_options, o.fit_options, o.read_options)
 def compare(
     table: o.Table,
     methods: Annotated[

@@ -9,6 +9,16 @@ KINDS = {
     "date": say("Dates"),
     "empty": say("Empty"),
 }
+DIRECTIONS = {
+    "rising": say("Danger rising"),
+    "falling": say("Danger falling"),
+    None: say("No direction"),
+}
+DIRECTION_SOURCES = {
+    "given": say("Your choice"),
+    "preset": say("The preset"),
+    "learned": say("The past sites"),
+}
 ROLES = {
     "input": say("Input"),
     "grade": say("Grade"),

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from os import PathLike
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,13 +18,19 @@ from minerisk.evaluation.validation import (
     outer_splits,
     paper_splits,
 )
+from minerisk.grading.directions import Direction
 from minerisk.grading.grader import RiskGrader
 from minerisk.messages import InputError, Message, Progress, say
 from minerisk.tables.table import Source
 from minerisk.utils.array_types import Split
+from minerisk.workflow.inputs.directions import (
+    contradictions,
+    describe_directions,
+    without_directions,
+)
 from minerisk.workflow.inputs.options import TableOptions
 from minerisk.workflow.inputs.training_data import TrainingData, load_training_data
-from minerisk.workflow.methods import METHODS, Method, paper_parameters, tuning_of
+from minerisk.workflow.methods import METHODS, Method, check_directions, paper_parameters, tuning_of
 from minerisk.workflow.results.summaries import CompareSummary, MethodResult, SplitResult, Tuning
 from minerisk.workflow.results.verdict import group_figures, percent, ranged
 from minerisk.workflow.time_estimate import run_methods
@@ -44,6 +50,9 @@ def compare(
     group: str | None = None,
     time_ordered: bool = False,
     preset: str | PathLike[str] | None = None,
+    rising: Sequence[str] = (),
+    falling: Sequence[str] = (),
+    free: Sequence[str] = (),
     methods: Sequence[str] | None = None,
     protocol: str | None = None,
     kernel: str | None = None,
@@ -63,6 +72,8 @@ def compare(
         The past sites, one a row.
     target, grades, ignore, keep, group, time_ordered, preset
         What the table means, as in `train`.
+    rising, falling, free : list of str
+        Directions for the method "auto", as in `train`. The other methods have none.
     methods : list of str, optional
         The methods to compare. By default, all.
     protocol : {"goaf", "gas"}, optional
@@ -92,6 +103,7 @@ def compare(
     extra = {"methods": methods, "protocol": protocol, "kernel": kernel, "multiclass": multiclass}
     options, recorded = TableOptions.among(locals()), extra | {"seed": seed}
     data = load_training_data(source, options, job="compare", extra=recorded, progress=progress)
+    check_directions(chosen, data)
     sites = sites_of(data)
     splits = (
         paper_splits(sites, *PROTOCOLS[protocol], seed) if protocol else outer_splits(sites, seed)
@@ -101,6 +113,10 @@ def compare(
     jobs = [job for method in chosen for job in _jobs(method, data, sites, splits, protocol)]
     done = iter(run_methods(chosen, data, jobs, progress, scheduler))
     runs = {method.name: (next(done), [next(done) for _ in splits]) for method in chosen}
+    directions, headers = (
+        runs["auto"][0].directions if "auto" in runs else [],
+        data.summary.features,
+    )
 
     held_out = {
         name: HeldOutPredictions.joined([fold.held_out for fold in folds])
@@ -126,7 +142,9 @@ def compare(
         validation=_describe_paper(splits) if protocol else describe_validation(sites, splits),
         scores=scores[best],
         few_groups=scored[best][1],
-        verdict=_verdict(results, best, *scored[best]),
+        verdict=[*_verdict(results, best, *scored[best]), *contradictions(directions, headers)],
+        directions=describe_directions(directions, headers, data.given_signs),
+        direction_notes=without_directions(list(runs)),
         best=best,
         commonest_accuracy=scores[best].commonest_accuracy,
         methods=results,
@@ -136,11 +154,10 @@ def compare(
 def _jobs(
     method: Method, data: TrainingData, sites: Sites, splits: list[Split], protocol: str | None
 ) -> list[Callable[[], Any]]:
-    """The search whose parameters are shown, then a fit for each split."""
+    """The fit whose parameters or directions are shown, then a fit for each split."""
     rows = splits[0][0] if protocol else slice(None)
-    jobs: list[Callable[[], Any]] = [
-        partial(_tuning, method.grader(data) if method.is_tuned else None, sites, rows)
-    ]
+    shown = method.grader(data) if method.is_tuned or method.name == "auto" else None
+    jobs: list[Callable[[], Any]] = [partial(_learned, shown, sites, rows)]
     for repeat, split in enumerate(splits):
         seed = (method.seed + repeat) % 2**31 if protocol else method.seed
         grader = replace(method, seed=seed).grader(data)
@@ -150,8 +167,16 @@ def _jobs(
     return jobs
 
 
-def _tuning(grader: RiskGrader | None, sites: Sites, rows: Any) -> Tuning | None:
-    return None if grader is None else tuning_of(sites.fit(grader, rows))
+class _Learned(NamedTuple):
+    tuning: Tuning | None
+    directions: list[Direction]
+
+
+def _learned(grader: RiskGrader | None, sites: Sites, rows: Any) -> _Learned:
+    if grader is None:
+        return _Learned(None, [])
+    fitted = sites.fit(grader, rows)
+    return _Learned(tuning_of(fitted), fitted.directions_)
 
 
 def _chosen(grader: RiskGrader) -> dict[str, Any]:
@@ -161,7 +186,7 @@ def _chosen(grader: RiskGrader) -> dict[str, Any]:
 
 
 def _result(
-    scores: Scores, tuning: Tuning | None, folds: list[FoldResult], p_value: float | None
+    scores: Scores, learned: _Learned, folds: list[FoldResult], p_value: float | None
 ) -> MethodResult:
     return MethodResult(
         accuracy=scores.accuracy,
@@ -171,7 +196,7 @@ def _result(
         action_missed=scores.action.missed,
         action_over_graded=scores.action.over_graded,
         confusion=scores.likely.confusion,
-        tuning=tuning,
+        tuning=learned.tuning,
         seconds=float(np.mean([fold.seconds for fold in folds])),
         p_value=p_value,
         within_noise=p_value is None or p_value >= SIGNIFICANCE,

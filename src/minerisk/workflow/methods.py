@@ -1,6 +1,7 @@
 """The methods by name: the default, the two papers' own, and the papers' baselines."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -70,6 +71,10 @@ class Method:
         rate = check_miss_rate(miss_rate)
         grader = RiskGrader(self.estimator(), data.grades, rate, data.limits, cv, self.seed)
         grader.formulas = formulas_of(data.factors).texts
+        if self.name == "auto":
+            grader.monotonic_cst = (
+                dict.fromkeys(data.X, "auto") | data.preset_signs | data.given_signs
+            )
         return grader
 
     def estimator(self) -> Any:
@@ -88,6 +93,19 @@ class Method:
             penalty, sigma = 2 ** np.random.default_rng(self.seed).uniform(-3, [6, 4])
             model.set_params(C=penalty, gamma=1 / (2 * sigma**2))
         return Pipeline([("scale", scaler()), ("model", model)])
+
+
+def check_directions(methods: Sequence[Method], data: TrainingData) -> None:
+    """Refuse directions that none of these methods would keep."""
+    inputs = zip(data.X, data.summary.features, strict=True)
+    directed = [header for name, header in inputs if data.given_signs.get(name)]
+    if directed and all(method.name != "auto" for method in methods):
+        raise InputError(
+            "Only the method auto keeps directions, and {methods} cannot. Use auto, or give no "
+            "direction to: {columns}.",
+            methods=", ".join(method.name for method in methods),
+            columns=", ".join(directed),
+        )
 
 
 def tuning_of(grader: RiskGrader) -> Tuning | None:

@@ -14,9 +14,21 @@ from minerisk.grading.grader import check_miss_rate
 from minerisk.messages import InputError, Message, Progress, say
 from minerisk.tables.table import Source, Table
 from minerisk.utils.array_types import Split
+from minerisk.workflow.inputs.directions import (
+    contradictions,
+    describe_directions,
+    weak_contradictions,
+    without_directions,
+)
 from minerisk.workflow.inputs.options import TableOptions
 from minerisk.workflow.inputs.training_data import TrainingData, load_training_data
-from minerisk.workflow.methods import Method, drift_cautions, tuning_cautions, tuning_of
+from minerisk.workflow.methods import (
+    Method,
+    check_directions,
+    drift_cautions,
+    tuning_cautions,
+    tuning_of,
+)
 from minerisk.workflow.model import Model
 from minerisk.workflow.results.summaries import TrainSummary
 from minerisk.workflow.results.verdict import cautions, verdict
@@ -51,6 +63,7 @@ def train(
     extra |= {"miss_rate": miss_rate, "seed": int(seed)}
     table_options = TableOptions(target=target, **options)
     data = load_training_data(source, table_options, extra=extra, progress=progress)
+    check_directions([chosen], data)
     sites, grader = sites_of(data), chosen.grader(data, miss_rate)
     splits = outer_splits(sites, seed)
     jobs: list[Callable[[], Any]] = [partial(sites.fit, grader)]
@@ -67,6 +80,7 @@ def train(
     fitted.fitted_.skill = scores.skill if scores else "unknown"
     pooled = held_out if not groups or groups.pooled else None
     rules, rule_cautions = score_rules(data, pooled, sites.clusters())
+    directions, headers = fitted.directions_, data.summary.features
     summary = TrainSummary(
         **dict(data.summary),
         method=method,
@@ -76,7 +90,13 @@ def train(
         validation=describe_validation(sites, splits),
         few_groups=groups,
         verdict=verdict(scores, data.summary.findings, groups),
+        directions=describe_directions(directions, headers, data.given_signs),
+        direction_notes=[
+            *without_directions([method]),
+            *weak_contradictions(directions, headers, data.X, data.y),
+        ],
         cautions=[
+            *contradictions(directions, headers),
             *rule_cautions,
             *tuning_cautions(fitted),
             *drift_cautions(fitted, data.summary.features),

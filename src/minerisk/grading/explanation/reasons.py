@@ -87,6 +87,8 @@ def effects(grader: FittedGrader, sites: Floats, probabilities: Floats) -> Float
             trials = np.where(kept, trials, formulas.follow(sites[rows, None], trials))
         changed = log_odds(grader.probabilities(trials.reshape(-1, count)))
         result[rows] = own[rows, None] - changed.reshape(-1, count)
+    # Through a formula factor, a source may act against its own direction. That is no reason.
+    result[result * grader.signs * (sites - grader.encoder.typical) < 0] = 0
     return result.round(9)
 
 

@@ -58,7 +58,7 @@ def find_target(table: Table, named: str | None, preset: Preset | None) -> str |
 def assign_roles(
     table: Table, options: TableOptions, preset: Preset | None, target: str | None, rows: Ints
 ) -> ColumnRoles:
-    ignored, kept = _headers(table, options.ignore), _headers(table, options.keep)
+    ignored, kept = named_headers(table, options.ignore), named_headers(table, options.keep)
     group = None if options.group is None else table.find(options.group)
     if target is not None and target in (*ignored, *kept, group):
         raise InputError(
@@ -135,7 +135,7 @@ def _preset_factors(
     return {headers[factor.name]: factor for factor in factors}
 
 
-def _headers(table: Table, names: Sequence[str]) -> set[str]:
+def named_headers(table: Table, names: Sequence[str]) -> set[str]:
     """The headers that a list means. A comma separates them, unless it is part of a header."""
     found = set()
     for text in [names] if isinstance(names, str) else names:

@@ -19,14 +19,17 @@ class TableOptions:
     group: str | None = None
     time_ordered: bool = False
     preset: str | PathLike[str] | None = None
+    rising: Sequence[str] = ()
+    falling: Sequence[str] = ()
+    free: Sequence[str] = ()
     sheet: str | None = None
     encoding: str | None = None
     decimal: str | None = None
 
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> Self:
-        """The table options among a public function's arguments. It must list them all."""
-        return cls(**{field.name: arguments[field.name] for field in fields(cls)})
+        """The table options among a public function's arguments."""
+        return cls(**{f.name: arguments[f.name] for f in fields(cls) if f.name in arguments})
 
     @property
     def reading(self) -> ReadOptions:

@@ -46,8 +46,6 @@ class Target:
     counts: dict[str, int] = field(default_factory=dict)
     ordered: bool = False
     order: Message | None = None
-    numbered_by_preset: bool = False
-    """Whether only the preset says what the table's numbers mean."""
     names: dict[str, Message] = field(default_factory=dict)
     limits: list[Limit] = field(default_factory=list)
     notes: list[Message] = field(default_factory=list)
@@ -75,9 +73,9 @@ def read_target(
     found.counts = dict(zip(grades.labels, sizes.tolist(), strict=True))
     found.ordered, found.notes = bool(stated or described), grades.notes
     found.order = _order(grades.labels, bool(stated), bool(described))
-    found.numbered_by_preset = bool(described) and not stated and table.kind(target) == "number"
+    numbered_by_preset = bool(described) and not stated and table.kind(target) == "number"
     found.findings = [*_ungraded(table, grades.codes), *audit_grades(found.counts)]
-    if found.numbered_by_preset and len(rows) and not sizes[0]:
+    if numbered_by_preset and len(rows) and not sizes[0]:
         message = say(
             "The preset's grades start at {grade}, and this table's do not. If it is numbered in "
             "another way, list its grades in --grades.",

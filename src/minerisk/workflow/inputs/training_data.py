@@ -32,6 +32,7 @@ from minerisk.workflow.inputs.column_roles import (
     column_uses,
     find_target,
 )
+from minerisk.workflow.inputs.directions import given_signs, preset_signs
 from minerisk.workflow.inputs.options import TableOptions
 from minerisk.workflow.inputs.target import Target, UnknownGradeOrder, read_target
 from minerisk.workflow.presets.preset import Preset, load_preset
@@ -62,6 +63,9 @@ class TrainingData:
     """The columns that give the site and the time."""
     preset: Preset | None
     limits: list[Limit]
+    given_signs: dict[str, int]
+    preset_signs: dict[str, int]
+    """By factor name: 1 if danger rises with it, -1 if it falls, 0 if it is free."""
     summary: TableSummary
 
 
@@ -94,11 +98,10 @@ def load_training_data(
     surveys = assign_sites(table, roles, X, matched.headers, header)
     X = X[[factor.name for factor in roles.factors]]
     findings += _audit_inputs(table, matched, roles, X, y)
-    if target.numbered_by_preset:
-        signs = {limit.column: 1 if limit.at_most is None else -1 for limit in target.limits}
-        directed = (f for f in roles.factors if f.direction in ("rising", "falling"))
-        signs = signs or {f.name: 1 if f.direction == "rising" else -1 for f in directed}
-        findings += audit_numbering(X, y, signs)
+    by_header = {matched.headers[factor.name]: factor for factor in roles.factors}
+    given = given_signs(table, options, by_header, target.limits)
+    signs = preset_signs(roles.factors, target.limits, given)
+    findings += audit_numbering(X, y, signs, matched.headers)
     _refuse_stops(table, target, findings, strict)
 
     stated = stated_groups(table, roles.group, target.rows)
@@ -110,7 +113,7 @@ def load_training_data(
         X, y = X.iloc[order], y[order]
 
     empty = matched.values.isna().sum()
-    inputs = {matched.headers[f.name]: (f, int(empty[f.name])) for f in roles.factors}
+    inputs = {header: (f, int(empty[f.name])) for header, f in by_header.items()}
     structure, scores = summarise_correlations(X.rename(columns=matched.headers), y)
     names = table.cells[list(roles.found.site)].iloc[X.index].set_axis(table.row_numbers[X.index])
     summary = TableSummary(
@@ -142,6 +145,8 @@ def load_training_data(
         roles=roles.found,
         preset=preset,
         limits=target.limits,
+        given_signs=given,
+        preset_signs=signs,
         summary=summary,
     )
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, InstanceOf
 from minerisk.audit.findings import Finding
 from minerisk.evaluation.results import FewGroups, PromiseStatus, Rate, Scores
 from minerisk.grading.conformal import Promise
-from minerisk.messages import Message
+from minerisk.messages import Message, say
 from minerisk.tables.schema.factors import Factor
 from minerisk.workflow.results.row_details import RowDetails
 from minerisk.workflow.results.rules import RuleResult
@@ -99,6 +99,11 @@ class Tuning(BaseModel):
     converged_generation: int
 
 
+class FactorDirection(BaseModel):
+    direction: Literal["rising", "falling"] | None
+    source: Literal["given", "preset", "learned"]
+
+
 class ValidatedSummary(TableSummary):
     """A table, and how a model of it did on rows that it did not learn from."""
 
@@ -109,6 +114,15 @@ class ValidatedSummary(TableSummary):
     few_groups: FewGroups | None = None
     verdict: list[Message]
     """How often it is right, what it misses, what caution costs, and whether to trust it."""
+    directions: dict[str, FactorDirection] = {}
+    """By header. Empty if the method keeps no directions. In a comparison, those of auto."""
+    direction_notes: list[Message] = [
+        say(
+            "This model is from an earlier release, and has no directions. Train it again to get "
+            "directions and treatments."
+        )
+    ]
+    """Why there are no directions, or which are in slight doubt. Format 1 has the default."""
 
     @property
     def pooled_scores(self) -> Scores | None:
