@@ -16,6 +16,7 @@ from minerisk.cli.grading import check, grade
 from minerisk.cli.register import app as register
 from minerisk.cli.serve import serve
 from minerisk.cli.training import compare, inspect, template, train
+from minerisk.cli.treat import treat
 from minerisk.cli.watch import watch
 
 _INTERRUPTED = 130
@@ -30,7 +31,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (demo, inspect, train, grade, check, compare, template, watch, serve):
+for command in (demo, inspect, train, grade, treat, check, compare, template, watch, serve):
     app.command()(command)
 app.add_typer(register, name="register")
 

@@ -1,23 +1,26 @@
 """The commands that use a saved model. Each imports its work only when it runs."""
 
 import sys
+from collections.abc import Callable
 from functools import partial
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import minerisk
 from minerisk.cli import options as o
 
+if TYPE_CHECKING:
+    from minerisk.tables.table import Table
+    from minerisk.workflow.graded import Graded
+    from minerisk.workflow.model import Model
+
 
 @o.shared(o.read_options)
 def grade(
     model: o.ModelFile,
     table: o.Table,
-    output: Annotated[
-        str | None,
-        typer.Option("--output", "-o", metavar="FILE", help="A .csv, .tsv or .xlsx file to write."),
-    ] = None,
+    output: o.GradedOutput = None,
     reasons: Annotated[
         bool, typer.Option(help="Give each grade's reasons. Without them, grading is much faster.")
     ] = True,
@@ -30,6 +33,27 @@ def grade(
     **options: Any,
 ) -> None:
     """Grade new sites."""
+
+    def work(loaded: "Model", sites: "Table") -> "Graded":
+        graded = loaded.assess(sites, reasons=reasons, similar=similar)
+        graded.options = {"similar": similar or None}
+        return graded
+
+    grade_file("grade", work, model, table, options, output, report, force, lang)
+
+
+def grade_file(
+    command: str,
+    work: "Callable[[Model, Table], Graded]",
+    model: str,
+    table: str,
+    reading: dict[str, Any],
+    output: str | None,
+    report: str | None,
+    force: bool,
+    lang: str,
+) -> None:
+    """Check the outputs, do a command's work on a table, and write or print the result."""
     from minerisk.api import check_report, save_with_report
     from minerisk.cli.console import Console
     from minerisk.cli.printing import print_graded, print_tally
@@ -43,13 +67,13 @@ def grade(
     check_report([model, table], report, lang, force, output)
     loaded = minerisk.load(model)
     if output:
-        is_own = partial(is_earlier_grading, loaded.training.provenance)
+        is_own = partial(is_earlier_grading, loaded.training.provenance, command)
         check_output(output, is_own, force, [model, table])
-    sites = open_table(table, ReadOptions(**options))
+    sites = open_table(table, ReadOptions(**reading))
     if output:
         check_table_output(output, len(sites))
-    graded = loaded.assess(sites, reasons=reasons, similar=similar)
-    graded.options = options | {"similar": similar or None}
+    graded = work(loaded, sites)
+    graded.options = reading | graded.options
     # The earlier output was checked above, which takes as long as reading it.
     save_with_report(graded, partial(graded.save, lang=lang, force=True), output, report, lang)
     errors = Console(lang, sys.stderr)

@@ -25,6 +25,9 @@ Target = Annotated[str | None, option("The column that holds the grades.", "COL"
 Encoding = Annotated[str | None, option("The encoding of a text file, such as gbk.", "NAME")]
 Decimal = Annotated[str | None, option("The decimal mark: point or comma.", "MARK")]
 Report = Annotated[str | None, option("Also write an HTML report here.", "FILE")]
+GradedOutput = Annotated[
+    str | None, option("A .csv, .tsv or .xlsx file to write.", "FILE", "--output", "-o")
+]
 Force = Annotated[
     bool, typer.Option("--force", help="Replace a file even if it is not minerisk's own output.")
 ]

@@ -6,7 +6,14 @@ from collections.abc import Sequence
 from minerisk.cli.console import Cell, Console
 from minerisk.evaluation.results import Rate, Scores
 from minerisk.grading.conformal import Promise
-from minerisk.grading.output_columns import CAUTIONS, SENTENCE_COLUMNS
+from minerisk.grading.output_columns import (
+    ACTION,
+    CAUTIONS,
+    FLAGS,
+    SENTENCE_COLUMNS,
+    TREATED_GRADE,
+    TREATMENT,
+)
 from minerisk.messages import say
 from minerisk.report.column_labels import DIRECTION_SOURCES, DIRECTIONS, KINDS, ROLES
 from minerisk.utils.text import shown
@@ -22,6 +29,7 @@ from minerisk.workflow.results.summaries import (
     ValidatedSummary,
 )
 from minerisk.workflow.results.verdict import percent
+from minerisk.workflow.treatment.treated import Treated
 
 _MOST_FACTORS = 10
 
@@ -161,6 +169,15 @@ def print_graded(out: Console, graded: Graded) -> None:
         header.append(" / ".join(graded.roles.site))
         columns.append([shown(name) for name in graded.roles.site_names(graded.table)])
     notes = [name for name in SENTENCE_COLUMNS if name in added]
+    if isinstance(graded, Treated):
+        added, notes = (
+            added[[ACTION, TREATED_GRADE, TREATMENT, FLAGS]].fillna(""),
+            [TREATMENT, FLAGS],
+        )
+        added[TREATMENT] = [
+            " | ".join(out.text(line) for line in (*plan.sentences, *plan.alternatives))
+            for plan in graded.plans
+        ]
     for name, values in added.drop(columns=notes).items():
         header.append(name)
         columns.append([f"{v:.2f}" if isinstance(v, float) else v for v in values.tolist()])
@@ -180,6 +197,14 @@ def print_tally(out: Console, graded: Graded) -> None:
             rows=len(graded),
         )
     )
+    if isinstance(graded, Treated):
+        out.lines(
+            say(
+                "Sites above their goal: {above}. A treatment was found for {planned}.",
+                above=sum(plan.status != "not needed" for plan in graded.plans),
+                planned=sum(plan.status == "planned" for plan in graded.plans),
+            )
+        )
 
 
 def _opening(out: Console, summary: TableSummary) -> None:

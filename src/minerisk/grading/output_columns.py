@@ -6,6 +6,8 @@ SENTENCE_COLUMNS = (FLAGS, REASONS, SIMILAR, CAUTIONS)
 SEPARATOR = " | "
 """Between the sentences in one cell. In many countries, Excel would split a CSV at semicolons."""
 PROBABILITY_PREFIX = "p_"
+TREATMENT, TREATMENT_OPTIONS, TREATMENT_COST = "treatment", "treatment_options", "treatment_cost"
+TREATED_PREFIX, TREATED_GRADE = "treated_", "treated_grade"
 
 
 def probability_column(grade: str) -> str:

@@ -1,13 +1,23 @@
 """What a report shows of a table too large to show whole, so that the file stays small."""
 
 import json
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from minerisk.audit.roles import Roles, find_roles
-from minerisk.grading.output_columns import ACTION, FLAGS, LIKELY, REASONS, probability_column
+from minerisk.grading.output_columns import (
+    ACTION,
+    FLAGS,
+    LIKELY,
+    REASONS,
+    SEPARATOR,
+    TREATED_GRADE,
+    TREATMENT,
+    TREATMENT_OPTIONS,
+    probability_column,
+)
 from minerisk.messages import InputError, Message, say
 from minerisk.tables.reader import open_table
 from minerisk.tables.schema.matching import match_factors
@@ -16,6 +26,8 @@ from minerisk.utils.array_types import Ints
 from minerisk.workflow.graded import SUMMARY_KEY, Graded
 from minerisk.workflow.results.rules import ChartSite, RuleResult, chart_sites
 from minerisk.workflow.results.summaries import CorrelationSummary, GradeSummary
+from minerisk.workflow.treatment.planning import preset_plans
+from minerisk.workflow.treatment.treated import plan_columns
 
 MOST_FACTORS = 14
 MOST_COMPONENTS = 8
@@ -32,6 +44,10 @@ class Site(NamedTuple):
     probability: float
     reasons: str
     flags: str
+    treatment: str = ""
+    treated_grade: str = ""
+    treatment_options: str = ""
+    """The options of one factor, other than the treatment itself."""
 
 
 class GradedExcerpt(GradeSummary):
@@ -73,6 +89,11 @@ def most_dangerous(graded: Graded | pd.DataFrame, lang: str = "en") -> GradedExc
         Site(str(rows[i]), names[i], s[ACTION], s[LIKELY], chances[i].max(), s[REASONS], s[FLAGS])
         for i, s in zip(order.tolist(), added.iloc[order].to_dict("records"), strict=True)
     ]
+    if (treatments := _treatments(graded, added, order, lang)) is not None:
+        sites = [
+            _treated(site, own)
+            for site, own in zip(sites, treatments.to_dict("records"), strict=True)
+        ]
     return GradedExcerpt(
         **dict(summary),
         action_counts={grade: int((action == k).sum()) for k, grade in enumerate(grades)},
@@ -97,6 +118,27 @@ def _charts(
     except InputError:  # The factors' columns were dropped from the graded table.
         return []
     return [(rule, chart_sites(rule, dict(matched.values.items()), action)) for rule in rules]
+
+
+def _treatments(
+    graded: Graded | pd.DataFrame, added: pd.DataFrame, rows: Ints, lang: str
+) -> pd.DataFrame | None:
+    """The treatment columns of these rows: those that were asked for, or else the preset's."""
+    frame = added if isinstance(graded, Graded) else graded
+    if {TREATMENT, TREATED_GRADE, TREATMENT_OPTIONS} <= set(frame.columns):
+        return frame.iloc[rows][[TREATMENT, TREATED_GRADE, TREATMENT_OPTIONS]].fillna("")
+    plans = preset_plans(graded, rows) if isinstance(graded, Graded) else None
+    return None if plans is None else plan_columns(plans, lang).fillna("")
+
+
+def _treated(site: Site, columns: dict[Any, Any]) -> Site:
+    best = columns[TREATMENT].split(SEPARATOR)[0]
+    others = (own for own in columns[TREATMENT_OPTIONS].split(SEPARATOR) if own != best)
+    return site._replace(
+        treatment=columns[TREATMENT],
+        treated_grade=columns[TREATED_GRADE],
+        treatment_options=SEPARATOR.join(others),
+    )
 
 
 def _read_graded_frame(frame: pd.DataFrame) -> tuple[GradeSummary, pd.DataFrame, Table, Roles]:

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path, PureWindowsPath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import pandas as pd
 
 from minerisk.audit.roles import Roles, find_roles
 from minerisk.grading.assessment import Assessment
+from minerisk.grading.safety.flags import DoubtfulCell
 from minerisk.messages import InputError, Message, say
 from minerisk.tables.export.own_output import is_graded_table
 from minerisk.tables.export.writer import Style, graded_frame, table_bytes, write_table
@@ -33,11 +34,14 @@ SUMMARY_KEY = "grading"
 class Graded(Assessment):
     """An assessment, with the model and the table that it came from."""
 
+    command: ClassVar[str] = "grade"
+
     model: "Model"
     table: Table
     matched: Matched
     sites: Floats
     """The factors as the model read them: a row for each site."""
+    doubtful_cells: list[DoubtfulCell]
     options: dict[str, object] = field(default_factory=dict)
     """The options that the command which repeats this grading needs."""
 
@@ -58,7 +62,7 @@ class Graded(Assessment):
 
     @property
     def summary(self) -> GradeSummary:
-        job, table = f"grade {self.model.name}", self.table
+        job, table = f"{self.command} {self.model.name}", self.table
         return GradeSummary(
             rows=len(self),
             not_names=[*self.inputs, *table.hidden_columns, self.model.training.target or ""],
@@ -81,7 +85,8 @@ class Graded(Assessment):
         return table_bytes(self.frame(lang), suffix, self._style(lang))
 
     def save(self, path: str | PathLike[str], lang: str = "en", *, force: bool = False) -> None:
-        check_output(path, partial(is_earlier_grading, self.model.training.provenance), force)
+        is_own = partial(is_earlier_grading, self.model.training.provenance, self.command)
+        check_output(path, is_own, force)
         write_table(path, self.frame(lang), self._style(lang))
 
     def _style(self, lang: str) -> Style:
@@ -108,7 +113,7 @@ class Graded(Assessment):
         ]
 
 
-def is_earlier_grading(training: Provenance, path: Path) -> bool:
+def is_earlier_grading(training: Provenance, command: str, path: Path) -> bool:
     """Whether graded sites may replace this file.
 
     A graded table may later be trained on. It is then known by its contents or, since rows may
@@ -122,4 +127,4 @@ def is_earlier_grading(training: Provenance, path: Path) -> bool:
                 "name, or add --force to replace it.",
                 path=path,
             )
-    return is_graded_table(path)
+    return is_graded_table(path, treated=command == "treat")

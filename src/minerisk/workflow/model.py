@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,9 @@ from minerisk.workflow.inputs.new_sites import read_sites
 from minerisk.workflow.persistence.codec import Contents, is_model_file, pack
 from minerisk.workflow.presets.preset import Preset
 from minerisk.workflow.results.summaries import TrainSummary
+
+if TYPE_CHECKING:
+    from minerisk.workflow.treatment.changeable import Changes, Costs
 
 
 @dataclass(eq=False, repr=False)
@@ -127,12 +130,61 @@ class Model:
         reading = ReadOptions(sheet, encoding, decimal)
         graded = self.assess(open_table(source, reading), reasons=reasons, similar=similar)
         graded.options = vars(reading) | {"similar": similar or None}
-        frame = graded.frame(lang)
-        # One text, since pandas copies attrs in every operation and writes them to parquet.
-        frame.attrs[SUMMARY_KEY] = json.dumps(graded.summary.model_dump())
-        frame.attrs["notes"] = [note.render(lang) for note in graded.notes]
-        keeps_index = isinstance(source, pd.DataFrame) and len(source) == len(frame)
-        return frame.set_axis(getattr(source, "index", None)) if keeps_index else frame
+        return _frame(graded, source, lang)
+
+    def treat(
+        self,
+        source: Source,
+        change: "Changes" = None,
+        to: object = None,
+        *,
+        costs: "Costs" = None,
+        lang: str = "en",
+        sheet: str | int | None = None,
+        encoding: str | None = None,
+        decimal: str | None = None,
+    ) -> pd.DataFrame:
+        """Find the least change that lowers each site's action grade. It is no design.
+
+        Parameters
+        ----------
+        source : path or DataFrame
+            The sites, as in `grade`.
+        change : list or dict, optional
+            The factors that can be changed, with any bounds in the table's units:
+            ``["HR", "Support=:40"]`` or ``{"HR": None, "Support": (None, 40)}``. Each needs a
+            direction. By default, the preset's treatments.
+        to : grade, optional
+            The action grade to reach. By default, one lower than each site's own.
+        costs : dict, optional
+            For each of those factors, the cost of a change by one of the table's units. The plan
+            is then the cheapest, and not the smallest as a share of the past sites' ranges.
+        lang, sheet, encoding, decimal
+            As in `grade`.
+
+        Returns
+        -------
+        DataFrame
+            The graded table, with ``treatment``, ``treated_grade``, ``treated_<column>`` for each
+            factor, ``treatment_cost`` if there are costs, and ``treatment_options``.
+
+        Raises
+        ------
+        InputError
+            If a factor has no direction, or the model has no skill.
+
+        Examples
+        --------
+        >>> model = minerisk.load("minerisk-demo/goaf.model")
+        >>> plans = model.treat("minerisk-demo/goaf-new.csv", change=["Treatment rate=:90"], to=2)
+        >>> possible = plans[plans["treated_grade"].notna()]
+        """
+        from minerisk.workflow.treatment.planning import plan_treatments
+
+        reading = ReadOptions(sheet, encoding, decimal)
+        treated = plan_treatments(self.assess(open_table(source, reading)), change, to, costs)
+        treated.options |= vars(reading)
+        return _frame(treated, source, lang)
 
     def assess(
         self, source: Source | Table, *, reasons: bool = True, similar: int = 0, live: bool = False
@@ -173,4 +225,20 @@ class Model:
             reasons=reasons,
             similar=similar,
         )
-        return Graded(**vars(found), model=self, table=table, matched=new.matched, sites=new.sites)
+        return Graded(
+            **vars(found),
+            model=self,
+            table=table,
+            matched=new.matched,
+            sites=new.sites,
+            doubtful_cells=new.cells,
+        )
+
+
+def _frame(graded: Graded, source: Source, lang: str) -> pd.DataFrame:
+    frame = graded.frame(lang)
+    # One text, since pandas copies attrs in every operation and writes them to parquet.
+    frame.attrs[SUMMARY_KEY] = json.dumps(graded.summary.model_dump())
+    frame.attrs["notes"] = [note.render(lang) for note in graded.notes]
+    keeps_index = isinstance(source, pd.DataFrame) and len(source) == len(frame)
+    return frame.set_axis(getattr(source, "index", None)) if keeps_index else frame

@@ -9,7 +9,15 @@ from zipfile import ZipFile
 
 import pandas as pd
 
-from minerisk.grading.output_columns import ACTION, LIKELY, PROBABILITY_PREFIX, SENTENCE_COLUMNS
+from minerisk.grading.output_columns import (
+    ACTION,
+    CAUTIONS,
+    LIKELY,
+    PROBABILITY_PREFIX,
+    SENTENCE_COLUMNS,
+    TREATED_PREFIX,
+    TREATMENT,
+)
 from minerisk.tables.export.writer import DELIMITERS, write_delimited
 from minerisk.tables.formats.delimited import split_cells
 from minerisk.tables.formats.sheet import ABOUT_SHEET, GRADED_SHEET, GUIDE_SHEET, SITES_SHEET
@@ -18,14 +26,17 @@ from minerisk.tables.formats.sheet import ABOUT_SHEET, GRADED_SHEET, GUIDE_SHEET
 _XLSXWRITER = '<fileVersion appName="xl" lastEdited="4" lowestEdited="4" rupBuild="4505"/>'
 
 
-def is_graded_table(path: Path) -> bool:
-    """Whether a file is a graded table with no sign of a change since minerisk wrote it."""
+def is_graded_table(path: Path, treated: bool = False) -> bool:
+    """Whether a file is a graded table with no sign of a change since minerisk wrote it.
+
+    Only with ``treated`` may it hold treatments too.
+    """
     try:
         if path.suffix.lower() in DELIMITERS:
-            return _is_graded_text(path)
+            return _is_graded_text(path, treated)
         with ZipFile(path) as book:
             is_own = _own_sheets(book) in ([GRADED_SHEET], [GRADED_SHEET, ABOUT_SHEET])
-            return is_own and _ends_with_graded_columns(_first_row(book))
+            return is_own and _ends_with_graded_columns(_first_row(book), treated)
     except Exception:  # Whatever cannot be read is the user's.
         return False
 
@@ -57,13 +68,13 @@ def _first_row(book: ZipFile) -> list[str]:
     return ["".join(cell.itertext()) for cell in row]
 
 
-def _is_graded_text(path: Path) -> bool:
+def _is_graded_text(path: Path, treated: bool) -> bool:
     with path.open("rb") as file:
         if LIKELY.encode() not in file.read(1_000_000):
             return False
     frame = unchanged_text(path)
     # A row that the user added has no grade.
-    return _ends_with_graded_columns(list(frame)) and not frame[ACTION].isna().any()
+    return _ends_with_graded_columns(list(frame), treated) and not frame[ACTION].isna().any()
 
 
 def unchanged_text(path: Path) -> pd.DataFrame:
@@ -76,7 +87,10 @@ def unchanged_text(path: Path) -> pd.DataFrame:
     return frame if again.getbuffer() == data else pd.DataFrame()
 
 
-def _ends_with_graded_columns(headers: list[str]) -> bool:
+def _ends_with_graded_columns(headers: list[str], treated: bool) -> bool:
     added = headers[headers.index(LIKELY) :] if LIKELY in headers else []
+    if treated and CAUTIONS in added:
+        ours = added[: added.index(CAUTIONS)]
+        added = [h for h in added if not (h in ours and h.startswith((TREATMENT, TREATED_PREFIX)))]
     named = (LIKELY, ACTION, *SENTENCE_COLUMNS)
     return ACTION in added and all(h in named or h.startswith(PROBABILITY_PREFIX) for h in added)

@@ -19,7 +19,7 @@ from xlsxwriter.format import Format
 from xlsxwriter.utility import xl_rowcol_to_cell
 from xlsxwriter.worksheet import Worksheet
 
-from minerisk.grading.output_columns import ACTION, LIKELY
+from minerisk.grading.output_columns import ACTION, LIKELY, TREATED_GRADE
 from minerisk.messages import InputError
 from minerisk.tables.export.grade_colours import grade_colours, text_colour
 from minerisk.tables.formats.sheet import ABOUT_SHEET, GRADED_SHEET
@@ -129,7 +129,7 @@ class _SiteSheet:
                 if row - 1 in hidden_rows:
                     self.sheet.set_row(row, options={"hidden": True})
                 for place, cell in enumerate(cells):
-                    if names[place] in (LIKELY, ACTION):
+                    if names[place] in (LIKELY, ACTION, TREATED_GRADE):
                         grade = cell_text(cell)
                         _write_text(self.sheet, row, place, grade, self.grade_styles.get(grade))
                     else:
