@@ -65,6 +65,7 @@ def main() -> None:
             "worklist, middle page": partial(
                 register.worklist, limit=PAGE, offset=options.sites // 2
             ),
+            "worklist, no treatments": partial(register.worklist, limit=PAGE, treatments=False),
             "worklist, searched": partial(register.worklist, limit=PAGE, search="77"),
             "worklist, filtered": partial(
                 register.worklist, limit=PAGE, level="1360", only="worse"

@@ -81,6 +81,9 @@ def worklist(
     grade: Annotated[str | None, o.option("Only the sites with this action grade.", "G")] = None,
     limit: Annotated[int | None, typer.Option(min=0, metavar="N", help="Print only N.")] = None,
     offset: Annotated[int, typer.Option(min=0, metavar="N", help="Skip N when printing.")] = 0,
+    treatments: Annotated[
+        bool, typer.Option(help="Print treatments. Without them, a long list is much faster.")
+    ] = True,
     output: Annotated[
         str | None,
         o.option("A .xlsx, .csv, .html, .geojson or .dxf file to write.", "FILE", "--output", "-o"),
@@ -98,11 +101,8 @@ def worklist(
         mine.export(output, grade=grade, lang=lang, force=force, **filters)
         _wrote(output, lang)
     if as_json or not output:
-        show(
-            mine.worklist(grade=grade, offset=offset, limit=limit, lang=lang, **filters),
-            as_json,
-            lang,
-        )
+        filters |= {"offset": offset, "limit": limit, "treatments": treatments}
+        show(mine.worklist(grade=grade, lang=lang, **filters), as_json, lang)
 
 
 @app.command()
@@ -279,11 +279,16 @@ def configure(
     x: Annotated[str | None, o.option("The column of X coordinates.", "COL", "--x")] = None,
     y: Annotated[str | None, o.option("The column of Y coordinates.", "COL", "--y")] = None,
     swap_xy: Annotated[bool | None, typer.Option(help="Whether X points north.")] = None,
+    change: Annotated[
+        list[str] | None, o.option("A factor that a treatment may change.", "COL[=LOW:HIGH]")
+    ] = None,
     lang: o.Lang = "en",
 ) -> None:
     """Change the mine's settings, for past surveys too."""
     opened = _open(register, lang)
-    opened.configure(mine=mine, level=level, consequence=consequence, x=x, y=y, swap_xy=swap_xy)
+    opened.configure(
+        mine=mine, level=level, consequence=consequence, x=x, y=y, swap_xy=swap_xy, change=change
+    )
     show(register, lang=lang)
 
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from minerisk.messages import Message
 from minerisk.workflow.results.summaries import CheckSummary, Summary
@@ -70,11 +70,13 @@ class Entry(BaseModel):
     reasons: str
     flags: str
     treatment: str | None = None
+    """The least change that lowers the model's grade by one, or why there is none."""
     decision: Decision | None
     """The latest one, unless the work is done."""
     due: str | None
     overdue: bool
     model: str
+    record: int = Field(exclude=True)
 
 
 class GradeCount(BaseModel):

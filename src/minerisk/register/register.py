@@ -10,7 +10,7 @@ from typing import Any, Self
 import pandas as pd
 from platformdirs import user_data_path
 
-from minerisk.messages import InputError, Progress, catalogue
+from minerisk.messages import InputError, Progress
 from minerisk.register import decisions, outcomes, retraining, views
 from minerisk.register.entries import (
     Added,
@@ -26,17 +26,19 @@ from minerisk.register.entries import (
 )
 from minerisk.register.export import files, maps, page, sheets
 from minerisk.register.storage.alarms import Alarms
-from minerisk.register.storage.database import Connection, Database, insert, now, to_json
+from minerisk.register.storage.database import Database, insert, now, to_json
 from minerisk.register.storage.documents import AppState, Presets, Results, Tables
 from minerisk.register.storage.models import Models, ModelSource, StoredModel
 from minerisk.register.storage.settings import Settings, read_settings
 from minerisk.register.surveys import adding, adoption, reading
 from minerisk.register.surveys.reading import Day
+from minerisk.register.treatments import add_treatments, check_change
 from minerisk.tables.reader import load_upload, open_table
 from minerisk.tables.table import ReadOptions, Source, Upload
 from minerisk.utils.files import atomic_write, check_output
 from minerisk.workflow.checking import target_column
 from minerisk.workflow.inputs.target import read_target
+from minerisk.workflow.treatment.plans import ESTIMATE
 
 
 class Register:
@@ -152,6 +154,7 @@ class Register:
         only: str | None = None,
         offset: int = 0,
         limit: int | None = None,
+        treatments: bool = True,
         lang: str = "en",
     ) -> Worklist:
         """The sites, worst action grade first, and then by danger times consequence.
@@ -167,6 +170,8 @@ class Register:
             "better" or "new".
         offset, limit : int, optional
             How many sites to skip, and the most to give.
+        treatments : bool, default=True
+            Whether to find treatments, which takes about a second for a thousand sites.
         lang : {"en", "zh"}, default="en"
             The language of reasons, flags and treatments.
 
@@ -176,7 +181,14 @@ class Register:
             Its ``sites`` are the page, and its ``total`` counts all that pass the filter.
         """
         with self._database.reading() as db:
-            return views.worklist(db, views.Filter(search, grade, level, only, offset, limit), lang)
+            chosen = views.Filter(search, grade, level, only, offset, limit)
+            listed = views.worklist(db, chosen, lang)
+        self._treat(listed, None if treatments else 0, lang)
+        return listed
+
+    def _treat(self, listed: Worklist, count: int | None, lang: str) -> None:
+        add_treatments(self._database, listed.sites[:count], lang)
+        listed.cautions += [ESTIMATE] * any(entry.treatment for entry in listed.sites)
 
     def changes(
         self,
@@ -198,7 +210,9 @@ class Register:
     def history(self, site: str, lang: str = "en") -> History:
         """A site's place on the worklist, its surveys, its decisions and its outcomes."""
         with self._database.reading() as db:
-            return views.history(db, site, lang)
+            history = views.history(db, site, lang)
+        add_treatments(self._database, [*filter(None, [history.entry])], lang)
+        return history
 
     def map(
         self,
@@ -364,6 +378,7 @@ class Register:
         x: str | None = None,
         y: str | None = None,
         swap_xy: bool | None = None,
+        change: Sequence[str] | None = None,
     ) -> Settings:
         """Change the mine's settings, for past surveys too. Those not given stay as they are.
 
@@ -377,6 +392,8 @@ class Register:
             The columns of coordinates, if they are not found by themselves.
         swap_xy : bool, optional
             Whether the surveys' X points north.
+        change : list of str, optional
+            The factors that a treatment may change, as in `Model.treat`; [] for the preset's.
 
         Returns
         -------
@@ -384,11 +401,15 @@ class Register:
         """
         if (x is None) != (y is None):
             raise InputError("Name both columns of coordinates, X and Y.")
+        if change is not None:
+            change = [*filter(None, [change] if isinstance(change, str) else change)]
+        if change:
+            check_change(self._database, change)
         with self._database.writing(create=False) as db:
             adding.refuse_unknown_columns(db, [*filter(None, (level, consequence, x, y))])
             columns = {"level_column": level, "consequence_column": consequence}
             settings = read_settings(db).given(mine=mine, swap_xy=swap_xy, x_column=x, y_column=y)
-            adding.apply_settings(db, settings.given(**columns))
+            adding.apply_settings(db, settings.given(**columns, change=change))
             return read_settings(db)
 
     def set_plan(self, source: str | PathLike[str] | Upload | None) -> Plan | None:
@@ -407,7 +428,8 @@ class Register:
     def plan(self) -> Plan | None:
         """The plan's lines and labels, simplified for drawing."""
         with self._database.reading() as db:
-            return _plan(db)
+            row = db.execute("SELECT drawing FROM plan").fetchone()
+        return Plan.model_validate_json(row["drawing"]) if row else None
 
     def export(
         self,
@@ -459,23 +481,22 @@ class Register:
             files.check_kind(what, Path(what + suffix)),
             views.Filter(search, grade, level, only),
         )
-        catalogue(lang)
         with self._database.reading() as db:
-            listed = views.worklist(
-                db, views.Filter(limit=0) if what == "changes" else chosen, lang
-            )
-            if suffix == ".html":
-                moved, plan = views.changes(db, views.Filter(limit=0)).counts, _plan(db)
-            elif what == "changes":
-                frames = {sheets.CHANGES: sheets.changes_frame(views.changes(db, chosen).sites)}
-            else:
-                frames = {sheets.WORKLIST: sheets.worklist_frame(listed.sites)}
-                frames |= dict(sheets.other_sheets(db, lang)) if what == "all" else {}
+            nothing = views.Filter(limit=0)
+            listed = views.worklist(db, nothing if what == "changes" else chosen, lang)
+            changes = views.changes(db, chosen if what == "changes" else nothing)
+            others = dict(sheets.other_sheets(db, lang)) if what == "all" else {}
+        self._treat(listed, {".html": page.ROWS, ".dxf": 0}.get(suffix), lang)
         if suffix == ".html":
             filters = ", ".join(map(str, filter(None, (search, grade, level, only))))
-            return page.page(listed, moved, plan, filters, lang)
+            return page.page(listed, changes.counts, self.plan(), filters, lang)
         if suffix in (".xlsx", ".csv"):
-            return files.tables(frames, suffix, listed.grades, listed.cautions, lang)
+            first = (
+                {sheets.CHANGES: sheets.changes_frame(changes.sites)}
+                if what == "changes"
+                else {sheets.WORKLIST: sheets.worklist_frame(listed.sites)}
+            )
+            return files.tables(first | others, suffix, listed.grades, listed.cautions, lang)
         if all(entry.x is None for entry in listed.sites):
             raise InputError(
                 "None of these sites has a position. Give the survey columns named Easting and "
@@ -486,8 +507,3 @@ class Register:
     def backup(self, path: str | PathLike[str], force: bool = False) -> None:
         """Check the register and copy it, even while it is in use. The copy is a register too."""
         self._database.backup(path, force)
-
-
-def _plan(db: Connection) -> Plan | None:
-    row = db.execute("SELECT drawing FROM plan").fetchone()
-    return Plan.model_validate_json(row["drawing"]) if row else None

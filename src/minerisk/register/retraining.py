@@ -50,6 +50,11 @@ def training_options(model: Model) -> dict[str, Any]:
     training, preset = model.training, model.preset
     headers = {factor.name: template_header(factor) for factor in model.factors}
     described = [factor for factor in (preset.factors if preset else ()) if factor.name in headers]
+    directions: dict[str, list[str]] = {}
+    # Both list the factors in the model's order, under other headers.
+    for header, own in zip(headers.values(), training.directions.values(), strict=False):
+        if own.source == "given":
+            directions.setdefault(own.direction or "free", []).append(header)
     return dict(_METHOD_OPTION.findall(training.provenance.command)) | {
         "target": training.target,
         "grades": model.grades,
@@ -57,6 +62,7 @@ def training_options(model: Model) -> dict[str, Any]:
         "group": _group(model),
         "time_ordered": training.time_ordered,
         "preset": preset and preset.model_copy(update={"factors": described}),
+        **directions,
         "method": training.method,
         "miss_rate": training.miss_rate,
         "seed": training.provenance.seed or 0,

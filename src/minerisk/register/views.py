@@ -165,6 +165,7 @@ def _entries(db: Connection, chosen: Filter, models: StoredModels, lang: str) ->
             due=row["due"],
             overdue=bool(row["due"]) and row["due"] < today.isoformat(),
             model=models[row["model_id"]].name,
+            record=row["record_id"],
         )
 
     return list(map(entry, rows))

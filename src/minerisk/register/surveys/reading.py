@@ -221,7 +221,10 @@ def _rows(table: Table, chosen: Bools) -> str:
 
 def rows_of(table: Table, rows: Ints) -> Table:
     cells = table.cells.iloc[rows].reset_index(drop=True)
-    return replace(table, cells=cells, row_numbers=table.row_numbers[rows], hidden_rows=())
+    # The other rows still settle what 1,234 means.
+    formats = {header: table.number_formats(header) for header in table.headers}
+    numbers = table.row_numbers[rows]
+    return replace(table, cells=cells, row_numbers=numbers, hidden_rows=(), earlier_formats=formats)
 
 
 def pack_table(table: Table) -> bytes:
