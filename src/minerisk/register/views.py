@@ -305,12 +305,14 @@ def surveys(db: Connection) -> list[Survey]:
 def site_map(db: Connection, chosen: Filter) -> Map:
     chosen.check(db)
     axes = "y, x" if read_settings(db).swap_xy else "x, y"
-    rows = db.execute(
+    found = db.execute(
         f"SELECT name, {axes}, grade, severity, level, {_DIRECTION} FROM latest JOIN "
         f"(SELECT id AS site_id, name FROM sites) USING (site_id) WHERE {chosen.where} "
         f"AND x IS NOT NULL ORDER BY {_WORST_FIRST}",
         chosen.values,
-    ).fetchall()
+    )
+    found.row_factory = None  # Plain tuples cost the garbage collector nothing.
+    rows = found.fetchall()
     site, x, y, grade, severity, level, direction = ([row[j] for row in rows] for j in range(7))
     return Map(
         site=site,
