@@ -44,7 +44,8 @@ def sites(counts):
 
 def is_plain(value):
     if isinstance(value, BaseEstimator) or is_dataclass(value):
-        return type(value).__module__.startswith("minerisk.") and is_plain(vars(value))
+        public = {name: own for name, own in vars(value).items() if name[0] != "_"}
+        return type(value).__module__.startswith("minerisk.") and is_plain(public)
     if isinstance(value, dict | list | tuple):
         return all(map(is_plain, value.items() if isinstance(value, dict) else value))
     return value is None or type(value) in (bool, int, float, str, np.ndarray)

@@ -33,6 +33,8 @@ class SearchResult(NamedTuple):
     """The parameters whose best value lies at an end of their range."""
     mean_history: Floats
     """The population's mean score in each generation. Empty for a search without a population."""
+    points: Floats
+    """Every point that was tried, in the unit cube and in order."""
 
 
 def no_cutoffs(points: Floats) -> Floats:
@@ -75,7 +77,7 @@ class Search(BaseEstimator):
         means = np.array([np.mean(own[own > -np.inf].tolist() or -np.inf) for own in populations])
         point = points[best]
         return SearchResult(
-            space.decode(point), float(scores[best]), history, space.edges(point), means
+            space.decode(point), float(scores[best]), history, space.edges(point), means, points
         )
 
     def maximize(

@@ -191,12 +191,15 @@ def kernel_matrix(
     return KernelTable(name, A, B)(KernelParams(float(gamma), degree, coef0))
 
 
-def scale_gamma(name: str, X: Floats) -> float:
+def scale_gamma(name: str, X: Floats, weights: Floats | None = None) -> float:
     """A gamma that suits the spread of X: 1 / (factors * variance), as in scikit-learn.
 
     Kernels of an unsquared distance take the like value in their own units.
     """
     factors, variance = X.shape[1], float(X.var()) if X.max() > X.min() else 0.0
+    if weights is not None and variance:
+        deviations = X - np.average(X.mean(axis=1), weights=weights)
+        variance = float(np.average(np.square(deviations).mean(axis=1), weights=weights))
     spread = {
         "exponential": (factors * variance) ** 0.5,
         "laplacian": factors * variance**0.5,

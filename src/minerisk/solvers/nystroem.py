@@ -79,7 +79,7 @@ def normal_equations(
 class NystroemLSSVM:
     """The normal equations of each class, from which those of any two-class problem are summed."""
 
-    def __init__(self, kernel: Kernel, X: Floats, labels: Ints) -> None:
+    def __init__(self, kernel: Kernel, X: Floats, labels: Ints, weights: Floats) -> None:
         self.landmarks = choose_landmarks(labels, LANDMARKS)
         centres = X[self.landmarks]
         self._whitener = whitening(kernel(centres, centres))
@@ -87,8 +87,10 @@ class NystroemLSSVM:
         def features(rows: Floats) -> Floats:
             return kernel(rows, centres) @ self._whitener
 
-        members = (X[labels == label] for label in range(labels.max() + 1))
-        self._classes = [normal_equations(features, x, np.ones((len(x), 1))) for x in members]
+        self._classes = [
+            normal_equations(features, X[own], np.ones((len(own), 1)), weights[own])
+            for own in (np.flatnonzero(labels == label) for label in range(labels.max() + 1))
+        ]
 
     def solve(self, code: Floats, C: float) -> tuple[Floats, Floats]:
         """The weights (landmarks x problems) and biases for a code matrix (problems x classes)."""

@@ -113,3 +113,12 @@ def test_a_constant_factor_changes_no_score():
 def test_a_bad_share_is_refused(variance):
     with pytest.raises(InputError, match="at most 1"):
         CorrelationPCA(variance).fit(SITES)
+
+
+def test_a_number_of_components_takes_the_place_of_a_share():
+    X = np.random.default_rng(0).normal(size=(40, 4))
+    whole = CorrelationPCA(variance=1).fit_transform(X)
+    np.testing.assert_allclose(CorrelationPCA(n_components=2).fit_transform(X), whole[:, :2])
+    for bad in (0, 5, 0.9):
+        with pytest.raises(ValueError, match="n_components"):
+            CorrelationPCA(n_components=bad).fit(X)

@@ -1,6 +1,6 @@
 """Principal components of the correlation matrix, as the goaf paper takes them from SPSS."""
 
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
@@ -37,6 +37,8 @@ class CorrelationPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     Parameters
     ----------
     variance : float, default=0.8
+    n_components : int, optional
+        Keep this many components instead.
 
     Attributes
     ----------
@@ -59,8 +61,9 @@ class CorrelationPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     loadings_: Floats
     n_components_: int
 
-    def __init__(self, variance: float = 0.8) -> None:
+    def __init__(self, variance: float = 0.8, n_components: int | None = None) -> None:
         self.variance = variance
+        self.n_components = n_components
 
     def fit(self, X: Any, y: Any = None) -> Self:
         if not (isinstance(self.variance, Real) and 0 < float(self.variance) <= 1):
@@ -69,6 +72,14 @@ class CorrelationPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
                 value=self.variance,
             )
         X = validate_data(self, X, dtype=np.float64)
+        count = self.n_components
+        if count is not None and not (isinstance(count, Integral) and 1 <= count <= X.shape[1]):
+            raise InputError(
+                "n_components must be a whole number from 1 to the {factors} feature(s) of X, not "
+                "{value}. To keep a share of the variance, give variance.",
+                factors=X.shape[1],
+                value=count,
+            )
         self.minimum_, self.range_ = column_ranges(X)
         scaled = divide_columns(X - self.minimum_, self.range_)
         standard = divide_columns(scaled - scaled.mean(axis=0), scaled.std(axis=0))
@@ -76,7 +87,8 @@ class CorrelationPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         self.eigenvalues_, loadings = principal_components(self.correlation_)
         held = np.cumsum(self.eigenvalues_)
         self.explained_ = held / held[-1] if held[-1] > 0 else np.ones(len(held))
-        self.n_components_ = int(np.argmax(self.explained_ >= self.variance - _ROUNDING)) + 1
+        enough = int(np.argmax(self.explained_ >= self.variance - _ROUNDING)) + 1
+        self.n_components_ = int(count or enough)
         self.loadings_ = np.ascontiguousarray(loadings[:, : self.n_components_])
         return self
 

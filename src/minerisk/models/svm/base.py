@@ -2,12 +2,14 @@
 
 import math
 import warnings
+from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -51,6 +53,15 @@ def check_kernel_params(gamma: Any, degree: Any, coef0: Any) -> KernelParams:
     return KernelParams(check_positive("gamma", gamma), int(degree), float(coef0))
 
 
+def _checked_weights(given: Any, rows: int) -> Floats:
+    weights = np.full(rows, given, dtype=float) if np.isscalar(given) else np.asarray(given, float)
+    if weights.shape != (rows,) or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise InputError("sample_weight must give each row a number of 0 or more.")
+    if not weights.any():
+        raise InputError("sample_weight must not be zero in every row.")
+    return weights
+
+
 class BaseKernelClassifier(ClassifierMixin, BaseEstimator):
     """The base of `SVMClassifier`, which lists the parameters, and of `LSSVMClassifier`."""
 
@@ -62,6 +73,7 @@ class BaseKernelClassifier(ClassifierMixin, BaseEstimator):
         multiclass: str = "ovo",
         degree: int = 3,
         coef0: float = 0.0,
+        class_weight: Mapping[Any, float] | str | None = None,
     ) -> None:
         self.C = C
         self.kernel = kernel
@@ -69,8 +81,9 @@ class BaseKernelClassifier(ClassifierMixin, BaseEstimator):
         self.multiclass = multiclass
         self.degree = degree
         self.coef0 = coef0
+        self.class_weight = class_weight
 
-    def _solve(self, X: Floats, labels: Ints, code: Floats) -> DualSolution:
+    def _solve(self, X: Floats, labels: Ints, code: Floats, weights: Floats) -> DualSolution:
         """Solve the problems of a code matrix, for rows that are sorted by class."""
         raise NotImplementedError
 
@@ -78,28 +91,44 @@ class BaseKernelClassifier(ClassifierMixin, BaseEstimator):
         params = check_kernel_params(self.gamma_, self.degree, self.coef0)
         return KernelTable(self.kernel, A, B)(params)
 
-    def resolve_gamma(self, X: Floats) -> float:
+    def resolve_gamma(self, X: Floats, weights: Floats | None = None) -> float:
         """The gamma that a fit on X would use."""
         if isinstance(self.gamma, str) and self.gamma == "scale":
-            return scale_gamma(self.kernel, X)
+            return scale_gamma(self.kernel, X, weights)
         return check_positive("gamma", self.gamma)
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """A row of weight 2 counts as two rows, and one of weight 0 as none."""
         check_kernel_and_scheme(self.kernel, self.multiclass)
         check_positive("C", self.C)
         X, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
-        self.gamma_ = self.resolve_gamma(X)
+        given = None if sample_weight is None else _checked_weights(sample_weight, len(y))
+        self.gamma_ = self.resolve_gamma(X, given)
+        weights = self._class_weights(y) * (1 if given is None else given)
         order = np.argsort(labels, kind="stable")
         X, code = X[order], code_matrix(self.multiclass, len(self.classes_))
-        weights, self.intercept_, self.converged_ = self._solve(X, labels[order], code)
-        used = weights.any(axis=1)
-        self.support_vectors_, self.dual_coef_ = X[used], weights[used]
+        solution = self._solve(X, labels[order], code, weights[order])
+        multipliers, self.intercept_, self.converged_ = solution
+        used = multipliers.any(axis=1)
+        self.support_vectors_, self.dual_coef_ = X[used], multipliers[used]
         if not self.converged_:
             advice = say("The solver did not converge. Scale the inputs, or lower C or gamma.")
             warnings.warn(str(advice), ConvergenceWarning, stacklevel=2)
         return self
+
+    def _class_weights(self, y: Any) -> Floats:
+        """Each row's weight by its class."""
+        if self.class_weight is None:
+            return np.ones(len(y))
+        try:
+            return _checked_weights(compute_sample_weight(self.class_weight, y), len(y))
+        except ValueError as error:
+            raise InputError(
+                "class_weight must be 'balanced', or a weight of 0 or more by class, not {value}.",
+                value=self.class_weight,
+            ) from error
 
     def pairwise_decision(self, X: Any) -> Floats:
         """The raw margins, rows x two-class problems.

@@ -20,7 +20,7 @@ class LSSVMClassifier(BaseKernelClassifier):
         The penalty on squared errors, which the gas paper calls gamma.
     gamma : float or "scale", default="scale"
         The kernel's inverse width. The gas paper's sigma is ``(2 * gamma) ** -0.5``.
-    kernel, multiclass, degree, coef0
+    kernel, multiclass, degree, coef0, class_weight
         As in `SVMClassifier`.
 
     Examples
@@ -29,10 +29,10 @@ class LSSVMClassifier(BaseKernelClassifier):
     array([1])
     """
 
-    def _solve(self, X: Floats, labels: Ints, code: Floats) -> DualSolution:
+    def _solve(self, X: Floats, labels: Ints, code: Floats, weights: Floats) -> DualSolution:
         if len(X) <= EXACT_ROWS:
-            return solve_least_squares(self._kernel(X, X), code[:, labels], self.C)
-        model = NystroemLSSVM(self._kernel, X, labels)
-        weights = np.zeros((len(X), len(code)))
-        weights[model.landmarks], biases = model.solve(code, self.C)
-        return DualSolution(weights, biases, converged=True)
+            return solve_least_squares(self._kernel(X, X), code[:, labels] * weights, self.C)
+        model = NystroemLSSVM(self._kernel, X, labels, weights)
+        multipliers = np.zeros((len(X), len(code)))
+        multipliers[model.landmarks], biases = model.solve(code, self.C)
+        return DualSolution(multipliers, biases, converged=True)

@@ -29,6 +29,8 @@ class SVMClassifier(BaseKernelClassifier):
     degree : int, default=3
     coef0 : float, default=0.0
         These two are for "poly" and "sigmoid", as in scikit-learn.
+    class_weight : dict or "balanced", optional
+        Multiplies C for the rows of each class, as ``sample_weight`` in ``fit`` does for each row.
 
     Attributes
     ----------
@@ -44,16 +46,21 @@ class SVMClassifier(BaseKernelClassifier):
     array([1])
     """
 
-    def _solve(self, X: Floats, labels: Ints, code: Floats) -> DualSolution:
+    def _solve(self, X: Floats, labels: Ints, code: Floats, weights: Floats) -> DualSolution:
         # Imported here, so that grading with a saved model does not load the compiler.
         from minerisk.solvers.svm.cross_validation import solve_precomputed
         from minerisk.solvers.svm.working_set import solve_working_sets
 
-        weights, biases, converged = np.zeros((len(X), len(code))), np.zeros(len(code)), True
+        # Equal rows become one, so that repeating a row and weighting it are the same problem.
+        _, first, copy_of = np.unique(np.c_[labels, X], True, True, axis=0)
+        weights = np.bincount(copy_of.ravel(), weights).astype(float)
+        multipliers, biases, converged = np.zeros((len(X), len(code))), np.zeros(len(code)), True
         for problem, side in enumerate(code):
-            rows = np.flatnonzero(side[labels])
+            signs = side[labels[first]] * weights
+            if not len(rows := first[signs != 0]):
+                continue
             solver = solve_precomputed if len(rows) <= EXACT_ROWS else solve_working_sets
-            found = solver(self._kernel, X[rows], side[labels[rows]], float(self.C), TOLERANCE)
-            weights[rows, problem], biases[problem], solved = found
+            found = solver(self._kernel, X[rows], signs[signs != 0], float(self.C), TOLERANCE)
+            multipliers[rows, problem], biases[problem], solved = found
             converged &= solved
-        return DualSolution(weights, biases, converged)
+        return DualSolution(multipliers, biases, converged)

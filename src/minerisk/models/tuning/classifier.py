@@ -1,11 +1,12 @@
-"""Choose an estimator's parameters by a search over cross-validated accuracy."""
+"""Choose an estimator's parameters by a search over cross-validated scores."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Self, TypeVar, cast
+from typing import Any, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.metrics import get_scorer_names
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
@@ -14,8 +15,9 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from minerisk.messages import InputError
 from minerisk.models.svm.lssvm import LSSVMClassifier
 from minerisk.models.svm.svm import SVMClassifier
+from minerisk.models.tuning.cv_results import results_table
 from minerisk.models.tuning.refit_objective import RefitObjective, converged
-from minerisk.search.base import Objective, Search
+from minerisk.search.base import Search, no_cutoffs
 from minerisk.search.space import Space
 from minerisk.solvers.kernels import EXACT_ROWS, kernel_terms
 from minerisk.splitting import make_splits
@@ -27,6 +29,17 @@ PRECOMPUTED_ROWS: dict[type, int] = {SVMClassifier: 5000, LSSVMClassifier: EXACT
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 _KERNEL_PARAMS = {"C", "gamma", "degree", "coef0"}
+
+
+class _Trials(NamedTuple):
+    """What a search tried, and the data that finishing its scores needs."""
+
+    X: Any
+    y: Any
+    splits: list[Split]
+    axes: Mapping[str, Any]
+    points: Floats
+    fold_scores: dict[bytes, Floats]
 
 
 def default_space(kernel: str = "rbf") -> dict[str, Any]:
@@ -68,7 +81,7 @@ def _if_offered(method: _Method) -> _Method:
 
 
 class TunedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
-    """Search for the parameters with the best mean fold accuracy, then refit on all rows.
+    """Search for the parameters with the best mean score of the folds, then refit on all rows.
 
     Parameters
     ----------
@@ -82,13 +95,18 @@ class TunedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         Threads: one by default, or -1 for all cores. It changes no result.
     random_state : int, optional
         The seed of the folds and of the search.
+    scoring : str or callable, optional
+        A scikit-learn scorer, such as "balanced_accuracy". By default accuracy, the only one for
+        which an SVM or LS-SVM is not fitted afresh on each fold.
 
     Attributes
     ----------
     best_estimator_ : classifier
         Fitted on all rows, with `best_params_` (a dict).
     best_score_ : float or None
-        The best mean fold accuracy. As the best of many tries, it overstates that on new sites.
+        The best mean score. As the best of many tries, it overstates that on new sites.
+    cv_results_ : dict of arrays
+        Each candidate's parameters, scores and rank, as ``GridSearchCV`` gives them.
     history_ : ndarray
         The best score so far after each generation, the first population included.
     mean_history_ : ndarray
@@ -116,6 +134,7 @@ class TunedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         cv: Any = 5,
         n_jobs: int | None = None,
         random_state: int | None = None,
+        scoring: Any = None,
     ) -> None:
         self.estimator = estimator
         self.search = search
@@ -123,6 +142,7 @@ class TunedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self.cv = cv
         self.n_jobs = n_jobs
         self.random_state = random_state
+        self.scoring = scoring
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         # A frame or a pipeline may hold text and gaps, which are the estimator's to check.
@@ -136,6 +156,9 @@ class TunedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         splits = make_splits(self.cv, checked, y, groups, self.random_state)
         splits = [(train, test) for train, test in splits if len(train) and len(test)]
 
+        self._check_scoring()
+
+        self._trials = None
         self.best_params_: dict[str, Any] = {}
         self.best_score_: float | None = None
         self.history_: Floats = np.zeros(0)
@@ -143,15 +166,43 @@ class TunedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self.edge_params_: list[str] = []
         if splits:
             with CancellablePool(effective_n_jobs(self.n_jobs or 1)) as pool:
-                objective = self._objective(X, y, splits, axes, space, pool)
+                objective = self._objective(X, y, splits, axes, pool)
                 found = self.search.run(objective, space, self.random_state)
             self.best_params_, self.best_score_, self.history_, self.edge_params_ = found[:4]
             self.mean_history_ = found.mean_history
+            self._trials = _Trials(
+                X.copy(), y.copy(), splits, axes, found.points, objective.fold_scores
+            )
         self.converged_generation_ = int(self.history_.argmax()) if splits else 0
         self.best_estimator_ = clone(self.estimator).set_params(**self.best_params_).fit(X, y)
         self.classes_ = self.best_estimator_.classes_
         self.converged_ = converged(self.best_estimator_)
         return self
+
+    @property
+    def cv_results_(self) -> dict[str, Any]:
+        """The search drops a candidate that must lose, so its scores are finished only here."""
+        check_is_fitted(self, "best_estimator_")
+        if self._trials is None:
+            return results_table([], np.zeros((0, 1)))
+        X, y, splits, axes, points, scores = self._trials
+        if len(dropped := points[[point.tobytes() not in scores for point in points]]):
+            with CancellablePool(effective_n_jobs(self.n_jobs or 1)) as pool:
+                objective = self._objective(X, y, splits, axes, pool)
+                objective(dropped, no_cutoffs(dropped))
+            scores |= objective.fold_scores
+        folds = np.array([scores[point.tobytes()] for point in points])
+        return results_table([*map(Space(axes).decode, points)], folds)
+
+    def _check_scoring(self) -> None:
+        if self.scoring is None or callable(self.scoring):
+            return
+        if not isinstance(self.scoring, str) or self.scoring not in get_scorer_names():
+            raise InputError(
+                "scoring must be a function, or one name from sklearn.metrics.get_scorer_names(), "
+                "not {value}.",
+                value=self.scoring,
+            )
 
     def _objective(
         self,
@@ -159,17 +210,19 @@ class TunedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         y: Any,
         splits: Sequence[Split],
         axes: Mapping[str, Any],
-        space: Space,
         pool: CancellablePool,
-    ) -> Objective:
-        kind = type(self.estimator)
+    ) -> Any:
+        kind, space = type(self.estimator), Space(axes)
+        scoring = None if self.scoring == "accuracy" else self.scoring
         if (
-            len(y) > PRECOMPUTED_ROWS.get(kind, 0)
+            scoring is not None
+            or len(y) > PRECOMPUTED_ROWS.get(kind, 0)
+            or self.estimator.class_weight is not None
             or not axes.keys() <= _KERNEL_PARAMS
             or any(isinstance(value, str) for value in axes.get("gamma", ()))
             or any(len(np.unique(train)) < len(train) for train, _ in splits)
         ):
-            return RefitObjective(self.estimator, X, y, splits, space, pool)
+            return RefitObjective(self.estimator, X, y, splits, space, pool, scoring)
         # Imported here, so that grading with a saved model does not load the compiler.
         from minerisk.models.tuning.kernel_objective import LSSVMObjective, SVMObjective
 

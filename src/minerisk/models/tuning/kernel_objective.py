@@ -52,7 +52,8 @@ class _KernelObjective:
         check_kernel_and_scheme(estimator.kernel, estimator.multiclass)
         self._scheme, self._space, self._pool = estimator.multiclass, space, pool
         self._params = estimator.get_params() | {"gamma": estimator.resolve_gamma(X)}
-        self._known: dict[Candidate, float] = {}
+        self._known: dict[Candidate, tuple[float, Floats]] = {}
+        self.fold_scores: dict[bytes, Floats] = {}
         self._thread = threading.local()
 
         classes, labels = np.unique(y, return_inverse=True)
@@ -66,7 +67,7 @@ class _KernelObjective:
         self._table = KernelTable(estimator.kernel, X[order], pad_rows(X[order]), self._precision)
         self._distances = self._table.distances()
         sizes = np.diff(self._cv.ends)
-        self._weights = np.repeat(1 / sizes / len(sizes), sizes)
+        self._fold_means = np.repeat(np.diag(1 / sizes), sizes, axis=0)
 
     def _evaluate(self, candidates: list[Candidate], cutoffs: Floats) -> list[Result]:
         raise NotImplementedError
@@ -82,10 +83,16 @@ class _KernelObjective:
             if isinstance(result, FoldPredictions):
                 finished[candidate] = result
             elif result > -np.inf:
-                self._known[candidate] = result
+                self._known[candidate] = result, np.full(self._fold_means.shape[1], result)
         if finished:
-            self._known.update(zip(finished, self._accuracies([*finished.values()]), strict=True))
-        return np.array([self._known.get(candidate, -np.inf) for candidate in candidates])
+            folds = self._accuracies([*finished.values()])
+            means = folds.mean(axis=1).round(DECIMALS).tolist()
+            self._known.update(zip(finished, zip(means, folds, strict=True), strict=True))
+        scores = np.full(len(points), -np.inf)
+        for i, candidate in enumerate(candidates):
+            if known := self._known.get(candidate):
+                scores[i], self.fold_scores[points[i].tobytes()] = known
+        return scores
 
     def _candidate(self, point: Floats) -> Candidate:
         given = self._params | self._space.decode(point)
@@ -100,12 +107,13 @@ class _KernelObjective:
         return LazyKernel(self._thread.values, self._distances, params.gamma)
 
     def _accuracies(self, predictions: list[FoldPredictions]) -> Floats:
+        """Candidates x folds."""
         margins, picked = (np.array(parts) for parts in zip(*predictions, strict=True))
         unclear = np.nonzero(picked < 0)
         if len(unclear[0]):
             picked[unclear] = decode(self._scheme, self._cv.code_matrix.shape[1], margins[unclear])
-        accuracies: Floats = ((picked == self._cv.truth) * self._weights).sum(axis=1)
-        return accuracies.round(DECIMALS)
+        accuracies: Floats = (picked == self._cv.truth) @ self._fold_means
+        return accuracies
 
 
 class LSSVMObjective(_KernelObjective):

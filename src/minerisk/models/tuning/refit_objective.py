@@ -1,15 +1,18 @@
-"""Mean fold accuracy as a search's objective, for any estimator."""
+"""The mean score of the folds as a search's objective, for any estimator."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.model_selection import cross_validate
+from sklearn.dummy import DummyClassifier
+from sklearn.metrics import get_scorer
+from sklearn.utils import get_tags
 
+from minerisk.messages import InputError
 from minerisk.search.space import Space
-from minerisk.utils.array_types import Floats, Split
+from minerisk.utils.array_types import Floats, Ints, Split
 from minerisk.utils.parallel import CancellablePool, raise_if_cancelled
 
 DECIMALS = 12
@@ -32,6 +35,10 @@ class RefitObjective:
     splits: Sequence[Split]
     space: Space
     pool: CancellablePool
+    scoring: Any = None
+    """None for accuracy, whose known best value lets a candidate be dropped early."""
+    fold_scores: dict[bytes, Floats] = field(default_factory=dict)
+    """By the bytes of each point that was scored on every fold."""
 
     def __call__(self, points: Floats, cutoffs: Floats) -> Floats:
         scores = self.pool.run_batch(lambda i: self._score(points[i], cutoffs[i]), len(points))
@@ -39,30 +46,35 @@ class RefitObjective:
 
     def _score(self, point: Floats, cutoff: float) -> float:
         candidate = clone(self.estimator).set_params(**self.space.decode(point))
-        best_case = 1.0
-        for train, test in self.splits:
+        scores = np.ones(len(self.splits))
+        for fold, split in enumerate(self.splits):
             raise_if_cancelled()
-            if best_case < cutoff - SLACK:
+            if self.scoring is None and scores.mean() < cutoff - SLACK:
                 return -np.inf
-            seen = np.unique(self.y[train])
-            if len(seen) == 1:  # Many estimators refuse one class, and there is one answer.
-                accuracy = np.mean(self.y[test] == seen[0])
-            else:
-                fold = cross_validate(
-                    candidate,
-                    self.X,
-                    self.y,
-                    cv=[(train, test)],
-                    scoring="accuracy",
-                    error_score="raise",
-                    return_estimator=True,
-                    n_jobs=1,
-                )
-                if not converged(fold["estimator"][0]):
-                    return UNCONVERGED_SCORE
-                accuracy = fold["test_score"][0]
-            best_case -= (1 - accuracy) / len(self.splits)
-        return best_case
+            # Many estimators refuse one class, and there is then only one answer.
+            one_class = len(np.unique(self.y[split[0]])) == 1
+            fitted = clone(DummyClassifier() if one_class else candidate)
+            train, test = ((_rows(self.X, rows, split[0], fitted), self.y[rows]) for rows in split)
+            if not converged(fitted.fit(*train)):
+                scores[:] = UNCONVERGED_SCORE if self.scoring is None else -np.inf
+                break
+            scores[fold] = self._tested(fitted, *test)
+        self.fold_scores[point.tobytes()] = scores
+        return float(scores.mean())
+
+    def _tested(self, fitted: Any, X: Any, y: Any) -> float:
+        try:
+            return float(get_scorer(self.scoring or "accuracy")(fitted, X, y))
+        except AttributeError as error:  # Such as a score of probabilities, for an SVM.
+            raise InputError(
+                "scoring={name} cannot be used here: {cause}", name=self.scoring, cause=error
+            ) from error
+
+
+def _rows(X: Any, rows: Ints, train: Ints, estimator: Any) -> Any:
+    """Some rows of X. Of a precomputed kernel, only their columns for the training rows."""
+    chosen = getattr(X, "iloc", X)[rows]
+    return np.asarray(chosen)[:, train] if get_tags(estimator).input_tags.pairwise else chosen
 
 
 def converged(estimator: Any) -> bool:

@@ -27,11 +27,12 @@ class DualSolution(NamedTuple):
 def solve_least_squares(kernel: Floats, signs: Floats, C: float) -> DualSolution:
     """Solve each problem in `signs` (problems x rows, 0 for a row that takes no part).
 
+    The size of a row's sign is its weight, which scales its C.
     It has not converged if a system is so ill-conditioned that its solution does not satisfy it.
     """
     weights, biases = np.zeros(signs.shape[::-1]), np.zeros(len(signs))
     converged = True
-    for problem, sign in enumerate(signs):
+    for problem, sign in enumerate(np.sign(signs)):
         raise_if_cancelled()
         rows = np.flatnonzero(sign)
         if abs(sign.sum()) == len(rows):
@@ -39,7 +40,7 @@ def solve_least_squares(kernel: Floats, signs: Floats, C: float) -> DualSolution
             continue
         system = np.ones((len(rows) + 1, len(rows) + 1))
         system[:-1, :-1] = kernel[rows][:, rows]
-        system[np.diag_indices(len(rows))] += 1 / C
+        system[np.diag_indices(len(rows))] += 1 / (C * np.abs(signs[problem, rows]))
         system[-1, -1] = 0
         targets = np.append(sign[rows], 0)
         try:

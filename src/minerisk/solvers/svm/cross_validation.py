@@ -185,6 +185,7 @@ def solve_precomputed(
     """The signed multipliers and the bias of one problem, and whether it converged."""
     rows = np.arange(len(X))
     cv = make_fold_problems(np.array([[-1.0, 1.0]]), (signs > 0).astype(int), [(rows, rows[:0])])
+    cv.signs[0, 0, rows] = signs
     found = empty_cache(cv, 1, 1)
     solve_folds(precomputed(kernel(X, pad_rows(X)).astype(np.float32)), cv, found, 0, C, tolerance)
     return C * found.scaled_beta[0, 0, 0, rows], found.biases.item(), found.status.item() == SOLVED

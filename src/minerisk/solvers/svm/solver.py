@@ -72,7 +72,8 @@ def work_limit(size: int) -> float:
 def start(dual: Dual, buffers: StepBuffers, signs: Floats, scaled_beta: Floats, C: float) -> float:
     """Set up a problem at the feasible point near C * scaled_beta.
 
-    Returns 0 or, if only one side has rows, that side's sign.
+    The size of a row's sign is its weight, which scales its C. Returns 0 or, if only one side has
+    rows, that side's sign.
     """
     lower, upper, beta = dual.lower, dual.upper, dual.beta
     rows, changes = buffers.rows, buffers.changes
@@ -80,7 +81,7 @@ def start(dual: Dual, buffers: StepBuffers, signs: Floats, scaled_beta: Floats, 
     for row in range(len(signs)):
         lower[row], upper[row] = min(signs[row], 0.0) * C, max(signs[row], 0.0) * C
         beta[row] = min(max(scaled_beta[row] * C, lower[row]), upper[row])
-        dual.residual[row] = signs[row]
+        dual.residual[row] = (signs[row] > 0) * 1.0 - (signs[row] < 0) * 1.0
         positive |= signs[row] > 0
         negative |= signs[row] < 0
     count, excess, widest = 0, 0.0, 0.0

@@ -73,8 +73,9 @@ def solve_working_sets(
 ) -> tuple[Floats, float, bool]:
     """The signed multipliers and the bias of one problem, and whether it converged."""
     count, X = len(X), pad_rows(X)
-    residual = np.pad(signs, (0, len(X) - count))
-    lower, upper, beta = np.minimum(residual, 0) * C, np.maximum(residual, 0) * C, np.zeros(len(X))
+    signs = np.pad(signs, (0, len(X) - count))
+    lower, upper = np.minimum(signs, 0) * C, np.maximum(signs, 0) * C
+    residual, beta = np.sign(signs), np.zeros(len(X))
     cache = KernelCache(kernel, X)
     kept: Ints = np.zeros(0, np.int64)
     _, _, free, buffers = workspace(WORKING_ROWS)
