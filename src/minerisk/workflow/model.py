@@ -187,7 +187,13 @@ class Model:
         return _frame(treated, source, lang)
 
     def assess(
-        self, source: Source | Table, *, reasons: bool = True, similar: int = 0, live: bool = False
+        self,
+        source: Source | Table,
+        *,
+        reasons: bool = True,
+        similar: int = 0,
+        live: bool = False,
+        independent: bool = False,
     ) -> Graded:
         """Grade new sites, and keep their flags and reasons as data. All grading comes here.
 
@@ -198,6 +204,9 @@ class Model:
         live : bool, default=False
             Whether the rows come from a feed that must not stop. A column that seems to be in
             another unit is then flagged in each row, and not refused.
+        independent : bool, default=False
+            Whether the rows are trial values and no survey. No column is then doubted for being
+            off scale as a whole, so each row gets the grade that it would get alone.
 
         Returns
         -------
@@ -211,7 +220,7 @@ class Model:
         ['row', 'kind', 'column', 'value']
         """
         table = source if isinstance(source, Table) else open_table(source)
-        new = read_sites(table, self.factors, self.grader, live)
+        new = read_sites(table, self.factors, self.grader, live, independent)
         trust, cautions = self.training.trust, new.cautions
         cautions += [trust.headline] * (trust.level == "misses")
         cautions += [say("the model learned from simulated data")] * self.training.simulated

@@ -11,9 +11,10 @@ from minerisk.tables.formats.delimited import read_delimited
 from minerisk.tables.formats.ods import OdsBook, is_ods
 from minerisk.tables.formats.sheet import Sheet
 from minerisk.tables.formats.table_file import TableFile
-from minerisk.tables.formats.workbook import is_zip, read_workbook
+from minerisk.tables.formats.workbook import is_zip, opened, read_workbook
 from minerisk.tables.formats.xls import XlsBook, is_xls
 from minerisk.tables.formats.xlsx import XlsxBook
+from minerisk.tables.table import ReadOptions, Upload
 
 _MARKUP = re.compile(r"\s*(<(!doctype|html|\?xml|table|meta)\b|%PDF|\[?\s*\{\s*\")", re.IGNORECASE)
 
@@ -32,11 +33,10 @@ def _refuse_markup(file: TableFile) -> NoReturn:
     )
 
 
+_WORKBOOKS = ((is_xls, XlsBook), (is_ods, OdsBook), (is_zip, XlsxBook))
 # The first match reads the file. Binary formats come first, as looking at text decodes the file.
 FORMATS = (
-    FileFormat(is_xls, partial(read_workbook, XlsBook)),
-    FileFormat(is_ods, partial(read_workbook, OdsBook)),
-    FileFormat(is_zip, partial(read_workbook, XlsxBook)),
+    *(FileFormat(matches, partial(read_workbook, book)) for matches, book in _WORKBOOKS),
     FileFormat(is_arff, read_arff),
     FileFormat(lambda file: bool(_MARKUP.match(file.start)), _refuse_markup),
     FileFormat(lambda file: True, read_delimited),
@@ -45,3 +45,10 @@ FORMATS = (
 
 def read_sheet(file: TableFile) -> Sheet:
     return next(found for found in FORMATS if found.matches(file)).read(file)
+
+
+def sheet_titles(upload: Upload) -> list[str]:
+    """The titles of a workbook's sheets, in order. A text file has none."""
+    file = TableFile(upload.name, upload.data, ReadOptions())
+    book = next((book for matches, book in _WORKBOOKS if matches(file)), None)
+    return list(opened(book, file).visible) if book else []

@@ -35,14 +35,19 @@ def open_zip(file: TableFile) -> ZipFile:
     return archive
 
 
+def opened(open_book: Callable[[TableFile], _Book], file: TableFile) -> _Book:
+    with _damage_explained(file.name):
+        # This also catches a part larger than it claims, which calamine would unpack in full.
+        if is_zip(file) and (damaged := open_zip(file).testzip()):
+            raise BadZipFile(damaged)
+        return open_book(file)
+
+
 def read_workbook(open_book: Callable[[TableFile], _Book], file: TableFile) -> Sheet:
     """The chosen sheet, or else the only visible one that holds a table."""
     name, chosen = file.name, file.options.sheet
     with _damage_explained(name):
-        # This also catches a part larger than it claims, which calamine would unpack in full.
-        if is_zip(file) and (damaged := open_zip(file).testzip()):
-            raise BadZipFile(damaged)
-        book = open_book(file)
+        book = opened(open_book, file)
         if chosen is not None:
             return book.sheet(_title(book, chosen, name))
         shown = [title for title, visible in book.visible.items() if visible]

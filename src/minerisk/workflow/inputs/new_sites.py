@@ -25,7 +25,9 @@ class NewSites(NamedTuple):
     """What is doubtful about every site."""
 
 
-def read_sites(table: Table, factors: list[Factor], grader: FittedGrader, live: bool) -> NewSites:
+def read_sites(
+    table: Table, factors: list[Factor], grader: FittedGrader, live: bool, independent: bool = False
+) -> NewSites:
     past = dict(zip(grader.encoder.names, grader.domain.cases.T, strict=True))
     matched = match_factors(table, factors, past)
     sites, headers = grader.encoder.read(matched.values), list(matched.headers.values())
@@ -41,7 +43,9 @@ def read_sites(table: Table, factors: list[Factor], grader: FittedGrader, live: 
     place = {factor.name: j for j, factor in enumerate(factors)}
     cells = [
         *(_doubtful(cell, place[cell.factor], sites) for cell in matched.odd),
-        *unit_slips(table.name, sites, factors, matched, grader, refuse=not live),
+        *unit_slips(
+            table.name, sites, factors, matched, grader, not live, together=not independent
+        ),
     ]
     cautions = [
         say(

@@ -26,8 +26,12 @@ def unit_slips(
     matched: Matched,
     grader: FittedGrader,
     refuse: bool,
+    together: bool = True,
 ) -> Iterator[DoubtfulCell]:
-    """Cells that may be in another unit. With ``refuse``, a unit that can be named is an error."""
+    """Cells that may be in another unit. With ``refuse``, a unit that can be named is an error.
+
+    ``together`` says that the rows are one survey, whose values say something of each other.
+    """
     for j, factor in enumerate(factors):
         if factor.kind != "number" or factor.codes:
             continue
@@ -36,7 +40,7 @@ def unit_slips(
         if not len(rows) or not len(past := past[np.abs(past) > 0]):
             continue
         others = powers_of_ten(factor.unit or "") if factor.name in matched.assumed_units else {}
-        if refuse and (unit := _likely_unit(np.abs(values), np.abs(past), others)):
+        if refuse and together and (unit := _likely_unit(np.abs(values), np.abs(past), others)):
             raise InputError(
                 "Column '{column}' of {table} names no unit. Its values, such as {value}, fit past "
                 "sites as {likely} and not as {unit}. Put the true unit in its header, as in "
@@ -47,7 +51,7 @@ def unit_slips(
                 likely=unit,
                 unit=factor.unit,
             )
-        if _off_scale(np.abs(values), np.abs(past), grader.has_upper_limit[j]):
+        if together and _off_scale(np.abs(values), np.abs(past), grader.has_upper_limit[j]):
             yield from (DoubtfulCell(row, j, "other unit") for row in rows.tolist())
         for limit in (limit for limit in grader.limits if limit.column == factor.name):
             for size in (size for size in others.values() if _would_fit(values, past, size)):

@@ -80,7 +80,7 @@ def pack(contents: Contents) -> bytes:
     return packed.getvalue()
 
 
-def is_model_file(path: Path) -> bool:
+def is_model_file(path: Path | io.BytesIO) -> bool:
     """Whether some release saved this file. Every format's header opens in the same way."""
     opening = json.dumps({"format": FORMAT}).encode()[:-1]
     try:

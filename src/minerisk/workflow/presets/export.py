@@ -40,13 +40,15 @@ def write_template(
         )
     is_own = partial(_is_unedited_copy, preset) if suffix == ".toml" else is_blank_template
     check_output(path, is_own, force, [preset])
-    if suffix == ".toml":
-        content = preset_text(preset).encode()
-    else:
-        labels = [grade.label for grade in loaded.grades]
-        content = blank_workbook(loaded.factors, loaded.target, labels, _guide(loaded), lang)
+    content = preset_text(preset).encode() if suffix == ".toml" else template_bytes(loaded, lang)
     with atomic_write(path) as file:
         file.write(content)
+
+
+def template_bytes(preset: Preset, lang: str) -> bytes:
+    """The preset's blank workbook."""
+    labels = [grade.label for grade in preset.grades]
+    return blank_workbook(preset.factors, preset.target, labels, _guide(preset), lang)
 
 
 def _is_unedited_copy(preset: str | PathLike[str], path: Path) -> bool:
