@@ -64,7 +64,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "goaf.model"
         model.save(path)
-        with subprocess.Popen([*COMMAND, "--model", path], stdout=subprocess.PIPE) as server:
+        with subprocess.Popen(
+            [*COMMAND, "--model", path, "--register", path.with_suffix(".db")],
+            stdout=subprocess.PIPE,
+        ) as server:
             try:
                 address = re.search(rb"http://[\d.:]+", server.stdout.readline())[0].decode()
                 ask(address, cases, 1)  # The first request also loads compiled code.

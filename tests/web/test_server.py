@@ -1,16 +1,24 @@
+import os
 import socket
 import subprocess
 import sys
 import time
 from threading import Thread
+from types import SimpleNamespace
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 import httpx
+import pytest
 
-from minerisk.web.server import wait_until_left
-from minerisk.web.workspace import OpenModel, Workspace
+from minerisk.register.register import Register
+from minerisk.web import launcher, server
+from minerisk.web.workspace import Workspace
 
 WITHOUT_A_CONSOLE = """
 import pathlib, sys, webbrowser
+import minerisk.register.register
+minerisk.register.register.user_data_path = lambda *_, **__: pathlib.Path(sys.argv[2])
 sys.stdin = sys.stdout = sys.stderr = sys.__stdin__ = sys.__stdout__ = sys.__stderr__ = None
 webbrowser.open = lambda address: pathlib.Path(sys.argv[1]).write_bytes(address.encode())
 from minerisk.web.launcher import main
@@ -18,42 +26,82 @@ main()
 """
 
 
-def test_the_launcher_opens_the_browser_trains_and_quits_without_a_console(tmp_path, finish):
-    opened = tmp_path / "address"
+def signed_in(link):
+    client = httpx.Client(base_url=link.partition("/?")[0], timeout=120, trust_env=False)
+    client.get(link).raise_for_status()
+    return client
+
+
+@pytest.mark.slow
+def test_the_launcher_opens_the_browser_trains_and_quits_without_a_console(tmp_path, start, finish):
+    opened, data = tmp_path / "address", tmp_path / "data"
     opened.touch()
-    with subprocess.Popen([sys.executable, "-c", WITHOUT_A_CONSOLE, opened]) as launcher:
+    with subprocess.Popen([sys.executable, "-c", WITHOUT_A_CONSOLE, opened, data]) as app:
         try:
             while not opened.read_bytes():
-                assert launcher.poll() is None
+                assert app.poll() is None
                 time.sleep(0.1)
-            address = opened.read_bytes().decode()
-            assert address.startswith("http://127.0.0.1:")
-            with httpx.Client(base_url=address, timeout=120, trust_env=False) as client:
-                assert 'id="quit"' in client.get("/").text
-                table = client.post("/tables/demo/gas").json()["next"]
-                order = {"preset": "gas", "grades": list("01234"), "confirmed": True}
-                client.post(f"{table}/training", json=order)
-                assert finish(client, table)["state"] == "done"
-                client.post("/quit")
-            assert launcher.wait(120) == 0
+            link = opened.read_bytes().decode()
+            assert link.startswith("http://127.0.0.1:")
+            client = signed_in(link)
+            assert 'id="quit"' in client.get("/").text
+            start(client, method="lssvm")
+            assert finish(client)["state"] == "done"
+            client.post("/quit")
+            assert app.wait(120) == 0
         finally:
-            launcher.kill()
+            app.kill()
+    assert [model.name for model in Register(data / "register.db").models.all()] == ["gas-sites"]
 
 
-def test_the_launcher_ends_when_left_alone_but_never_with_a_model_unsaved(gas_model):
-    workspace, opened = Workspace(), OpenModel("gas.model", gas_model, saved=False)
-    workspace.models.put(opened, 1)
-    waiting = Thread(target=wait_until_left, args=(workspace, 0.0001), daemon=True)
+def test_the_launcher_says_in_the_browser_why_it_cannot_start(tmp_path, monkeypatch):
+    (tmp_path / "register.db").write_text("notes", encoding="utf-8")
+    opened = []
+    monkeypatch.setattr("minerisk.register.register.user_data_path", lambda *_, **__: tmp_path)
+    monkeypatch.setattr(launcher.tempfile, "tempdir", os.fspath(tmp_path))
+    monkeypatch.setattr(launcher.webbrowser, "open", opened.append)
+    with pytest.raises(SystemExit):
+        launcher.main()
+    page = tmp_path / url2pathname(urlsplit(opened[0]).path)
+    assert b"is not a minerisk register" in page.read_bytes()
+
+
+def test_the_launcher_takes_its_last_port_again_unless_that_is_in_use(register):
+    with server._listen_again(register, "127.0.0.1") as first:
+        port = first.getsockname()[1]
+    with server._listen_again(register, "127.0.0.1") as again:
+        assert again.getsockname()[1] == port
+        with server._listen_again(register, "127.0.0.1") as other:
+            assert other.getsockname()[1] != port
+
+
+def test_the_launcher_ends_when_left_alone_but_never_during_a_job(register):
+    workspace = Workspace(register)
+    workspace.runner.run = SimpleNamespace(running=True)
+    waiting = Thread(target=server.wait_until_left, args=(workspace, 0.0001), daemon=True)
     waiting.start()
     waiting.join(0.3)
     assert waiting.is_alive()
-    opened.saved = True
+    workspace.runner.run = None
     waiting.join(60)
     assert not waiting.is_alive()
 
 
-def test_a_port_in_use_is_the_users_to_change(minerisk):
+@pytest.mark.slow
+def test_a_training_runs_for_every_app_until_its_server_is_killed(serving, client, start):
+    with serving() as (link, process):
+        table, _ = start(signed_in(link), method="pca-de-svm")
+        assert client.get("/job").json()["state"] == "running"
+        assert "Another training is running" in start(client)[1].json()["detail"]
+        process.kill()
+    assert client.get("/job").json()["state"] == "interrupted"
+    for address in ("/models", "/results", "/results/1", table):
+        assert "Cut off" in client.get(address).text
+
+
+@pytest.mark.slow
+def test_a_port_in_use_is_the_users_to_change(minerisk, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        ended = minerisk("serve", "--port", taken.getsockname()[1])
+        ended = minerisk("serve", "--port", taken.getsockname()[1], "--register", tmp_path / "a.db")
     assert ended.returncode == 2
     assert b"--port" in ended.stderr and b"Traceback" not in ended.stderr

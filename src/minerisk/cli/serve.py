@@ -11,6 +11,12 @@ def serve(
     model: Annotated[
         Path | None, typer.Option(help="A model to open, and to answer POST /api/grade with.")
     ] = None,
+    register: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="The mine's register. By default, one in your data folder."
+        ),
+    ] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
     host: Annotated[
         str, typer.Option(help="The address to listen on. Any but this computer's needs a token.")
@@ -36,4 +42,4 @@ def serve(
             open_browser(address)
 
     with suppress(KeyboardInterrupt):
-        run_server(Settings(lang=lang, token=token), ready, model, host, port)
+        run_server(Settings(lang=lang, token=token, register=register), ready, model, host, port)

@@ -5,8 +5,10 @@ import hmac
 import ipaddress
 import re
 from contextlib import nullcontext
+from urllib.parse import unquote
 
 from fastapi import HTTPException, Request
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.types import Message as Event
@@ -15,7 +17,7 @@ from minerisk.messages import Message, say
 from minerisk.web.responses import error_response, language
 from minerisk.web.settings import MAX_JSON_BYTES, MAX_UPLOAD_BYTES
 
-SESSION_COOKIE = "minerisk-session"
+_SESSION_SECONDS = 90 * 24 * 3600
 _LARGE_BODY_BYTES = 100_000
 _LARGE_BODIES_AT_ONCE = 4
 _HEADERS = {
@@ -24,6 +26,7 @@ _HEADERS = {
         "form-action 'self'; frame-ancestors 'none'"
     ),
     "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
@@ -36,8 +39,36 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
-def matches(given: str, secret: str) -> bool:
-    return hmac.compare_digest(given.encode(), secret.encode())
+def is_token(request: Request, given: str) -> bool:
+    """People paste a token with spaces around it, or paste the whole link."""
+    token = request.app.state.token.strip().encode()
+    typed = (given, unquote(given.partition("?token=")[2]))
+    return any(hmac.compare_digest(text.strip().encode(errors="replace"), token) for text in typed)
+
+
+def is_signed_in(request: Request) -> bool:
+    scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
+    by_header = scheme.lower() == "bearer" and is_token(request, bearer)
+    return by_header or _has_session(request) or _came_by_link(request)
+
+
+def cookie_name(request: Request) -> str:
+    """Browsers send a cookie to every port of a host, so each server needs a name of its own."""
+    return f"minerisk-session-{request.scope['server'][1]}"
+
+
+def session_cookie(request: Request) -> str:
+    """Sign the browser in, and give the Set-Cookie header's value."""
+    cookie = f"{cookie_name(request)}={request.app.state.sessions.open()}"
+    return f"{cookie}; Path=/; Max-Age={_SESSION_SECONDS}; HttpOnly; SameSite=Lax"
+
+
+def _has_session(request: Request) -> bool:
+    return bool(request.app.state.sessions.holds(request.cookies.get(cookie_name(request), "")))
+
+
+def _came_by_link(request: Request) -> bool:
+    return request.method == "GET" and is_token(request, request.query_params.get("token", ""))
 
 
 class SecurityMiddleware:
@@ -50,15 +81,18 @@ class SecurityMiddleware:
             await self.app(scope, receive, send)
             return
 
+        request, headers = Request(scope), dict(_HEADERS)
+
         async def send_with_headers(event: Event) -> None:
             if event["type"] == "http.response.start":
-                MutableHeaders(scope=event).update(_HEADERS)
+                MutableHeaders(scope=event).update(headers)
             await send(event)
 
-        request = Request(scope)
         if rejection := _rejection(request):
             await error_response(request, *rejection)(scope, receive, send_with_headers)
             return
+        if _came_by_link(request) and not _has_session(request):
+            headers["Set-Cookie"] = await run_in_threadpool(session_cookie, request)
         request.app.state.workspace.visited.set()
         async with self._large_bodies if _may_be_large(request) else nullcontext():
             await self.app(scope, _capped(request, receive), send_with_headers)
@@ -72,20 +106,18 @@ def _rejection(request: Request) -> tuple[int, Message] | None:
     origin = request.headers.get("origin")
     if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
         return 403, say("This server does not answer other sites' pages.")
-    if token is not None and not _is_authorised(request, token):
+    if not (_is_public(request) or is_signed_in(request)):
         return 401, say("This server needs its token.")
     if _stated_length(request) > _cap(request):
         return 413, _too_large(request)
     return None
 
 
-def _is_authorised(request: Request, token: str) -> bool:
-    return (
-        request.scope["path"] == "/sign-in"
-        or request.scope["path"].startswith("/static/")
-        or matches(request.headers.get("authorization", ""), f"Bearer {token}")
-        or matches(request.cookies.get(SESSION_COOKIE, ""), request.app.state.session)
-    )
+def _is_public(request: Request) -> bool:
+    path = request.scope["path"]
+    if path in ("/api/grade", "/openapi.json"):
+        return request.app.state.settings.token is None
+    return bool(path == "/sign-in" or path.startswith("/static/"))
 
 
 def _stated_length(request: Request) -> int:

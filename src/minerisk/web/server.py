@@ -2,17 +2,21 @@
 
 import socket
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from threading import Thread
+from urllib.parse import quote
 
 import uvicorn
 
-from minerisk.messages import InputError, catalogue
+from minerisk.messages import LANGUAGES, InputError, catalogue
+from minerisk.register.register import Register
 from minerisk.utils.files import clean_exit_on_signals
 from minerisk.web.app import create_app
+from minerisk.web.responses import rendered_report, templates
 from minerisk.web.security import is_loopback
 from minerisk.web.settings import MIN_TOKEN_LENGTH, Settings
-from minerisk.web.workspace import OpenModel, Workspace
+from minerisk.web.workspace import Workspace
 from minerisk.workflow.persistence.load import load
 
 _MOST_CONNECTIONS = 200
@@ -24,37 +28,74 @@ def run_server(
     ready: Callable[[str], object],
     model: Path | None = None,
     host: str = "127.0.0.1",
-    port: int = 0,
+    port: int | None = None,
 ) -> None:
-    """Serve the app. ``ready`` is given its address. Port 0 stands for any free port."""
+    """Serve the app. ``ready`` is given its link, which holds the token.
+
+    Port 0 is any free port. None is the port of last time if that is free, so that open pages and
+    bookmarks go on working.
+    """
     _check(settings, host)
-    workspace = Workspace(OpenModel(model.name, load(model), saved=True) if model else None)
+    served = load(model) if model else None
+    with clean_exit_on_signals():
+        register = Register(settings.register, True) if settings.register else Register.default()
+        with _listen_again(register, host) if port is None else _listen(host, port) as listener:
+            if served:
+                register.models.add(served)
+            _serve(settings, Workspace(register, served), listener, host, ready)
+
+
+def _serve(
+    settings: Settings,
+    workspace: Workspace,
+    listener: socket.socket,
+    host: str,
+    ready: Callable[[str], object],
+) -> None:
+    app = create_app(settings, workspace)
     config = uvicorn.Config(
-        create_app(settings, workspace),
+        app,
         log_config=None,  # Uvicorn's own needs a standard output, which pythonw lacks.
         limit_concurrency=_MOST_CONNECTIONS,
         timeout_graceful_shutdown=3,
         ws="none",
     )
     server = uvicorn.Server(config)
-    with clean_exit_on_signals(), _listen(host, port) as listener:
-        if settings.windowed:
-            Thread(target=_stop_when_left, args=(server, workspace), daemon=True).start()
-        ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
-        try:
-            server.run([listener])
-        finally:
-            workspace.trainer.cancel()
+    if settings.windowed:
+        Thread(target=_stop_when_left, args=(server, workspace), daemon=True).start()
+    Thread(target=_warm_up, args=(workspace,), daemon=True).start()
+    address = f"{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+    ready(f"http://{address}/?token={quote(app.state.token, safe='')}")
+    try:
+        server.run([listener])
+    finally:
+        workspace.runner.stop("interrupted")
+
+
+def _warm_up(workspace: Workspace) -> None:
+    """Do what would make the first visit to a page slow."""
+    for lang in LANGUAGES:
+        found = templates(lang)
+        for name in found.list_templates(extensions=["html"]):
+            found.get_template(name)
+    import matplotlib.backends.backend_svg  # noqa: F401
+
+    models = workspace.register.models
+    with suppress(InputError):
+        for newest in models.all()[:1]:
+            model = models.open(newest.id)
+            for lang in LANGUAGES:
+                rendered_report(workspace, lang, "train", newest.id, lambda: model.training)  # noqa: B023
 
 
 def wait_until_left(workspace: Workspace, minute: float = 60) -> None:
-    """Return on Quit, or once no page has been open for a while and nothing would be lost.
+    """Return on Quit, or once no page has been open for a while and no job is running.
 
     Minutes are counted, not read off a clock, so that a laptop's sleep is not idleness.
     """
     idle = 0
     while idle < _IDLE_MINUTES and not workspace.quit.wait(minute):
-        idle = 0 if workspace.visited.is_set() or workspace.holds_unsaved_work() else idle + 1
+        idle = 0 if workspace.visited.is_set() or workspace.runner.busy else idle + 1
         workspace.visited.clear()
 
 
@@ -72,10 +113,20 @@ def _check(settings: Settings, host: str) -> None:
             host=host,
         )
     token = settings.token
-    if token is not None and not (len(token) >= MIN_TOKEN_LENGTH and token.isascii()):
+    if token is not None and not (len(token.strip()) >= MIN_TOKEN_LENGTH and token.isascii()):
         raise InputError(
             "The token must have at least {length} characters, all ASCII.", length=MIN_TOKEN_LENGTH
         )
+
+
+def _listen_again(register: Register, host: str) -> socket.socket:
+    try:
+        listener = _listen(host, register.app_state.get("port", 0))
+    except InputError:
+        listener = _listen(host, 0)
+    with suppress(InputError):  # A full disk.
+        register.app_state.set("port", listener.getsockname()[1])
+    return listener
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -1,6 +1,7 @@
 """How the server was started, and what it will accept."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
@@ -19,6 +20,9 @@ class Settings:
     lang: str | None = None
     """None follows the browser's language."""
     token: str | None = None
-    """Asked of every client. Without one, only this computer's own names are answered."""
+    """Asked of every client. Without one, only this computer's own names are answered, the API
+    is open to them, and the pages need a token that is made at each start."""
+    register: Path | None = None
+    """None is the one in the user's data folder."""
     windowed: bool = False
     """There is no terminal to press Ctrl-C in, so the pages offer to quit."""

@@ -1,110 +1,69 @@
-"""What the app keeps in memory between requests. Nothing is written to disk."""
+"""What every request shares: the register, the running job, and work that is slow to repeat."""
 
-import secrets
 from collections import OrderedDict
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable
+from functools import lru_cache
 from threading import Event, Lock
-from typing import Generic, TypeVar
+from typing import Any, TypeVar
 
 from minerisk.messages import InputError
+from minerisk.register.register import Register
+from minerisk.tables.formats.registry import sheet_titles
 from minerisk.tables.reader import open_table
-from minerisk.tables.table import ReadOptions, Upload
-from minerisk.web.forms import TrainingForm
-from minerisk.web.training_process import Trainer
-from minerisk.workflow.graded import Graded
+from minerisk.tables.table import ReadOptions, Table
+from minerisk.web.jobs.runner import Runner
+from minerisk.web.tables.choices import ReadForm
 from minerisk.workflow.model import Model
+from minerisk.workflow.presets.built_in import BUILT_IN
+from minerisk.workflow.presets.preset import Preset, load_preset
 
-_Item = TypeVar("_Item")
-SERVED = "served"
-"""The key of the model that the server was started with, which is never dropped."""
-
-
-class NotFound(InputError):
-    """A page asked for something that the app does not hold."""
-
-
-class LRUStore(Generic[_Item]):
-    """Items under keys that cannot be guessed. Past either bound, the least recently used go."""
-
-    def __init__(self, most_items: int = 20, most_bytes: int = 200_000_000) -> None:
-        self._most_items, self._most_bytes = most_items, most_bytes
-        self._items: OrderedDict[str, tuple[_Item, int]] = OrderedDict()
-        self._lock = Lock()
-
-    def put(self, item: _Item, size: int) -> str:
-        key = secrets.token_urlsafe(12)
-        with self._lock:
-            self._items[key] = item, size
-            while len(self._items) > 1 and self._is_overfull():
-                self._items.popitem(last=False)
-        return key
-
-    def get(self, key: str) -> _Item:
-        with self._lock:
-            if key not in self._items:
-                raise NotFound(
-                    "The app no longer holds this: it was restarted, or made room for newer "
-                    "files. Open the file again."
-                )
-            self._items.move_to_end(key)
-            return self._items[key][0]
-
-    def newest_first(self) -> list[tuple[str, _Item]]:
-        with self._lock:
-            return [(key, item) for key, (item, _) in reversed(self._items.items())]
-
-    def _is_overfull(self) -> bool:
-        size = sum(size for _, size in self._items.values())
-        return len(self._items) > self._most_items or size > self._most_bytes
-
-
-@dataclass
-class PastSites:
-    upload: Upload
-    choices: TrainingForm = field(default_factory=TrainingForm)
-
-
-@dataclass
-class OpenModel:
-    name: str
-    model: Model
-    saved: bool
-    """Whether the user has its file."""
-
-
-@dataclass(frozen=True, eq=False)
-class UploadedSites:
-    upload: Upload
-    reading: ReadOptions
-    model_key: str
+_Value = TypeVar("_Value")
+_MOST_REMEMBERED = 64
+_MOST_TABLES = 2
 
 
 class Workspace:
-    def __init__(self, served: OpenModel | None = None) -> None:
-        self.served = served
-        self.past_sites: LRUStore[PastSites] = LRUStore()
-        self.new_sites: LRUStore[UploadedSites] = LRUStore()
-        self.models: LRUStore[OpenModel] = LRUStore(most_items=50)
-        self.trainer = Trainer(self._keep_trained)
+    """``served`` is the model that answers the API. Work in the app never changes it."""
+
+    def __init__(self, register: Register, served: Model | None = None) -> None:
+        self.register, self.served = register, served
+        self.runner = Runner(register)
         self.visited, self.quit = Event(), Event()
-        self._last_graded: tuple[UploadedSites, Graded] | None = None
+        self.choosing = Lock()
+        """Held while a table's choices are read, changed and written back."""
+        self._remembered: OrderedDict[Hashable, Any] = OrderedDict()
+        self._remembering = Lock()
+        # The register never reuses an ID, so nothing that is kept under one goes stale.
+        self._read = lru_cache(_MOST_TABLES)(self._read_afresh)
 
-    def model(self, key: str) -> OpenModel:
-        return self.served if key == SERVED and self.served else self.models.get(key)
+    def table(self, table_id: int) -> Table:
+        """An uploaded file, read with the options that were chosen for it."""
+        choices = self.register.tables.get(table_id).choices
+        return self._read(table_id, ReadForm(**choices).read_options())
 
-    def open_models(self) -> list[tuple[str, OpenModel]]:
-        return ([(SERVED, self.served)] if self.served else []) + self.models.newest_first()
+    def sheets(self, table_id: int) -> list[str]:
+        files = self.register.tables
+        return self.remembered(("sheets", table_id), lambda: sheet_titles(files.open(table_id)))
 
-    def graded(self, sites: UploadedSites) -> Graded:
-        """Only the last result is kept, since it is far larger than the file that it came from."""
-        last = self._last_graded
-        if last is None or last[0] is not sites:
-            table = open_table(sites.upload, sites.reading)
-            last = self._last_graded = sites, self.model(sites.model_key).model.assess(table)
-        return last[1]
+    def preset(self, name: str) -> Preset:
+        """A built-in preset, or one in the register. A browser cannot name a file."""
+        if name in BUILT_IN:
+            return self.remembered(("preset", name), lambda: load_preset(name))
+        if name not in (own.name for own in self.register.presets.all()):
+            raise InputError("The preset '{name}' has been deleted. Choose another.", name=name)
+        return self.register.presets.open(name)
 
-    def holds_unsaved_work(self) -> bool:
-        return self.trainer.busy or not all(each.saved for _, each in self.open_models())
+    def remembered(self, key: Hashable, make: Callable[[], _Value]) -> _Value:
+        """What ``make`` gave for this key, if that was recently. It must be small."""
+        with self._remembering:
+            value: _Value | None = self._remembered.get(key)
+        value = make() if value is None else value
+        with self._remembering:
+            self._remembered[key] = value
+            self._remembered.move_to_end(key)
+            if len(self._remembered) > _MOST_REMEMBERED:
+                self._remembered.popitem(last=False)
+        return value
 
-    def _keep_trained(self, name: str, model: Model, size: int) -> str:
-        return self.models.put(OpenModel(name, model, saved=False), size)
+    def _read_afresh(self, table_id: int, options: ReadOptions) -> Table:
+        return open_table(self.register.tables.open(table_id), options)

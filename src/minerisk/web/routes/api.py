@@ -67,7 +67,7 @@ def grade(
         raise InputError("A row names no column.")
     table = open_table(pd.DataFrame(sites.rows, dtype=object))
     table.name = "rows"
-    graded = workspace.served.model.assess(table)
+    graded = workspace.served.assess(table)
     lang = lang or request.app.state.settings.lang or "en"
     frame, cautions = graded.frame(lang), [caution.render(lang) for caution in graded.cautions]
     _refuse_other_spellings(sites.rows, {table.given_headers.get(h, h) for h in graded.inputs})

@@ -1,51 +1,17 @@
 """The app and its reports in real Chromium."""
 
 import re
-import shutil
-from urllib.parse import urlsplit
 
 import numpy as np
 import openpyxl
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from minerisk.workflow.persistence.load import load
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PATH")
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+pytestmark = pytest.mark.slow
 MARKUP = ["<script>alert(1)</script>", '"><img src=/x onerror=alert(2)>', "$x_1$ {{7*7}}", "=1+1"]
 GRADES = ["稳定", "<i>一般</i>", "危险"]
-expect.set_options(timeout=120_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
-
-
-@pytest.fixture(scope="module")
-def address(serving, gas_model, gas_files):
-    with serving("--model", gas_files / "gas.model") as address:
-        yield address
-
-
-@pytest.fixture
-def page(browser, address):
-    """A page that fails the test on a script error, a dialog or a request to anywhere else."""
-    faults, requests = [], []
-    with browser.new_context(base_url=address) as context:
-        context.set_default_timeout(120_000)
-        context.on("request", lambda request: requests.append(request.url))
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        # The browser logs what the page's policy stopped from loading.
-        page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-        yield page
-    assert faults == []
-    assert {urlsplit(url).netloc for url in requests} == {urlsplit(address).netloc}
 
 
 def workbook(path, rows, seed, sheets=1):
@@ -79,9 +45,8 @@ def assert_fits_and_holds_no_markup(page):
 
 
 def test_from_a_chinese_workbook_with_markup_to_downloaded_grades(page, tmp_path):
-    page.goto("/")
     page.get_by_role("button", name="简体中文").click()
-    expect(page.locator("h1")).to_contain_text("灾害等级")
+    expect(page.locator("h1")).to_have_text("模型")
     past = workbook(tmp_path / "历史.xlsx", 90, 0)
     page.locator("#past-sites input").set_input_files(past)
     expect(page.locator(".preview thead th")).to_contain_text(MARKUP)
@@ -89,7 +54,7 @@ def test_from_a_chinese_workbook_with_markup_to_downloaded_grades(page, tmp_path
     page.locator("#target").select_option("危险等级")
     expect(page.locator(".order li")).to_have_count(3)
     page.locator("#start").click()
-    expect(page.locator("#grades .error")).to_contain_text("勾选确认")
+    expect(page.locator("#train .error")).to_contain_text("勾选确认")
     for grade in reversed(GRADES):
         for _ in GRADES:
             page.get_by_label(f"将 {grade} 向最安全一端移动").click()
@@ -113,12 +78,13 @@ def test_from_a_chinese_workbook_with_markup_to_downloaded_grades(page, tmp_path
     page.wait_for_load_state()
     new = workbook(tmp_path / "新增.xlsx", 12, 1, sheets=2)
     page.locator("[type=file]").set_input_files(new)
-    expect(page.get_by_role("alert")).to_contain_text("采空区2")
-    page.locator("summary").click()
-    page.locator("#sheet").fill("采空区2")
-    page.locator("#sheet").press("Tab")
+    expect(page.locator(".refusal")).to_contain_text("请用“工作表”选择")
+    page.locator("#sheet").select_option("采空区2")
+    page.locator("#start").click()
     expect(page.locator(".sites tbody tr")).to_have_count(12)
     assert_fits_and_holds_no_markup(page)
+
+    expect(page.locator(".record")).to_contain_text("--sheet 采空区2")
 
     graded = download(page, "下载分级结果（Excel）", tmp_path / "graded.xlsx")
     header, *rows = openpyxl.load_workbook(graded).worksheets[0].iter_rows()
@@ -128,54 +94,8 @@ def test_from_a_chinese_workbook_with_markup_to_downloaded_grades(page, tmp_path
     assert [row[place].value for row in rows] == expected
 
 
-def test_training_can_be_cancelled_and_keeps_what_was_entered(page):
-    page.goto("/")
-    page.get_by_role("button", name="Goaf demo").click()
-    page.wait_for_url("**/tables/*")
-    page.locator("#confirmed").check()
-    expect(page.locator("#train")).to_have_attribute("aria-busy", "false")
-    page.get_by_text("More options").click()
-    page.locator("#method").select_option("de-svm")
-    page.locator("#seed").fill("42")
-    page.locator("#start").click()
-    expect(page.locator("progress")).to_be_visible()
-    page.reload()
-    page.locator("#cancel").click()
-    expect(page.get_by_role("status")).to_have_text("Training was cancelled.")
-    expect(page.locator("#start")).to_be_enabled()
-    expect(page.locator("#seed")).to_have_value("42")
-    expect(page.locator("#method")).to_have_value("de-svm")
-
-
-def test_only_the_user_confirms_an_order(page):
-    page.goto("/")
-    page.get_by_role("button", name="Goaf demo").click()
-    confirmed, order = page.locator("#confirmed"), page.locator(".order b")
-
-    def settle():
-        expect(page.locator("#train")).to_have_attribute("aria-busy", "false")
-
-    expect(confirmed).not_to_be_checked()
-    confirmed.check()
-    settle()
-    page.get_by_label("Move 1 towards most dangerous").click()
-    settle()
-    page.reload()
-    expect(order).to_have_text(list("213"))
-    expect(confirmed).not_to_be_checked()
-
-    page.locator("#target").select_option("Risk rank")
-    settle()
-    for preset in ("", "goaf"):
-        confirmed.check()
-        settle()
-        page.locator("#preset").select_option(preset)
-        settle()
-        expect(confirmed).not_to_be_checked()
-
-
 def test_typical_values_are_marked_and_never_stand_in_for_methane(page):
-    page.goto("/models/served/site")
+    page.goto("/models/1/site")
     page.get_by_label("Dust (mg").fill("3")
     page.locator("#typical").click()
     marks = page.locator(".filled:visible")
@@ -193,7 +113,7 @@ def test_typical_values_are_marked_and_never_stand_in_for_methane(page):
 
 
 def test_one_sites_grade_follows_its_inputs(page):
-    page.goto("/models/served/site")
+    page.goto("/models/1/site")
     page.locator("#typical").click()
     gas, grade = page.get_by_label("Gas concentration (%)"), page.locator("#action-grade")
     gas.fill("0.05")
@@ -210,7 +130,7 @@ def test_one_sites_grade_follows_its_inputs(page):
 
 
 def test_a_downloaded_report_needs_no_script_or_network_and_fits_a4(page, browser, tmp_path):
-    page.goto("/models/served")
+    page.goto("/models/1")
     report = download(page, "Download its report", tmp_path / "report.html")
     with browser.new_context(java_script_enabled=False, offline=True) as context:
         requests, offline = [], context.new_page()
@@ -222,3 +142,73 @@ def test_a_downloaded_report_needs_no_script_or_network_and_fits_a4(page, browse
         offline.set_viewport_size({"width": 688, "height": 1000})  # A4 less its margins.
         assert offline.evaluate("document.documentElement.scrollWidth") <= 688
     assert requests == [report.as_uri()]
+
+
+def test_the_marker_stands_on_the_answers_grade_even_beyond_the_past_sites(page):
+    page.goto("/models/1/site")
+    page.locator("#typical").click()
+    gas = page.get_by_label("Gas concentration (%)")
+    slider = page.get_by_role("slider", name="Gas concentration")
+    for value in ("0.3", "1", "1.5", "9"):
+        gas.fill(value)
+        expect(slider).to_have_value(value)
+        share = slider.evaluate("s => (s.value - s.min) / (s.max - s.min)")
+        parts = page.locator(".factor", has=gas).locator(".band span")
+        sizes = parts.evaluate_all("all => all.map(part => Number(part.style.flexGrow))")
+        under = min(np.searchsorted(np.cumsum(sizes), 1000 * share + 0.01), len(sizes) - 1)
+        grade = page.locator("#action-grade").inner_text()
+        assert parts.nth(int(under)).get_attribute("data-grade") == grade
+
+
+def test_on_a_phone_the_pinned_grade_shows_flags_and_covers_no_input(page):
+    page.set_viewport_size({"width": 390, "height": 600})
+    page.goto("/models/1/site")
+    page.locator("#typical").click()
+    expect(page.locator(".pinned .callout")).to_be_in_viewport()
+    for field in page.locator("[data-factor]").all()[:3]:
+        field.focus()
+        box = field.bounding_box()
+        assert 0 <= box["y"] < page.locator(".pinned").bounding_box()["y"] - box["height"]
+
+
+def test_a_refusal_is_settled_by_the_button_beside_it(page, past_sites, tmp_path):
+    leaking = past_sites.assign(damage=past_sites["risk"].map({"low": 1, "mid": 5, "high": 9}))
+    leaking.to_csv(tmp_path / "leak.csv", index=False)
+    page.locator("#past-sites input").set_input_files(tmp_path / "leak.csv")
+    page.locator("#target").select_option("risk")
+    stop = page.locator(".findings li", has_text="decides the grade almost alone")
+    expect(stop).to_contain_text("set it to “Do not use”")
+    assert "--" not in page.locator("main").inner_text()
+    stop.get_by_role("button", name="Do not use: damage").click()
+    expect(stop).to_have_count(0)
+    expect(page.get_by_label("damage", exact=True)).to_have_value("ignore")
+
+
+def test_a_model_is_checked_renamed_and_deleted(page):
+    page.goto("/models/1/check")
+    page.get_by_role("button", name="Check it on some simulated sites").click()
+    expect(page.locator(".banner")).to_contain_text("promise")
+    assert_fits_and_holds_no_markup(page)
+    page.goto("/models/1")
+    page.locator("#manage summary").click()
+    page.get_by_label("Name").fill(MARKUP[1])
+    page.get_by_role("button", name="Rename").click()
+    expect(page.locator("h1")).to_have_text(MARKUP[1])
+    for address in ("/models", "/tables", "/results", "/presets", "/tables/1"):
+        page.goto(address)
+        assert_fits_and_holds_no_markup(page)
+    page.goto("/models/1")
+    page.locator("#manage summary").click()
+    page.get_by_role("button", name="Delete").click()
+    page.wait_for_url("**/models")
+    page.goto("/results/1")
+    expect(page.locator("main")).to_contain_text("Its model has been deleted.")
+
+
+def test_a_signed_out_page_comes_back_after_signing_in(page, server):
+    assert "token" not in page.url
+    page.goto("/presets")
+    page.get_by_role("button", name="Sign out").click()
+    page.get_by_label("Token").fill(f" {server.address}/?token={server.token} ")
+    page.get_by_role("button", name="Sign in").click()
+    expect(page.locator("h1")).to_have_text("Presets")

@@ -1,0 +1,1 @@
+"""Work that leaves a result in the register: training, comparing, grading and checking."""

@@ -1,0 +1,1 @@
+"""Uploaded tables, and what the user has chosen for each."""
