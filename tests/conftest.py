@@ -49,3 +49,12 @@ def one_blas_thread():
     """Test workers share the cores, and idle BLAS threads would spin against each other."""
     with threadpool_limits(1):
         yield
+
+
+@pytest.fixture(scope="session")
+def longwall():
+    """A forecast of a simulated longwall, and a later log of it."""
+    import minerisk
+
+    model = minerisk.forecast(minerisk.simulate_longwall(40), "CH4 return", [1.0, 1.5])
+    return model, minerisk.simulate_longwall(8, seed=1, start="2026-03-05 06:00")

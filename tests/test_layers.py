@@ -5,7 +5,7 @@ import minerisk
 
 LAYERS = [
     *("__main__", "__init__", "locale", "cli", "web", "api", "report", "register"),
-    *("workflow", "audit"),
+    *("workflow", "forecasting", "audit"),
     *("tables", "evaluation", "grading", "models", "splitting", "search", "solvers", "utils"),
     "messages",
 ]

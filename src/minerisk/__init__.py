@@ -10,6 +10,7 @@ _HOMES = {
     "CorrelationPCA": "models.preprocessing.pca",
     "DifferentialEvolution": "search.evolution",
     "Folds": "splitting",
+    "ForecastModel": "workflow.forecasts.model",
     "GeneticAlgorithm": "search.genetic",
     "GridSearch": "search.grid",
     "InputError": "messages",
@@ -25,18 +26,21 @@ _HOMES = {
     "TunedClassifier": "models.tuning.classifier",
     "check": "workflow.checking",
     "compare": "workflow.comparison",
+    "forecast": "api",
     "inspect": "workflow.inspection",
     "load": "workflow.persistence.load",
     "load_preset": "workflow.presets.preset",
     "read_table": "tables.reader",
     "simulate_gas": "workflow.simulated",
     "simulate_goafs": "workflow.simulated",
+    "simulate_longwall": "workflow.forecasts.simulated",
     "train": "api",
     "watch": "workflow.watching",
     "write_report": "report.pages",
 }
 
 if TYPE_CHECKING:
+    from minerisk.api import forecast as forecast
     from minerisk.api import train as train
     from minerisk.grading.grader import RiskGrader as RiskGrader
     from minerisk.grading.safety.legal_limits import Limit as Limit
@@ -59,6 +63,8 @@ if TYPE_CHECKING:
     from minerisk.tables.reader import read_table as read_table
     from minerisk.workflow.checking import check as check
     from minerisk.workflow.comparison import compare as compare
+    from minerisk.workflow.forecasts.model import ForecastModel as ForecastModel
+    from minerisk.workflow.forecasts.simulated import simulate_longwall as simulate_longwall
     from minerisk.workflow.inspection import inspect as inspect
     from minerisk.workflow.model import Model as Model
     from minerisk.workflow.persistence.load import load as load

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
+from datetime import timedelta
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -9,9 +10,11 @@ from typing import Any
 
 from minerisk.messages import InputError, Progress, catalogue
 from minerisk.tables.reader import open_table
-from minerisk.tables.table import Source
+from minerisk.tables.table import ReadOptions, Source
 from minerisk.utils.files import atomic_write, check_output
+from minerisk.workflow.forecasts.model import ForecastModel
 from minerisk.workflow.inputs.options import TableOptions
+from minerisk.workflow.logs.sensor_log import Logs
 from minerisk.workflow.model import Model
 from minerisk.workflow.persistence.codec import is_model_file
 
@@ -120,6 +123,84 @@ def train(
         scheduler=scheduler,
         progress=progress,
         **vars(options),
+    )
+    save_with_report(model.training, partial(model.save, force=force), output, report, lang)
+    return model
+
+
+def forecast(
+    log: Logs,
+    sensor: str,
+    limits: str | float | Sequence[float],
+    horizon: str | timedelta = "3min",
+    *,
+    ignore: Sequence[str] = (),
+    calibration: Sequence[str] = (),
+    miss_rate: float = 0.1,
+    seed: int = 0,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    output: Destination = None,
+    report: Destination = None,
+    lang: str = "en",
+    force: bool = False,
+    progress: Progress | None = None,
+) -> ForecastModel:
+    """Learn from a raw sensor log to warn before a limit is reached, and test it by events.
+
+    Parameters
+    ----------
+    log : path, DataFrame, or a list of them
+        A log with times: wide, with a column for each sensor, or long, with tags and values.
+    sensor : str
+        The column or tag to forecast. The recent past of every sensor is used.
+    limits : list of float
+        The limits, in the sensor's unit. A grade is the number of them that are reached.
+    horizon : str or timedelta, default="3min"
+        How far ahead to warn, such as "90s", "3min" or "1h".
+    ignore : list of str
+        Columns or tags to leave out.
+    calibration : list of str
+        The log's own status words or codes for calibration. The usual words are known.
+    miss_rate : float, default=0.1
+        The share of events that may come without a warning.
+    seed : int, default=0
+        The same seed gives the same model.
+    sheet, encoding, decimal : str, optional
+        As in `read_table`.
+    output, report, lang, force, progress
+        As in `train`.
+
+    Returns
+    -------
+    ForecastModel
+        Its ``training`` holds the figures of the test, beside those of a plain threshold.
+
+    Examples
+    --------
+    >>> log = minerisk.simulate_longwall(hours=12)
+    >>> model = minerisk.forecast(log, sensor="CH4 return", limits=[1.0, 1.5], horizon="3min")
+    >>> model.grades
+    ['0', '1', '2']
+    """
+    from minerisk.workflow.forecasts.training import train_forecast
+
+    sources = log if isinstance(log, list | tuple) else [log]
+    check_report(sources, report, lang, force, output)
+    if output:
+        check_output(output, is_model_file, force, sources)
+    model = train_forecast(
+        log,
+        sensor,
+        limits,
+        horizon,
+        ignore=ignore,
+        calibration=calibration,
+        miss_rate=miss_rate,
+        seed=seed,
+        reading=ReadOptions(sheet, encoding, decimal),
+        progress=progress,
     )
     save_with_report(model.training, partial(model.save, force=force), output, report, lang)
     return model

@@ -12,6 +12,7 @@ from typing import Annotated
 import typer
 
 from minerisk.cli.demo import demo
+from minerisk.cli.forecast import forecast
 from minerisk.cli.grading import check, grade
 from minerisk.cli.register import app as register
 from minerisk.cli.serve import serve
@@ -31,7 +32,19 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (demo, inspect, train, grade, treat, check, compare, template, watch, serve):
+for command in (
+    demo,
+    inspect,
+    train,
+    grade,
+    treat,
+    check,
+    compare,
+    template,
+    forecast,
+    watch,
+    serve,
+):
     app.command()(command)
 app.add_typer(register, name="register")
 

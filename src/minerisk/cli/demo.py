@@ -25,6 +25,7 @@ def demo(
     from minerisk.messages import catalogue, say
     from minerisk.register.simulated import write_simulated
     from minerisk.tables.export.writer import write_table
+    from minerisk.workflow.forecasts.simulated import write_longwall
     from minerisk.workflow.simulated import demo_sites
 
     catalogue(lang)
@@ -55,6 +56,9 @@ def demo(
         print_methods(out, comparison)
         out.lines("")
         print_tally(out, graded)
+    longwall = write_longwall(folder).training
+    results.append(longwall)
+    out.section(say("Simulated longwall log"), [longwall.task, *longwall.verdict])
     minerisk.write_report(folder / "report.html", results, lang)
     out.lines(
         "",

@@ -12,6 +12,8 @@ from minerisk.cli import options as o
 
 if TYPE_CHECKING:
     from minerisk.tables.table import Table
+    from minerisk.workflow.forecasts.model import ForecastModel
+    from minerisk.workflow.forecasts.replay import Replay
     from minerisk.workflow.graded import Graded
     from minerisk.workflow.model import Model
 
@@ -32,9 +34,9 @@ def grade(
     lang: o.Lang = "en",
     **options: Any,
 ) -> None:
-    """Grade new sites."""
+    """Grade new sites, or replay a log through a forecast."""
 
-    def work(loaded: "Model", sites: "Table") -> "Graded":
+    def work(loaded: "Model | ForecastModel", sites: "Table") -> "Graded | Replay":
         graded = loaded.assess(sites, reasons=reasons, similar=similar)
         graded.options = {"similar": similar or None}
         return graded
@@ -44,7 +46,7 @@ def grade(
 
 def grade_file(
     command: str,
-    work: "Callable[[Model, Table], Graded]",
+    work: "Callable[[Any, Table], Graded | Replay]",
     model: str,
     table: str,
     reading: dict[str, Any],
@@ -63,9 +65,10 @@ def grade_file(
     from minerisk.tables.table import ReadOptions
     from minerisk.utils.files import check_output
     from minerisk.workflow.graded import is_earlier_grading
+    from minerisk.workflow.persistence.load import load, load_site_model
 
     check_report([model, table], report, lang, force, output)
-    loaded = minerisk.load(model)
+    loaded = load(model) if command == "grade" else load_site_model(model)
     if output:
         is_own = partial(is_earlier_grading, loaded.training.provenance, command)
         check_output(output, is_own, force, [model, table])

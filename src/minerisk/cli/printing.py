@@ -4,6 +4,7 @@ import sys
 from collections.abc import Sequence
 
 from minerisk.cli.console import Cell, Console
+from minerisk.cli.forecast import print_forecast
 from minerisk.evaluation.results import Rate, Scores
 from minerisk.grading.conformal import Promise
 from minerisk.grading.output_columns import (
@@ -17,6 +18,8 @@ from minerisk.grading.output_columns import (
 from minerisk.messages import say
 from minerisk.report.column_labels import DIRECTION_SOURCES, DIRECTIONS, KINDS, ROLES
 from minerisk.utils.text import shown
+from minerisk.workflow.forecasts.replay import Replay
+from minerisk.workflow.forecasts.summaries import ForecastSummary
 from minerisk.workflow.graded import Graded
 from minerisk.workflow.results.rules import RuleResult
 from minerisk.workflow.results.summaries import (
@@ -34,11 +37,18 @@ from minerisk.workflow.treatment.treated import Treated
 _MOST_FACTORS = 10
 
 
-def show(summary: TableSummary | CheckSummary, as_json: bool, lang: str, *written: object) -> None:
+def show(
+    summary: TableSummary | CheckSummary | ForecastSummary,
+    as_json: bool,
+    lang: str,
+    *written: object,
+) -> None:
     """Print a summary, then name the files that were written."""
     out = Console(lang)
     if as_json:
         out.json(summary.plain(lang))
+    elif isinstance(summary, ForecastSummary):
+        print_forecast(out, summary)
     elif isinstance(summary, CheckSummary):
         print_check(out, summary)
     elif isinstance(summary, TrainSummary):
@@ -160,7 +170,7 @@ def print_methods(out: Console, summary: CompareSummary) -> None:
     out.table(header, rows)
 
 
-def print_graded(out: Console, graded: Graded) -> None:
+def print_graded(out: Console, graded: Graded | Replay) -> None:
     """A line for each site. The cautions are the same for all, and are left to the caller."""
     added = graded.columns(out.lang).drop(columns=CAUTIONS)
     header: list[Cell] = [say("Row")]
@@ -186,7 +196,7 @@ def print_graded(out: Console, graded: Graded) -> None:
     out.table(header, zip(*columns, strict=True))
 
 
-def print_tally(out: Console, graded: Graded) -> None:
+def print_tally(out: Console, graded: Graded | Replay) -> None:
     action = graded.predictions.action
     tally = ", ".join(f"{g}: {(action == k).sum()}" for k, g in enumerate(graded.model.grades))
     out.lines(

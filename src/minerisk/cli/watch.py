@@ -28,8 +28,13 @@ def watch(
         ),
     ] = None,
     clear_after: Annotated[
-        int, typer.Option(help="Better readings in a row that lower an alarm.", metavar="N")
-    ] = 10,
+        int | None,
+        typer.Option(
+            help="Better readings in a row that lower an alarm. Default: 10, or more for a "
+            "forecast of a fast log.",
+            metavar="N",
+        ),
+    ] = None,
     silence: Annotated[
         float | None,
         typer.Option(

@@ -63,7 +63,7 @@ class Assessment:
         """The columns that grading adds to a table, with their sentences in one language."""
         grader, predicted = self.grader, self.predictions
         labels, chances = pd.array(grader.grades, dtype="str"), predicted.probabilities
-        chances = _rounded(chances, decimals) if decimals else chances
+        chances = rounded(chances, decimals) if decimals else chances
         flags = ((f, sentences.flag_sentence(f, grader, self.display)) for f in predicted.flags)
         reasons = ((r, sentences.reason_sentence(r, self.display)) for r in self.found_reasons)
         columns = {
@@ -173,9 +173,9 @@ def _shifted(findings: list[_Finding], start: int) -> list[_Finding]:
     return [finding._replace(rows=finding.rows + start) for finding in findings]
 
 
-def _rounded(probabilities: Floats, decimals: int) -> Floats:
+def rounded(probabilities: Floats, decimals: int) -> Floats:
     """The largest takes up the rounding, so that each row still sums to 1."""
-    rounded = probabilities.round(decimals)
+    shown = probabilities.round(decimals)
     largest = conformal.likeliest(probabilities)
-    rounded[np.arange(len(rounded)), largest] += 1 - rounded.sum(axis=1)
-    return rounded.round(decimals)
+    shown[np.arange(len(shown)), largest] += 1 - shown.sum(axis=1)
+    return shown.round(decimals)

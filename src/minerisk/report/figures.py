@@ -19,6 +19,7 @@ from markupsafe import Markup
 from minerisk.evaluation.results import Errors, Scores
 from minerisk.report.palette import BLUE, GREY, INK, ORANGE, RULE, tint
 from minerisk.utils.array_types import Floats
+from minerisk.workflow.forecasts.summaries import Trace
 from minerisk.workflow.results.rules import ChartSite, RuleResult
 from minerisk.workflow.results.summaries import CorrelationSummary
 
@@ -221,3 +222,21 @@ def convergence(
     axes.locator_params(axis="x", integer=True)
     axes.locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10])
     axes.yaxis.set_major_formatter("{x:.1%}")
+
+
+@_chart
+def event_trace(axes: "Axes", trace: Trace) -> None:
+    """A sensor around one event, with the times in alarm shaded and the warning marked."""
+    minutes = [second / 60 for second in trace.seconds]
+    for on, off in trace.alarms:
+        axes.axvspan(on / 60, off / 60, color=ORANGE, alpha=0.2, linewidth=0)
+    axes.axhline(trace.limit, color=INK, linestyle="--", linewidth=1)
+    axes.axvline(0, color=GREY, linewidth=1)
+    axes.plot(minutes, trace.readings, color=BLUE)
+    if trace.lead_seconds is not None:
+        # A warning that came before the first point is shown at the edge, pointing back.
+        at = -trace.lead_seconds / 60
+        marker, top = "v" if at >= minutes[0] else "<", axes.get_xaxis_transform()
+        axes.plot(max(at, minutes[0]), 0.96, marker, color=ORANGE, markersize=10, transform=top)
+    axes.margins(y=0.15)
+    axes.locator_params(nbins=5)

@@ -12,14 +12,17 @@ from minerisk.messages import InputError
 from minerisk.report.excerpts import most_dangerous
 from minerisk.report.templating import environment
 from minerisk.utils.files import atomic_write, check_output
+from minerisk.workflow.forecasts.replay import Replay
+from minerisk.workflow.forecasts.summaries import REPLAY_KEY, ForecastSummary
 from minerisk.workflow.graded import Graded
 from minerisk.workflow.results.summaries import CompareSummary, TableSummary, TrainSummary
 
-Result: TypeAlias = TableSummary | Graded | pd.DataFrame
+Result: TypeAlias = TableSummary | ForecastSummary | Graded | Replay | pd.DataFrame
 _TEMPLATES: dict[type, str] = {
     TrainSummary: "train",
     CompareSummary: "compare",
     TableSummary: "inspect",
+    ForecastSummary: "forecast",
 }
 _MASTHEAD = re.compile(rb'(?s)\s*<!doctype html>.*?"brand" href="#chapter-1">[^\n]*minerisk</a>')
 _OPENING_BYTES = 100_000
@@ -73,6 +76,10 @@ def is_report(path: Path) -> bool:
 
 def _chapter(result: object, lang: str) -> tuple[str, object]:
     """The name of a result's template, and what that template shows."""
+    if isinstance(result, Replay):
+        result = result.summary
+    elif isinstance(result, pd.DataFrame) and REPLAY_KEY in result.attrs:
+        result = ForecastSummary.model_validate_json(result.attrs[REPLAY_KEY])
     if isinstance(result, Graded | pd.DataFrame):
         return "grade", most_dangerous(result, lang)
     if type(result) not in _TEMPLATES:

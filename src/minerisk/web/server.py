@@ -17,7 +17,7 @@ from minerisk.web.responses import rendered_report, templates
 from minerisk.web.security import is_loopback
 from minerisk.web.settings import MIN_TOKEN_LENGTH, Settings
 from minerisk.web.workspace import Workspace
-from minerisk.workflow.persistence.load import load
+from minerisk.workflow.persistence.load import load_site_model
 
 _MOST_CONNECTIONS = 200
 _IDLE_MINUTES = 30
@@ -36,7 +36,7 @@ def run_server(
     bookmarks go on working.
     """
     _check(settings, host)
-    served = load(model) if model else None
+    served = load_site_model(model) if model else None
     with clean_exit_on_signals():
         register = Register(settings.register, True) if settings.register else Register.default()
         with _listen_again(register, host) if port is None else _listen(host, port) as listener:

@@ -1,6 +1,7 @@
 """Scoring a saved model against later, known outcomes."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import overload
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,8 @@ from minerisk.tables.reader import open_table
 from minerisk.tables.table import ReadOptions, Source, Table
 from minerisk.utils.array_types import Bools, Floats, Ints
 from minerisk.utils.groups import identical_rows, join
+from minerisk.workflow.forecasts.model import ForecastModel
+from minerisk.workflow.forecasts.summaries import ForecastSummary
 from minerisk.workflow.graded import Graded
 from minerisk.workflow.inputs.column_roles import find_target
 from minerisk.workflow.inputs.target import read_target
@@ -29,6 +32,7 @@ from minerisk.workflow.results.verdict import overall_figures, percent, ranged, 
 _HOLDS = {"holds": True, "broken": False}
 
 
+@overload
 def check(
     model: Model,
     source: Source,
@@ -37,7 +41,26 @@ def check(
     sheet: str | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
-) -> CheckSummary:
+) -> CheckSummary: ...
+@overload
+def check(
+    model: ForecastModel,
+    source: Source,
+    target: str | None = None,
+    *,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+) -> ForecastSummary: ...
+def check(
+    model: Model | ForecastModel,
+    source: Source,
+    target: str | None = None,
+    *,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+) -> CheckSummary | ForecastSummary:
     """Score a model on later sites with known grades, and test its promised miss rate.
 
     Near-duplicates of the model's past sites are counted and left out. Repeated surveys of one
@@ -45,8 +68,9 @@ def check(
 
     Parameters
     ----------
-    model : Model
-        From `train` or `load`.
+    model : Model or ForecastModel
+        From `train`, `forecast` or `load`. A forecast is replayed over a later log, which needs
+        no grades, and gives a summary by events as its training does.
     source : path or DataFrame
         The later sites, with their grades.
     target : str, optional
@@ -67,7 +91,10 @@ def check(
     >>> list(result.promise_status)
     ['2', '3']
     """
-    table = open_table(source, ReadOptions(sheet, encoding, decimal))
+    reading = ReadOptions(sheet, encoding, decimal)
+    if isinstance(model, ForecastModel):
+        return model.check(source, reading)
+    table = open_table(source, reading)
     column = target_column(model, table, target)
     known = read_target(table, column, model.grades, model.preset)
     if not sum(known.counts.values()):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -27,8 +28,41 @@ if TYPE_CHECKING:
     from minerisk.workflow.treatment.changeable import Changes, Costs
 
 
+class SavedModel(ABC):
+    """What every kind of model can do with its file."""
+
+    file_sha256: str | None
+
+    @abstractmethod
+    def to_bytes(self) -> bytes:
+        """The content of the model file."""
+
+    @cached_property
+    def sha256(self) -> str:
+        return self.file_sha256 or hashlib.sha256(self.to_bytes()).hexdigest()
+
+    def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
+        """Write the model file. An earlier model stays whole until the new one is complete.
+
+        Parameters
+        ----------
+        path : path
+            The file to write.
+        force : bool, default=False
+            Whether to replace a file that is not a minerisk model.
+
+        Examples
+        --------
+        >>> minerisk.load("minerisk-demo/goaf.model").save("copy.model")
+        """
+        check_output(path, is_model_file, force)
+        content = self.to_bytes()
+        with atomic_write(path) as file:
+            file.write(content)
+
+
 @dataclass(eq=False, repr=False)
-class Model:
+class Model(SavedModel):
     """Everything needed to grade new sites, with the account of its validation."""
 
     grader: FittedGrader
@@ -52,10 +86,6 @@ class Model:
         """Safest first."""
         return self.grader.grades
 
-    @cached_property
-    def sha256(self) -> str:
-        return self.file_sha256 or hashlib.sha256(self.to_bytes()).hexdigest()
-
     @property
     def ranges(self) -> dict[str, tuple[float, float, float]]:
         """The lowest, median and highest value of each numeric factor in training."""
@@ -69,25 +99,6 @@ class Model:
 
     def to_bytes(self) -> bytes:
         return pack(Contents(self.grader, self.factors, self.preset, self.training))
-
-    def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
-        """Write the model file. An earlier model stays whole until the new one is complete.
-
-        Parameters
-        ----------
-        path : path
-            The file to write.
-        force : bool, default=False
-            Whether to replace a file that is not a minerisk model.
-
-        Examples
-        --------
-        >>> minerisk.load("minerisk-demo/goaf.model").save("copy.model")
-        """
-        check_output(path, is_model_file, force)
-        content = self.to_bytes()
-        with atomic_write(path) as file:
-            file.write(content)
 
     def grade(
         self,

@@ -13,7 +13,7 @@ from minerisk.register.storage.database import Connection, Database, insert, now
 from minerisk.register.storage.settings import read_settings
 from minerisk.tables.table import Upload
 from minerisk.workflow.model import Model
-from minerisk.workflow.persistence.load import load
+from minerisk.workflow.persistence.load import load_site_model
 from minerisk.workflow.results.summaries import Summary
 
 ModelSource: TypeAlias = Model | int | str | os.PathLike[str]
@@ -97,7 +97,7 @@ def open_model(db: Connection, which: int | str | None) -> Model:
 
 @lru_cache(maxsize=4)
 def _loaded(name: str, sha256: str, data: bytes) -> Model:
-    model = load(Upload(f"{name}.model", data))
+    model = load_site_model(Upload(f"{name}.model", data))
     model.file_sha256 = sha256
     return model
 
@@ -158,7 +158,7 @@ class Models:
         if isinstance(source, os.PathLike) or (
             isinstance(source, str) and (Path(source).is_file() or not self._database.exists)
         ):
-            return load(source)
+            return load_site_model(source)
         if not self._database.exists:
             raise _no_model()
         with self._database.reading() as db:

@@ -22,7 +22,7 @@ from minerisk.register.storage.documents import StoredResult
 from minerisk.tables.table import Upload
 from minerisk.web.jobs.figures import Figures, Result, State, scored
 from minerisk.web.jobs.process import work
-from minerisk.workflow.persistence.load import load
+from minerisk.workflow.persistence.load import load_site_model
 from minerisk.workflow.results.summaries import CompareSummary
 
 _UNSEEN = "unseen job"
@@ -153,7 +153,7 @@ class Runner:
             if not run.running:
                 return
             if isinstance(made, bytes):
-                model = load(Upload(PurePath(result.name).stem + ".model", made))
+                model = load_site_model(Upload(PurePath(result.name).stem + ".model", made))
                 stored = self._register.models.add(model, table_id=result.table_id)
                 run.result = results.update(result.id, model_id=stored.id)
                 training = model.training

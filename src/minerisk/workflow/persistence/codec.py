@@ -15,8 +15,10 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 import numpy as np
 from pydantic import BaseModel
 
+from minerisk.forecasting.forecaster import Forecaster
 from minerisk.grading.fitted import FittedGrader
 from minerisk.tables.schema.factors import Factor
+from minerisk.workflow.forecasts.summaries import ForecastSummary
 from minerisk.workflow.presets.preset import Preset
 from minerisk.workflow.results.summaries import TrainSummary
 
@@ -51,15 +53,19 @@ _TAGS = {
     "naive-bayes": "minerisk.models.baselines.NaiveBayes",
     "back-propagation": "minerisk.models.baselines.BackPropagation",
     "random-forest": "minerisk.models.baselines.Forest",
+    "forecaster": "minerisk.forecasting.forecaster.Forecaster",
+    "log-sampling": "minerisk.forecasting.history.Sampling",
+    "rise": "minerisk.forecasting.rise.RiseModel",
+    "linear-rise": "minerisk.forecasting.rise.LinearRise",
 }
 _TAG_OF_CLASS = {path: tag for tag, path in _TAGS.items()}
 
 
 class Contents(NamedTuple):
-    grader: FittedGrader
+    grader: FittedGrader | Forecaster
     factors: list[Factor]
     preset: Preset | None
-    training: TrainSummary
+    training: TrainSummary | ForecastSummary
 
 
 def pack(contents: Contents) -> bytes:
@@ -92,11 +98,13 @@ def is_model_file(path: Path | io.BytesIO) -> bool:
 
 def unpack(header: dict[str, Any], archive: ZipFile) -> Contents:
     """Read a header of the current version. Raises whatever a damaged part raises."""
+    grader = _decode(header["grader"], archive, set(archive.namelist()))
+    summary = ForecastSummary if isinstance(grader, Forecaster) else TrainSummary
     return Contents(
-        _decode(header["grader"], archive, set(archive.namelist())),
+        grader,
         [Factor.model_validate(factor) for factor in header["factors"]],
         Preset.model_validate(header["preset"]) if header["preset"] else None,
-        TrainSummary.model_validate(header["training"]),
+        summary.model_validate(header["training"]),
     )
 
 

@@ -12,29 +12,34 @@ from zipfile import ZipFile
 import numpy as np
 from pydantic import ValidationError
 
+from minerisk.forecasting.forecaster import Forecaster
+from minerisk.grading.fitted import FittedGrader
 from minerisk.messages import InputError
 from minerisk.tables.schema.factors import formulas_of
 from minerisk.tables.table import Upload
 from minerisk.utils.files import check_unpacked, read_errors_explained
+from minerisk.workflow.forecasts.model import ForecastModel
+from minerisk.workflow.forecasts.summaries import ForecastSummary
 from minerisk.workflow.model import Model
 from minerisk.workflow.persistence.codec import FORMAT, HEADER, VERSION, Contents, unpack
 from minerisk.workflow.persistence.migrations import Header, migrate
+from minerisk.workflow.results.summaries import TrainSummary
 
 MAX_MODEL_BYTES = 500_000_000
 MAX_HEADER_BYTES = 30_000_000
 
 
-def load(source: str | PathLike[str] | Upload) -> Model:
+def load(source: str | PathLike[str] | Upload) -> Model | ForecastModel:
     """Open a model that this or any earlier release saved. No code from the file is run.
 
     Parameters
     ----------
     source : path
-        A file from ``train`` or ``Model.save``.
+        A file from ``train``, ``forecast`` or ``Model.save``.
 
     Returns
     -------
-    Model
+    Model or ForecastModel
 
     Examples
     --------
@@ -56,8 +61,21 @@ def load(source: str | PathLike[str] | Upload) -> Model:
             found=header["version"],
         )
         with _failing_as(damaged if header["version"] == VERSION else not_migrated):
-            contents = _tried(unpack(migrate(header), archive))
-    return Model(*contents, name=file.name, file_sha256=hashlib.sha256(file.data).hexdigest())
+            model = _tried(unpack(migrate(header), archive))
+    model.name, model.file_sha256 = file.name, hashlib.sha256(file.data).hexdigest()
+    return model
+
+
+def load_site_model(source: str | PathLike[str] | Upload) -> Model:
+    """As ``load``, for a job that grades sites."""
+    model = load(source)
+    if isinstance(model, ForecastModel):
+        raise InputError(
+            "{name} forecasts a sensor from its log, and does not grade sites. Use it with "
+            "`minerisk grade`, `minerisk check` or `minerisk watch`.",
+            name=model.name,
+        )
+    return model
 
 
 @contextmanager
@@ -107,16 +125,28 @@ def _header(archive: ZipFile, name: str) -> Header:
     return header
 
 
-def _tried(contents: Contents) -> Contents:
-    grader = contents.grader
+def _tried(contents: Contents) -> Model | ForecastModel:
+    grader, factors, preset, training = contents
+    if isinstance(grader, Forecaster) and isinstance(training, ForecastSummary):
+        return _tried_forecast(ForecastModel(grader, factors, training))
+    if not isinstance(grader, FittedGrader) or not isinstance(training, TrainSummary):
+        raise ValueError("The parts do not fit together.")
     trial = grader.probabilities(grader.domain.cases[:2])
-    names = [factor.name for factor in contents.factors]
+    names = [factor.name for factor in factors]
     if not np.allclose(trial.sum(axis=1), 1) or names != grader.encoder.names:
         raise ValueError("The parts do not fit together.")
-    formulas, ruled = formulas_of(contents.factors), contents.training.rules
+    formulas, ruled = formulas_of(factors), training.rules
     if ((formulas or grader.formulas) and formulas != grader.formulas) or any(
         len(rule.grade_numbers) != len(grader.grades) or set(rule.factors) - set(formulas.names)
         for rule in ruled
     ):
         raise ValueError("The formulas do not fit the model.")
-    return contents
+    return Model(grader, factors, preset, training)
+
+
+def _tried_forecast(model: ForecastModel) -> ForecastModel:
+    names, usual = model.training.features, model.forecaster.usual_values[:, 0].tolist()
+    forecast = model.stream().read(0, dict(zip(names, usual, strict=True)))
+    if not forecast or not np.isclose(sum(forecast.probabilities), 1):
+        raise ValueError("The parts do not fit together.")
+    return model

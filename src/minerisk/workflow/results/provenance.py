@@ -14,9 +14,12 @@ _version = cache(version)
 _PACKAGES = ("minerisk", "numpy", "scipy", "numba", "scikit-learn", "pandas")
 
 
-def provenance(job: str, table: str, sha256: str, options: Mapping[str, object]) -> Provenance:
+def provenance(
+    job: str, table: str | list[str], sha256: str, options: Mapping[str, object]
+) -> Provenance:
     """Record a run of ``job``, whose ``options`` are named as the library's keywords."""
-    words = ["minerisk", *job.split(" ", 1), table]
+    files = [table] if isinstance(table, str) else table
+    words = ["minerisk", *job.split(" ", 1), *files]
     for name, value in options.items():
         if value is None or value is False or value in ((), []):
             continue
@@ -27,7 +30,7 @@ def provenance(job: str, table: str, sha256: str, options: Mapping[str, object])
             words.append(str(value))
     seed = options.get("seed")
     return Provenance(
-        table=table,
+        table=", ".join(files),
         sha256=sha256,
         date=date.today().isoformat(),
         seed=seed if isinstance(seed, int) else None,

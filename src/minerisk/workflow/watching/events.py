@@ -20,6 +20,8 @@ from minerisk.messages import InputError, Message, catalogue, say
 from minerisk.tables.log_reader import LogReader
 from minerisk.tables.parsing.normalisation import label_key
 from minerisk.tables.table import ReadOptions
+from minerisk.workflow.forecasts.log_lines import LogForecaster
+from minerisk.workflow.forecasts.model import ForecastModel
 from minerisk.workflow.model import Model
 from minerisk.workflow.persistence.load import load
 from minerisk.workflow.watching.clock import SILENCE
@@ -35,12 +37,12 @@ _MAY_BE_CUT = say("the line has no line break, so it may be cut short")
 
 
 def watch(
-    model: Model | str | PathLike[str],
+    model: Model | ForecastModel | str | PathLike[str],
     log: Log,
     *,
     once: bool = False,
     alarm_at: str | None = None,
-    clear_after: int = 10,
+    clear_after: int | None = None,
     silence: float | None = None,
     place: str | None = None,
     encoding: str | None = None,
@@ -52,7 +54,7 @@ def watch(
 
     Parameters
     ----------
-    model : Model or path
+    model : Model, ForecastModel or path
     log : path or binary stream
         A CSV log. "-" is standard input.
     once : bool, default=False
@@ -60,8 +62,9 @@ def watch(
     alarm_at : str, optional
         The lowest action grade that alarms; by default the second safest. A legal limit, a sensor
         fault and a reading outside the training experience alarm in any case.
-    clear_after : int, default=10
-        How many better readings in a row lower a place's alarm.
+    clear_after : int, optional
+        How many better readings in a row lower a place's alarm. By default 10 or, with a forecast
+        of a fast log, those of 5 minutes.
     silence : float, optional
         The seconds without a reading that are a sensor fault. By default 120, or 2.5 times the
         usual interval of a slower log.
@@ -87,14 +90,20 @@ def watch(
     >>> [event["alarm"] for events in batches for event in events]
     [None, 'hazard']
     """
-    if clear_after < 1 or not (silence is None or silence > 0):
+    if not all(given is None or given > 0 for given in (clear_after, silence)):
         raise InputError("--clear-after and --silence must be above 0.")
     catalogue(lang)
-    model = model if isinstance(model, Model) else load(model)
+    model = model if isinstance(model, Model | ForecastModel) else load(model)
     sounds_at, name = _alarm_grade(model, alarm_at), log_name(log)
     headers = [header for factor in model.factors for header in (factor.name, *factor.aliases)]
     reader = LogReader(name, ReadOptions(decimal=decimal), headers)
-    grader, events = LogGrader(model, sounds_at, place, lang), _Events(model.grades, lang)
+    grader: LogGrader | LogForecaster
+    if isinstance(model, ForecastModel):
+        grader, stream = LogForecaster(model, sounds_at, lang), model.stream()
+        clear_after, silence = clear_after or stream.clear_after, silence or stream.silence
+    else:
+        grader, clear_after = LogGrader(model, sounds_at, place, lang), clear_after or 10
+    events = _Events(model.grades, lang)
     monitor = Monitor(grader.sensors, clear_after, silence, time.monotonic())
     tell(
         say(
@@ -120,6 +129,8 @@ def watch(
             if is_reversed:
                 tell(say("{name} runs newest first, so it is replayed from its end.", name=name))
                 rows.reverse()
+            if isinstance(grader, LogForecaster):
+                rows = grader.forecast(rows, is_reversed)
             now = time.monotonic()
             found = [
                 *events.of_rows(rows, monitor.read([row.reading for row in rows], now)),
@@ -132,7 +143,7 @@ def watch(
         raise InputError("{name} ended without any reading.", name=name)
 
 
-def _alarm_grade(model: Model, named: str | None) -> int:
+def _alarm_grade(model: Model | ForecastModel, named: str | None) -> int:
     above_safest = [label_key(grade) for grade in model.grades[1:]]
     if named is not None and label_key(str(named)) not in above_safest:
         raise InputError("--alarm-at takes one of: {grades}.", grades=", ".join(model.grades[1:]))

@@ -95,8 +95,8 @@ class LogGrader:
             *(places, self._roles.times(table), hazards.tolist(), faults.tolist(), sites.tolist()),
             self._roles.possible_places(table),
         )
-        columns = _records(graded.columns(self._lang).drop(columns=REASONS))
-        return list(map(Row, lines, _records(table.cells.fillna("")), columns, flags, readings))
+        columns = records(graded.columns(self._lang).drop(columns=REASONS))
+        return list(map(Row, lines, records(table.cells.fillna("")), columns, flags, readings))
 
     def _broken(self, table: Table, lines: list[Line], causes: dict[int, Message]) -> list[Row]:
         """Lines that do not fit the header have no grade, but may still show a legal limit."""
@@ -147,7 +147,7 @@ def _legal(predicted: Predictions) -> Ints:
     return predicted.demanded("legal limit", "possible limit")
 
 
-def _records(frame: pd.DataFrame) -> Iterator[dict[str, Any]]:
+def records(frame: pd.DataFrame) -> Iterator[dict[str, Any]]:
     """Several times faster than ``to_dict("records")``."""
     names, columns = list(frame), (frame[name].tolist() for name in frame)
     return (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))

@@ -1,0 +1,1 @@
+"""Reading sensor logs as they are exported, into one table in time order."""
