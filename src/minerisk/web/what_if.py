@@ -144,13 +144,17 @@ def _field(factor: Factor, span: Span | None, usual: str, limits: list[float], l
     return Field(factor, factor.words().render(lang), options, synonyms, span, typical, limits)
 
 
+def site_table(form: list[Field], values: Mapping[str, str]) -> pd.DataFrame:
+    """The headers name the units, so that a small value is not taken for one in another unit."""
+    typed = ((field, values.get(field.factor.name, "")) for field in form)
+    return pd.DataFrame([{field.heading: field.options.get(text, text) for field, text in typed}])
+
+
 def answer(model: Model, values: Mapping[str, str], lang: str) -> Answer:
     """Grade a site whose ``values`` are text, by factor name."""
     form, formulas = fields(model, lang), model.grader.formulas
     typed = [values.get(field.factor.name, "") for field in form]
-    # The headers name the units, so that a small value is not taken for one in another unit.
-    site = {f.heading: f.options.get(text, text) for f, text in zip(form, typed, strict=True)}
-    graded = model.assess(pd.DataFrame([site]))
+    graded = model.assess(site_table(form, values))
     return Answer(
         site=graded.columns(lang).iloc[0].to_dict(),
         cautions=graded.cautions,

@@ -26,6 +26,7 @@ from minerisk.web.responses import (
 from minerisk.web.routes.tables import use_table
 from minerisk.web.settings import Text
 from minerisk.web.tables.uploads import opened_elsewhere
+from minerisk.workflow.treatment.planning import why_untreatable
 
 router = APIRouter()
 
@@ -67,7 +68,13 @@ def report_file(request: Request, model_id: Id, register: RegisterDep) -> Respon
 def site_page(request: Request, model_id: Id, register: RegisterDep) -> Response:
     opened = _opened(register, model_id)
     fields = what_if.fields(opened["model"], language(request))
-    return page(request, "models/site", **opened, fields=fields)
+    return page(
+        request,
+        "models/site",
+        **opened,
+        fields=fields,
+        untreatable=why_untreatable(opened["model"]),
+    )
 
 
 @router.post("/models/{model_id}/site", dependencies=[SITE_SLOT])
