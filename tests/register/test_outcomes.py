@@ -3,6 +3,7 @@ import pytest
 
 import minerisk
 from minerisk import InputError
+from minerisk.register.retraining import training_options
 from minerisk.tables.table import Upload
 
 
@@ -54,3 +55,10 @@ def test_training_again_adds_the_outcomes_and_changes_no_grade(register, model, 
     assert (stored.name, stored.rows, stored.method) == ("stopes (2)", 61, "lssvm")
     assert (stored.factors, stored.in_use) == (register.models.get().factors, False)
     assert register.worklist().sites[0].model == "stopes"
+
+
+def test_training_again_drops_the_treatment_of_an_ignored_factor():
+    sites = minerisk.simulate_goafs(40)
+    model = minerisk.train(sites, preset="goaf", ignore="Treatment rate", method="pca-naive-bayes")
+    preset = training_options(model)["preset"]
+    assert len(preset.model_validate(preset.model_dump()).treatments) == 2

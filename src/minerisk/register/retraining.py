@@ -50,6 +50,7 @@ def training_options(model: Model) -> dict[str, Any]:
     training, preset = model.training, model.preset
     headers = {factor.name: template_header(factor) for factor in model.factors}
     described = [factor for factor in (preset.factors if preset else ()) if factor.name in headers]
+    treatments = [own for own in (preset.treatments if preset else ()) if own.factor in headers]
     directions: dict[str, list[str]] = {}
     # Both list the factors in the model's order, under other headers.
     for header, own in zip(headers.values(), training.directions.values(), strict=False):
@@ -61,7 +62,8 @@ def training_options(model: Model) -> dict[str, Any]:
         "keep": [h for name, h in headers.items() if all(name != f.name for f in described)],
         "group": _group(model),
         "time_ordered": training.time_ordered,
-        "preset": preset and preset.model_copy(update={"factors": described}),
+        "preset": preset
+        and preset.model_copy(update={"factors": described, "treatments": treatments}),
         **directions,
         "method": training.method,
         "miss_rate": training.miss_rate,
