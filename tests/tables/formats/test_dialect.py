@@ -39,3 +39,7 @@ def test_a_guessed_encoding_is_named(opened, monkeypatch, header, encoding, code
 @pytest.mark.parametrize("padding", [b"\x1a", bytes(500)])
 def test_padding_after_the_last_line_is_dropped(opened, padding):
     assert opened(b"x,y\n1,2\n" + padding).values.to_dict("list") == {"x": [1], "y": [2]}
+
+
+def test_plain_ascii_is_no_guess(opened):
+    assert opened(b"span,depth\n1.5,20\n2.5,30\n").notes == []

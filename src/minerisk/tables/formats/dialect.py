@@ -11,9 +11,10 @@ PREFIX_BYTES = 65_536
 _DECLARED = re.compile(r'"?sep=([,;\t| ])"?[\r\n]')
 # A table has few words among many digits. With more candidates, chardet often mistakes these.
 _ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("gb18030", "cp1252"),
 )
+_SUPERSETS = {"ascii": "utf-8-sig", "utf-8": "utf-8-sig", "gbk": "gb18030", "gb2312": "gb18030"}
 # DOS programs end a file with Ctrl-Z, and a logger that loses power pads it with NULs.
 PADDING = b"\x1a\0"
 
@@ -28,7 +29,7 @@ def sniff_encoding(data: bytes, chosen: str | None, name: str) -> str:
             "There is no encoding '{encoding}'. Try utf-8, gbk, big5 or cp1252.", encoding=encoding
         ) from None
     encoding = codecs.lookup(encoding).name
-    return {"utf-8": "utf-8-sig", "gbk": "gb18030", "gb2312": "gb18030"}.get(encoding, encoding)
+    return _SUPERSETS.get(encoding, encoding)
 
 
 def _detect(data: bytes, name: str) -> str:
