@@ -88,12 +88,17 @@ def fit_options(
         str | None,
         option(
             "For the SVM and LS-SVM: rbf (default), linear, poly, sigmoid, exponential, "
-            "laplacian, spline, fourier, or a sum such as 0.7*rbf+0.3*linear.",
+            "laplacian, spline, fourier, or a sum such as 0.7*rbf+0.3*linear. compare takes "
+            "several, as in rbf,linear.",
             "NAME",
         ),
     ] = None,
     multiclass: Annotated[
-        str | None, option("For the SVM and LS-SVM: ovo (default), ova, dag or tree.", "NAME")
+        str | None,
+        option(
+            "For the SVM and LS-SVM: ovo (default), ova, dag or tree. compare takes several.",
+            "NAME",
+        ),
     ] = None,
     seed: Annotated[int, option("The same seed gives the same result.", "N")] = 0,
     scheduler: Annotated[

@@ -1,6 +1,6 @@
 """Every method on the same folds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from os import PathLike
@@ -28,6 +28,7 @@ from minerisk.workflow.inputs.directions import (
     describe_directions,
     without_directions,
 )
+from minerisk.workflow.inputs.method_choice import Choices, choose_methods
 from minerisk.workflow.inputs.options import TableOptions
 from minerisk.workflow.inputs.training_data import TrainingData, load_training_data
 from minerisk.workflow.methods import METHODS, Method, check_directions, paper_parameters, tuning_of
@@ -53,10 +54,10 @@ def compare(
     rising: Sequence[str] = (),
     falling: Sequence[str] = (),
     free: Sequence[str] = (),
-    methods: Sequence[str] | None = None,
+    methods: Sequence[Any] | Mapping[str, Any] | None = None,
     protocol: str | None = None,
-    kernel: str | None = None,
-    multiclass: str | None = None,
+    kernel: Choices = None,
+    multiclass: Choices = None,
     seed: int = 0,
     scheduler: str | None = None,
     sheet: str | None = None,
@@ -74,11 +75,14 @@ def compare(
         What the table means, as in `train`.
     rising, falling, free : list of str
         Directions for the method "auto", as in `train`. The other methods have none.
-    methods : list of str, optional
-        The methods to compare. By default, all.
+    methods : list or dict, optional
+        The methods to compare; by default, all. Give a scikit-learn classifier or pipeline of your
+        own with its name, as in ``["auto", ("mine", SVC())]`` or ``{"mine": SVC()}``.
     protocol : {"goaf", "gas"}, optional
         Use that paper's own splits, and score each method's raw vote.
-    kernel, multiclass, seed, scheduler, sheet, encoding, decimal, progress
+    kernel, multiclass : str or list of str, optional
+        Each SVM and LS-SVM method is run with each of these kernels and schemes.
+    seed, scheduler, sheet, encoding, decimal, progress
         As in `train`.
 
     Returns
@@ -95,12 +99,14 @@ def compare(
     """
     if protocol is not None and protocol not in PROTOCOLS:
         raise InputError("There is no protocol '{name}'. Choose goaf or gas.", name=protocol)
-    names = methods.split(",") if isinstance(methods, str) else methods or METHODS
-    chosen = [
-        Method(name, kernel, multiclass, seed, protocol == "gas")
-        for name in dict.fromkeys(name.strip() for name in names)
-    ]
-    extra = {"methods": methods, "protocol": protocol, "kernel": kernel, "multiclass": multiclass}
+    chosen = choose_methods(methods, kernel, multiclass, seed, protocol == "gas")
+    names = [*dict.fromkeys(method.name for method in chosen)]
+    extra = {
+        "methods": methods and names,
+        "protocol": protocol,
+        "kernel": kernel,
+        "multiclass": multiclass,
+    }
     options, recorded = TableOptions.among(locals()), extra | {"seed": seed}
     data = load_training_data(source, options, job="compare", extra=recorded, progress=progress)
     check_directions(chosen, data)
@@ -112,7 +118,7 @@ def compare(
         raise InputError("{table} has too few rows or groups to split.", table=data.table.name)
     jobs = [job for method in chosen for job in _jobs(method, data, sites, splits, protocol)]
     done = iter(run_methods(chosen, data, jobs, progress, scheduler))
-    runs = {method.name: (next(done), [next(done) for _ in splits]) for method in chosen}
+    runs = {method.label: (next(done), [next(done) for _ in splits]) for method in chosen}
     directions, headers = (
         runs["auto"][0].directions if "auto" in runs else [],
         data.summary.features,
@@ -144,7 +150,7 @@ def compare(
         few_groups=scored[best][1],
         verdict=[*_verdict(results, best, *scored[best]), *contradictions(directions, headers)],
         directions=describe_directions(directions, headers, data.given_signs),
-        direction_notes=without_directions(list(runs)),
+        direction_notes=without_directions([name for name in names if name in METHODS]),
         best=best,
         commonest_accuracy=scores[best].commonest_accuracy,
         methods=results,
@@ -164,7 +170,20 @@ def _jobs(
         jobs.append(
             partial(fit_and_score, grader, sites, split, raw_vote=bool(protocol), describe=_chosen)
         )
-    return jobs
+    return jobs if method.own is None else [partial(_explained, job, method.name) for job in jobs]
+
+
+def _explained(job: Callable[[], Any], name: str) -> Any:
+    """Run a fit of the user's own estimator, and name it if it fails."""
+    try:
+        return job()
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        raise InputError(
+            "The method '{name}' failed. It is given numbers only, with no empty cells, a column "
+            "for each category, and grades numbered from 0. Its error: {cause}",
+            name=name,
+            cause=error,
+        ) from error
 
 
 class _Learned(NamedTuple):

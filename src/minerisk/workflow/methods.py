@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from minerisk.grading.grader import RiskGrader, check_miss_rate
 from minerisk.grading.out_of_fold import search_of
@@ -46,9 +48,13 @@ class Method:
     seed: int = 0
     random_parameters: bool = False
     """Whether an untuned LS-SVM draws C and sigma at random, as the gas paper's baseline did."""
+    variant: str = ""
+    """Its kernel or scheme, where several are compared."""
+    own: Any = None
+    """The user's own estimator, under a name that is none of ``METHODS``."""
 
     def __post_init__(self) -> None:
-        if self.name not in METHODS:
+        if self.name not in METHODS and self.own is None:
             raise InputError(
                 "There is no method '{name}'. Choose from: {known}.",
                 name=self.name,
@@ -57,6 +63,10 @@ class Method:
         if not (isinstance(self.seed, int | np.integer) and 0 <= self.seed < 2**31):
             raise InputError("The seed must be a whole number from 0 to 2147483647.")
         check_kernel_and_scheme(self.kernel or "rbf", self.multiclass or "ovo")
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.variant})" if self.variant else self.name
 
     @property
     def is_svm(self) -> bool:
@@ -70,6 +80,10 @@ class Method:
         cv = Folds(time_ordered=True) if data.time_ordered else None
         rate = check_miss_rate(miss_rate)
         grader = RiskGrader(self.estimator(), data.grades, rate, data.limits, cv, self.seed)
+        if self.own is not None and all(factor.kind == "number" for factor in data.factors):
+            # A pipeline may pick its columns by name.
+            named = FunctionTransformer(pd.DataFrame, kw_args={"columns": data.summary.features})
+            grader.estimator = Pipeline([("name", named), ("own", self.own)])
         grader.formulas = formulas_of(data.factors).texts
         if self.name == "auto":
             grader.monotonic_cst = (
@@ -78,8 +92,8 @@ class Method:
         return grader
 
     def estimator(self) -> Any:
-        if self.name == "auto":
-            return None
+        if self.name == "auto" or self.own is not None:
+            return self.own
         if self.name == "random-forest":
             return Forest(random_state=self.seed)
         if not self.is_svm:
@@ -93,6 +107,16 @@ class Method:
             penalty, sigma = 2 ** np.random.default_rng(self.seed).uniform(-3, [6, 4])
             model.set_params(C=penalty, gamma=1 / (2 * sigma**2))
         return Pipeline([("scale", scaler()), ("model", model)])
+
+
+def check_svm_options(methods: Sequence[Method]) -> None:
+    """Refuse a kernel or scheme that none of these methods would use."""
+    given = any(method.kernel or method.multiclass for method in methods)
+    if given and not any(method.is_svm for method in methods):
+        raise InputError(
+            "--kernel and --multiclass apply to the SVM and LS-SVM methods, not to {method}.",
+            method=", ".join(method.name for method in methods),
+        )
 
 
 def check_directions(methods: Sequence[Method], data: TrainingData) -> None:
@@ -110,9 +134,9 @@ def check_directions(methods: Sequence[Method], data: TrainingData) -> None:
 
 def tuning_of(grader: RiskGrader) -> Tuning | None:
     search = search_of(grader.estimator_)
-    if search is None or not search.best_params_:
+    svm = search and search.best_params_ and search.best_estimator_
+    if not search or not isinstance(svm, SVMClassifier | LSSVMClassifier):
         return None
-    svm = search.best_estimator_
     return Tuning(
         parameters=search.best_params_ | {"kernel": svm.kernel, "scheme": svm.multiclass},
         paper_parameters=paper_parameters(grader),

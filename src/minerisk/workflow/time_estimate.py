@@ -51,7 +51,7 @@ def run_methods(
             message = say(
                 "{method} is slow on {rows} rows: expect roughly {hours} hours of one core's time. "
                 "The method auto takes minutes at most.",
-                method=method.name,
+                method=method.label,
                 rows=f"{rows:,}",
                 hours=f"{seconds * fits / 3600:,.1f}",
             )

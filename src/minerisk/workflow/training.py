@@ -11,7 +11,7 @@ from minerisk.evaluation.metrics import HeldOutPredictions, score
 from minerisk.evaluation.results import FewGroups, Scores
 from minerisk.evaluation.validation import Sites, fit_and_score, outer_splits, repeats_for
 from minerisk.grading.grader import check_miss_rate
-from minerisk.messages import InputError, Message, Progress, say
+from minerisk.messages import Message, Progress, say
 from minerisk.tables.table import Source, Table
 from minerisk.utils.array_types import Split
 from minerisk.workflow.inputs.directions import (
@@ -25,6 +25,7 @@ from minerisk.workflow.inputs.training_data import TrainingData, load_training_d
 from minerisk.workflow.methods import (
     Method,
     check_directions,
+    check_svm_options,
     drift_cautions,
     tuning_cautions,
     tuning_of,
@@ -54,11 +55,7 @@ def train(
     The other options are those of ``TableOptions``.
     """
     chosen, miss_rate = Method(method, kernel, multiclass, seed), check_miss_rate(miss_rate)
-    if (kernel or multiclass) and not chosen.is_svm:
-        raise InputError(
-            "--kernel and --multiclass apply to the SVM and LS-SVM methods, not to {method}.",
-            method=method,
-        )
+    check_svm_options([chosen])
     extra: dict[str, object] = {"method": method, "kernel": kernel, "multiclass": multiclass}
     extra |= {"miss_rate": miss_rate, "seed": int(seed)}
     table_options = TableOptions(target=target, **options)
