@@ -106,7 +106,7 @@ def reversals(model, past: np.ndarray, sites: np.ndarray, signs: list[int]) -> d
 
 
 def validate(make, X, y, signs, grouping, repeats: int) -> dict[str, float]:
-    truth, chances, actions, outside, sweeps = [], [], [], [], {}
+    truth, chances, actions, flags, sweeps = [], [], [], [], {}
     for seed in range(repeats):
         folds = StratifiedGroupKFold(5, shuffle=True, random_state=seed)
         for train, test in folds.split(X, y, grouping(X, seed)):
@@ -118,7 +118,7 @@ def validate(make, X, y, signs, grouping, repeats: int) -> dict[str, float]:
             if isinstance(model, RiskGrader):
                 graded = model.assess(X[test], reasons=False)
                 actions += graded.action_grade.tolist()
-                outside += graded["flags"].str.contains("outside").tolist()
+                flags += graded["flags"].tolist()
             for title, falls in reversals(model, rows[train], rows[test], signs).items():
                 sweeps.setdefault(title, []).extend(falls)
     truth, chances = np.hstack(truth), np.vstack(chances)
@@ -130,7 +130,11 @@ def validate(make, X, y, signs, grouping, repeats: int) -> dict[str, float]:
     if actions:
         figures["Missed by the action grade"] = np.mean((actions < truth)[truth > 0])
         figures["Over-graded by the action grade"] = np.mean((actions > truth)[truth < y.max()])
-        figures["Flagged as outside experience"] = np.mean(outside)
+        words = pd.Series(flags)
+        flagged = words.str.contains("outside|borderline|code for").to_numpy()
+        figures["Flagged as outside experience"] = words.str.contains("outside").mean()
+        figures["Flagged as outside or borderline"] = flagged.mean()
+        figures["Missed hazards that are flagged so"] = flagged[actions < truth].mean()
     return figures | {title: np.mean(falls) for title, falls in sweeps.items() if falls}
 
 

@@ -14,7 +14,7 @@ from minerisk.grading.formulas.computed_factors import Formulas
 from minerisk.grading.safety.applicability import ApplicabilityDomain
 from minerisk.grading.safety.flags import DoubtfulCell, Flag, FlagKind
 from minerisk.grading.safety.legal_limits import Limit
-from minerisk.grading.safety.rules import find_flags
+from minerisk.grading.safety.rules import find_borderline, find_flags
 from minerisk.grading.skill import Skill
 from minerisk.utils.array_types import Bools, Floats, Ints
 
@@ -60,6 +60,8 @@ class FittedGrader:
     formulas: Formulas = field(default_factory=Formulas)
     directions: list[Direction] = field(default_factory=list)
     """One for each factor, or none at all if the estimator cannot keep a direction."""
+    borderline_thresholds: Floats | None = None
+    """Those of half the miss rate. A model of format 1 has none."""
 
     @property
     def signs(self) -> Ints:
@@ -84,6 +86,7 @@ class FittedGrader:
         chances, flags = self.probabilities(sites), find_flags(self, sites, cells)
         floor = _floor(flags, len(sites))
         action = np.maximum(conformal.actions(chances, self.thresholds), floor)
+        flags += find_borderline(self, chances, action)
         return Predictions(chances, conformal.likeliest(chances), action, floor, flags)
 
 

@@ -131,11 +131,11 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
         chances[:, shares > 0] = calibration(held.scores)
         cluster = dependence_groups(sites, groups, in_time_order(self.cv))[held.rows]
         rows, members = calibration_rows(sites[held.rows], truth, cluster, in_time_order(self.cv))
-        rates = np.concatenate([[self.miss_rate], GRID_RATES])
+        rates = np.concatenate([[self.miss_rate, self.miss_rate / 2], GRID_RATES])
         cuts, self.promises_ = conformal.calibrate(
             chances[rows], truth[rows], members, shares, labels, rates
         )
-        self.threshold_grid_ = cuts[1:]
+        self.threshold_grid_ = cuts[2:]
         errors = (ranked_probability_score(given, truth) for given in (chances, held.guesses))
         self.fitted_ = FittedGrader(
             grades=labels,
@@ -144,6 +144,7 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
             estimator=getattr(self.estimator_, "ensemble_", unwrap_search(self.estimator_)),
             calibration=calibration,
             thresholds=cuts[0],
+            borderline_thresholds=cuts[1],
             domain=ApplicabilityDomain.of(sites, grades, table.index, encoder),
             limits=limits,
             formulas=formulas,

@@ -67,7 +67,17 @@ def test_a_code_that_a_model_learned_as_a_value_is_still_doubted(new):
 
 
 def test_ordinary_sites_are_seldom_flagged(grader):
-    assert (grader.assess(sites(2000, seed=2)[0], reasons=False)["flags"] != "").mean() < 0.02
+    flags = grader.assess(sites(2000, seed=2)[0], reasons=False)["flags"]
+    assert (flags.str.replace("^borderline.*", "", regex=True) != "").mean() < 0.02
+
+
+def test_a_site_is_borderline_exactly_if_half_the_miss_rate_would_raise_it():
+    (X, y), (new, _) = sites(300, seed=0), sites(500, seed=3)
+    y = np.where(np.arange(300) % 5, y, np.roll(y, 1))
+    usual, cautious = (fitted(X, y, miss_rate=rate).assess(new) for rate in (0.2, 0.1))
+    raised = cautious.action_grade > usual.action_grade
+    assert usual["flags"].str.contains("borderline").equals(raised)
+    assert 0.02 < raised.mean() < 0.5
 
 
 def test_small_readings_of_a_gas_with_a_limit_are_believed():

@@ -40,6 +40,7 @@ _FLAGS: dict[FlagKind, Message] = {
     "outside range": say("{column} is outside the training experience ({low} to {high})"),
     "unusual combination": say("this combination of inputs is outside the training experience"),
     "inexact": say("{column} is not an exact value: '{text}'"),
+    "borderline": say("borderline: a little more caution would raise its action grade"),
     "missing": say("{column} is missing"),
     "unseen category": say(
         "{column} has a category unseen or very rare in training, graded as missing"

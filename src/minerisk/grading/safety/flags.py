@@ -29,8 +29,9 @@ FlagKind = Literal[
     "inexact",
     "missing",
     "unseen category",
+    "borderline",
 ]
-"""Gravest first. rules.py raises them (but for "rule"), and explanation/sentences.py words them."""
+"""Gravest first. They are raised in rules.py, and worded in explanation/sentences.py."""
 FLAG_KINDS: tuple[FlagKind, ...] = get_args(FlagKind)
 SENSOR_FAULTS: tuple[FlagKind, ...] = ("sensor fault", "unreadable", "impossible")
 OUTSIDE: tuple[FlagKind, ...] = ("far outside", "zero", "outside range", "unusual combination")

@@ -72,6 +72,14 @@ def find_flags(grader: "FittedGrader", sites: Floats, cells: Sequence[DoubtfulCe
     return sorted((f for f in flags if len(f.rows)), key=lambda f: FLAG_KINDS.index(f.kind))
 
 
+def find_borderline(grader: "FittedGrader", probabilities: Floats, action: Ints) -> list[Flag]:
+    """The sites that half the miss rate would raise. Many missed hazards are among them."""
+    if grader.borderline_thresholds is None or grader.skill in ("none", "unknown"):
+        return []
+    rows = np.flatnonzero(conformal.actions(probabilities, grader.borderline_thresholds) > action)
+    return [Flag("borderline", rows)] if len(rows) else []
+
+
 def _legal_limits(
     grader: "FittedGrader", sites: Floats, low: Floats, high: Floats
 ) -> Iterator[Flag]:
