@@ -90,7 +90,7 @@ class Graded(Assessment):
         write_table(path, self.frame(lang), self._style(lang))
 
     def _style(self, lang: str) -> Style:
-        return Style(self.model.grades, self._about(lang), self.table)
+        return Style(self.model.grades, self._about(lang), self.table, lang)
 
     def _about(self, lang: str) -> list[tuple[str, str]]:
         training = self.model.training

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from minerisk.audit.identifier_columns import SIMULATED, SIMULATED_HEADER
-from minerisk.tables.export.blank_workbook import template_header
+from minerisk.tables.export.blank_workbook import SITE_HEADER, template_header
 from minerisk.utils.array_types import Floats, Ints
 from minerisk.workflow.presets.preset import load_preset
 
@@ -95,12 +95,21 @@ def simulate_gas(rows: int = 200, seed: int = 0) -> pd.DataFrame:
     return _table("gas", f"W{seed}", [dust, temperature, wind, gas], level)
 
 
-def demo_sites(name: str, new: bool = False, later: bool = False) -> pd.DataFrame:
+def demo_sites(name: str, new: bool = False, later: bool = False, lang: str = "en") -> pd.DataFrame:
     """A preset's past sites, a dozen ``new`` ones without grades, or ``later`` ones with them."""
     simulate = simulate_goafs if name == "goaf" else simulate_gas
-    if later:
-        return simulate(150, seed=2)
-    return simulate(12, seed=1).drop(columns=load_preset(name).target) if new else simulate()
+    preset = load_preset(name)
+    sites = simulate(150, seed=2) if later else simulate(12, seed=1) if new else simulate()
+    headers = {"Site": SITE_HEADER.render(lang)}
+    headers[preset.target] = preset.words(preset.target).render(lang)
+    for factor in preset.factors:
+        header = template_header(factor)
+        headers[header] = template_header(factor.translated(lang))
+        if factor.codes:
+            sites[header] = sites[header].replace(
+                {w: factor.words(w).render(lang) for w in factor.codes}
+            )
+    return sites.drop(columns=[preset.target] if new and not later else []).rename(columns=headers)
 
 
 def _table(name: str, prefix: str, columns: list[Floats], grades: Ints) -> pd.DataFrame:

@@ -90,5 +90,5 @@ def tables(
     # Models with different grades can give one label two meanings. It then gets no colour.
     coloured = labels if len(set(labels)) == len(labels) else []
     about = [(say("Caution").render(lang), caution.render(lang)) for caution in cautions]
-    write_sheets(file := io.BytesIO(), parts, coloured, about)
+    write_sheets(file := io.BytesIO(), parts, coloured, about, lang)
     return file.getvalue()

@@ -5,14 +5,15 @@ from io import BytesIO
 from typing import Any
 
 import xlsxwriter
-from xlsxwriter.utility import xl_range_abs
+from xlsxwriter.utility import quote_sheetname, xl_range_abs
 
-from minerisk.messages import Message, say
-from minerisk.tables.formats.sheet import GUIDE_SHEET, SITES_SHEET
+from minerisk.messages import Message, say, verbatim
+from minerisk.tables.formats.sheet import GUIDE_SHEET, SITES_SHEET, sheet_title
 from minerisk.tables.parsing.units import split_unit
 from minerisk.tables.schema.factors import Factor
 from minerisk.utils.text import number_text
 
+SITE_HEADER = verbatim("Site", {"zh": "编号"})
 _LAST_ROW = 1_048_575
 _FIRST_LIST_COLUMN = 4
 
@@ -50,14 +51,16 @@ def blank_workbook(
     lang: str = "en",
 ) -> bytes:
     """A sheet of headers with drop-downs and range checks, and a sheet named Guide."""
-    content = BytesIO()
+    content, factors = BytesIO(), [factor.translated(lang) for factor in factors]
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
-        sites, guide = book.add_worksheet(SITES_SHEET), book.add_worksheet(GUIDE_SHEET)
+        sites, guide = (
+            book.add_worksheet(sheet_title(s, lang)) for s in (SITES_SHEET, GUIDE_SHEET)
+        )
         bold = book.add_format({"bold": True, "bottom": 1})
         headers = [*map(template_header, factors), target]
         choices = [*(list(factor.codes) or factor.categories for factor in factors), grades]
         first = 0 if _names_site(factors, target) else 1
-        for column, header in enumerate(["Site"] * first + headers):
+        for column, header in enumerate([SITE_HEADER.render(lang)] * first + headers):
             sites.write_string(0, column, header, bold)
             sites.set_column(column, column, max(14, len(header) + 4))
         sites.freeze_panes(1, 0)
@@ -71,7 +74,7 @@ def blank_workbook(
 
 def _names_site(factors: Sequence[Factor], target: str) -> bool:
     names = [target, *(name for factor in factors for name in (factor.name, *factor.aliases))]
-    return "site" in map(str.casefold, names)
+    return bool({"site", *SITE_HEADER.translations.values()} & set(map(str.casefold, names)))
 
 
 def _drop_down(guide: Any, place: int, words: Sequence[str]) -> dict[str, object]:
@@ -80,7 +83,7 @@ def _drop_down(guide: Any, place: int, words: Sequence[str]) -> dict[str, object
     for row, word in enumerate(words):
         guide.write_string(row, column, word)
     guide.set_column(column, column, None, None, {"hidden": True})
-    source = f"={GUIDE_SHEET}!" + xl_range_abs(0, column, len(words) - 1, column)
+    source = f"={quote_sheetname(guide.name)}!" + xl_range_abs(0, column, len(words) - 1, column)
     return {"validate": "list", "source": source, "error_type": "warning"}
 
 

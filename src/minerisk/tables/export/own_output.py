@@ -20,7 +20,13 @@ from minerisk.grading.output_columns import (
 )
 from minerisk.tables.export.writer import DELIMITERS, write_delimited
 from minerisk.tables.formats.delimited import split_cells
-from minerisk.tables.formats.sheet import ABOUT_SHEET, GRADED_SHEET, GUIDE_SHEET, SITES_SHEET
+from minerisk.tables.formats.sheet import (
+    ABOUT_SHEET,
+    GRADED_SHEET,
+    GUIDE_SHEET,
+    SITES_SHEET,
+    english_title,
+)
 
 # XlsxWriter names this version of Excel. Any program that saves the workbook again changes it.
 _XLSXWRITER = '<fileVersion appName="xl" lastEdited="4" lowestEdited="4" rupBuild="4505"/>'
@@ -52,14 +58,15 @@ def is_blank_template(path: Path) -> bool:
 
 
 def unchanged_sheets(path: Path) -> list[str]:
-    """A workbook's sheets; none if another program has saved it."""
+    """A workbook's sheets by their English titles; none if another program has saved it."""
     with ZipFile(path) as book:
         return _own_sheets(book)
 
 
 def _own_sheets(book: ZipFile) -> list[str]:
     workbook = book.read("xl/workbook.xml").decode()
-    return re.findall('<sheet name="([^"]*)"', workbook) if _XLSXWRITER in workbook else []
+    titles = re.findall('<sheet name="([^"]*)"', workbook) if _XLSXWRITER in workbook else []
+    return list(map(english_title, titles))
 
 
 def _first_row(book: ZipFile) -> list[str]:

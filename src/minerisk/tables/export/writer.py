@@ -35,6 +35,8 @@ class Style(NamedTuple):
     about: Sequence[tuple[str, str]] = ()
     source: Table | None = None
     """The table that ``graded_frame`` was given. What it hides stays out of sight."""
+    lang: str = "en"
+    """The language of the sheets' titles."""
 
 
 _PLAIN = Style()
@@ -107,7 +109,7 @@ def table_bytes(frame: pd.DataFrame, suffix: str, style: Style = _PLAIN) -> byte
 
 
 def _write(file: BinaryIO, frame: pd.DataFrame, suffix: str, style: Style) -> None:
-    grades, about, source = style
+    grades, about, source, lang = style
     columns = {source.headers.index(name) for name in source.hidden_columns} if source else set()
     if suffix in DELIMITERS:
         shown = [place for place in range(frame.shape[1]) if place not in columns]
@@ -116,7 +118,7 @@ def _write(file: BinaryIO, frame: pd.DataFrame, suffix: str, style: Style) -> No
     # A hidden site that calls for action must be seen.
     actions = frame[ACTION].tolist() if source and source.hidden_rows else []
     rows = {row for row in source.hidden_rows if actions[row] == grades[0]} if source else set()
-    write_workbook(file, frame, grades, about, rows, columns)
+    write_workbook(file, frame, grades, about, rows, columns, lang)
 
 
 def _without_semicolons(frame: pd.DataFrame) -> pd.DataFrame:

@@ -22,7 +22,7 @@ from xlsxwriter.worksheet import Worksheet
 from minerisk.grading.output_columns import ACTION, LIKELY, TREATED_GRADE
 from minerisk.messages import InputError
 from minerisk.tables.export.grade_colours import grade_colours, text_colour
-from minerisk.tables.formats.sheet import ABOUT_SHEET, GRADED_SHEET
+from minerisk.tables.formats.sheet import ABOUT_SHEET, GRADED_SHEET, sheet_title
 from minerisk.tables.parsing.cells import Percent, cell_text, cell_value
 from minerisk.utils.text import number_text, shown
 
@@ -46,9 +46,12 @@ def write_workbook(
     about: Sequence[tuple[str, str]],
     hidden_rows: Collection[int],
     hidden_columns: Collection[int],
+    lang: str,
 ) -> None:
-    with _workbook(file, about) as book:
-        _SiteSheet(book, GRADED_SHEET, frame, grades).write(hidden_rows, hidden_columns)
+    with _workbook(file, about, lang) as book:
+        _SiteSheet(book, sheet_title(GRADED_SHEET, lang), frame, grades).write(
+            hidden_rows, hidden_columns
+        )
 
 
 def write_sheets(
@@ -56,14 +59,15 @@ def write_sheets(
     sheets: Mapping[str, pd.DataFrame],
     grades: Sequence[str],
     about: Sequence[tuple[str, str]],
+    lang: str,
 ) -> None:
-    with _workbook(file, about) as book:
+    with _workbook(file, about, lang) as book:
         for name, frame in sheets.items():
-            _SiteSheet(book, name, frame, grades).write((), ())
+            _SiteSheet(book, sheet_title(name, lang), frame, grades).write((), ())
 
 
 @contextmanager
-def _workbook(file: BinaryIO, about: Sequence[tuple[str, str]]) -> Iterator[Workbook]:
+def _workbook(file: BinaryIO, about: Sequence[tuple[str, str]], lang: str) -> Iterator[Workbook]:
     packed = io.BytesIO()
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         book = Workbook(
@@ -71,7 +75,7 @@ def _workbook(file: BinaryIO, about: Sequence[tuple[str, str]]) -> Iterator[Work
         )
         yield book
         if about:
-            _write_about(book, about)
+            _write_about(book, about, lang)
         try:
             book.close()
         except FileCreateError as error:
@@ -92,8 +96,8 @@ def _write_text(sheet: Worksheet, row: int, place: int, text: str, style: Format
         sheet.write_string(row, place, text, style)
 
 
-def _write_about(book: Workbook, about: Sequence[tuple[str, str]]) -> None:
-    sheet = book.add_worksheet(ABOUT_SHEET)
+def _write_about(book: Workbook, about: Sequence[tuple[str, str]], lang: str) -> None:
+    sheet = book.add_worksheet(sheet_title(ABOUT_SHEET, lang))
     sheet.set_column(0, 0, max(cell_len(label) for label, _ in about) + 2)
     sheet.set_column(1, 1, 100)
     bold = book.add_format({"bold": True, "valign": "top"})

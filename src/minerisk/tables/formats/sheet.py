@@ -12,6 +12,25 @@ from minerisk.utils.array_types import Ints
 
 # The sheets of the workbooks that minerisk writes.
 GRADED_SHEET, ABOUT_SHEET, SITES_SHEET, GUIDE_SHEET = "Graded", "About", "Sites", "Guide"
+_CHINESE_TITLES = {
+    **{GRADED_SHEET: "评级结果", ABOUT_SHEET: "关于", SITES_SHEET: "样本", GUIDE_SHEET: "填表说明"},
+    **{"Worklist": "工作清单", "Changes": "变化", "Grades": "评级记录", "Decisions": "处置决定"},
+    **{"Outcomes": "实际结果", "Alarms": "报警", "Models": "模型", "Settings": "设置"},
+    **{"Tables": "数据表", "Presets": "预设", "Results": "结果", "Surveys": "调查"},
+    "Survey": "调查表",
+}
+"""Not in the catalogue: workbooks are recognised by these titles, so they must never change."""
+
+
+def sheet_title(english: str, lang: str) -> str:
+    """A sheet's title in a language. A number after it stays."""
+    name, space, number = english.partition(" ")
+    known = lang == "zh" and name in _CHINESE_TITLES and not number.isalpha()
+    return _CHINESE_TITLES[name] + space + number if known else english
+
+
+def english_title(title: str) -> str:
+    return next((name for name, own in _CHINESE_TITLES.items() if own == title), title)
 
 
 class Merge(NamedTuple):

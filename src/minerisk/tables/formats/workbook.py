@@ -7,7 +7,7 @@ from typing import Protocol
 from zipfile import BadZipFile, ZipFile
 
 from minerisk.messages import InputError, say
-from minerisk.tables.formats.sheet import ABOUT_SHEET, GUIDE_SHEET, Sheet
+from minerisk.tables.formats.sheet import ABOUT_SHEET, GUIDE_SHEET, Sheet, english_title
 from minerisk.tables.formats.table_file import TableFile
 from minerisk.tables.parsing.cells import cell_value
 from minerisk.tables.parsing.normalisation import header_key, quoted
@@ -51,7 +51,9 @@ def read_workbook(open_book: Callable[[TableFile], _Book], file: TableFile) -> S
         if chosen is not None:
             return book.sheet(_title(book, chosen, name))
         shown = [title for title, visible in book.visible.items() if visible]
-        sheets = {title: book.sheet(title) for title in shown if title not in _OWN_SHEETS}
+        sheets = {
+            title: book.sheet(title) for title in shown if english_title(title) not in _OWN_SHEETS
+        }
         if not any(map(_content_rank, sheets.values())):
             sheets = {title: book.sheet(title) for title in shown}
     ranks = {title: _content_rank(sheet) for title, sheet in sheets.items()}

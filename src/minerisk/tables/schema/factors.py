@@ -46,6 +46,13 @@ class Factor(BaseModel, extra="forbid", allow_inf_nan=False):
         names = self.translations.get(self.name, {})
         return verbatim(self.name + unit, {lang: name + unit for lang, name in names.items()})
 
+    def translated(self, lang: str) -> Self:
+        """A copy with the name and words that a table in this language would use."""
+        name = self.words().render(lang)
+        aliases = [alias for alias in dict.fromkeys([self.name, *self.aliases]) if alias != name]
+        codes = {self.words(word).render(lang): code for word, code in self.codes.items()}
+        return self.model_copy(update={"name": name, "aliases": aliases, "codes": codes})
+
     def apart_from(self, headers: Iterable[str | None]) -> Self:
         """A copy that passes over these headers where another also fits."""
         others = {*self.other_columns, *filter(None, headers)}

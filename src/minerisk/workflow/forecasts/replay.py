@@ -164,7 +164,7 @@ class Replay:
             (say("Model SHA-256").render(lang), self.model.sha256),
             *((say("Verdict").render(lang), line.render(lang)) for line in training.verdict),
         ]
-        write_table(path, self.frame(lang), Style(self.model.grades, about, self.table))
+        write_table(path, self.frame(lang), Style(self.model.grades, about, self.table, lang))
 
     @cached_property
     def summary(self) -> ForecastSummary:

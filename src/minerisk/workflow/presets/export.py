@@ -48,7 +48,8 @@ def write_template(
 def template_bytes(preset: Preset, lang: str) -> bytes:
     """The preset's blank workbook."""
     labels = [grade.label for grade in preset.grades]
-    return blank_workbook(preset.factors, preset.target, labels, _guide(preset), lang)
+    target = preset.words(preset.target).render(lang)
+    return blank_workbook(preset.factors, target, labels, _guide(preset), lang)
 
 
 def _is_unedited_copy(preset: str | PathLike[str], path: Path) -> bool:
