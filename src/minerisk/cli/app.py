@@ -19,6 +19,7 @@ from minerisk.cli.serve import serve
 from minerisk.cli.training import compare, inspect, template, train
 from minerisk.cli.treat import treat
 from minerisk.cli.watch import watch
+from minerisk.utils.command_line import arguments
 
 _INTERRUPTED = 130
 _CLOSED_PIPE = (errno.EPIPE, errno.EINVAL) if os.name == "nt" else (errno.EPIPE,)
@@ -77,21 +78,31 @@ def main() -> None:
     warnings.simplefilter("ignore", UserWarning)
     try:
         # Windows' shells leave wildcards alone, and so must we: a header may hold * or %.
-        app(args=sys.argv[1:], prog_name="minerisk")
+        # In English, the parser reports its own errors.
+        status = app(args=arguments(), prog_name="minerisk", standalone_mode=_language() == "en")
+        sys.exit(status or 0)
+    except typer.Abort:
+        sys.exit(1)
     except SystemExit as ending:
         if ending.code == _INTERRUPTED:
             # Python would otherwise wait for the folds that are still running.
             sys.stdout.flush()
             os._exit(_INTERRUPTED)
         raise
-    except (ValueError, MemoryError, OSError) as error:
+    except (ValueError, MemoryError, OSError, typer.TyperException) as error:
         status = _explain(error)
         _drop_unwritten_output()
         sys.exit(status)
 
 
+def _language() -> str:
+    """The language that was asked for, even in a command line that cannot be parsed."""
+    return "zh" if "--lang zh" in " ".join(sys.argv).replace("=", " ") else "en"
+
+
 def _explain(error: Exception) -> int:
     from minerisk.cli.console import Console
+    from minerisk.cli.usage_errors import usage_error
     from minerisk.messages import InputError, say
 
     # Each file explains its own errors, so one that names no file is from a standard stream.
@@ -102,13 +113,16 @@ def _explain(error: Exception) -> int:
         error = InputError("Cannot write to standard output: {cause}.", cause=os.strerror(code))
     if isinstance(error, InputError):
         status, message = 2, say("Error: {cause}", cause=error.message)
+    elif isinstance(error, typer.TyperException):
+        command = getattr(getattr(error, "ctx", None), "command_path", "minerisk")
+        cause = usage_error(error.format_message(), command)
+        status, message = error.exit_code, say("Error: {cause}", cause=cause)
     elif isinstance(error, MemoryError):
         status, message = 1, say("This computer ran out of memory. Try fewer rows or columns.")
     else:
         raise error
-    words = " ".join(sys.argv).replace("=", " ")
     with suppress(OSError):
-        Console("zh" if "--lang zh" in words else "en", sys.stderr).lines(message)
+        Console(_language(), sys.stderr).lines(message)
     return status
 
 

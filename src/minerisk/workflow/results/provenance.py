@@ -1,13 +1,12 @@
 """The record that lets a run be repeated."""
 
 import platform
-import re
-import shlex
 from collections.abc import Mapping
 from datetime import date
 from functools import cache
 from importlib.metadata import version
 
+from minerisk.utils.command_line import command_line
 from minerisk.workflow.results.summaries import Provenance
 
 _version = cache(version)
@@ -35,15 +34,5 @@ def provenance(
         date=date.today().isoformat(),
         seed=seed if isinstance(seed, int) else None,
         versions={"python": platform.python_version()} | {p: _version(p) for p in _PACKAGES},
-        command=" ".join(map(_quoted, words)),
+        command=command_line(words),
     )
-
-
-def _quoted(word: str) -> str:
-    """Quote a word so that it stays text when the command is pasted into this system's shell."""
-    if re.fullmatch(r"[\w./:-]+", word):
-        return word
-    if platform.system() == "Windows":
-        # PowerShell ends a quotation at typographic quotes too; doubling any of them escapes it.
-        return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'"
-    return shlex.quote(word)
