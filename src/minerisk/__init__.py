@@ -26,16 +26,19 @@ _HOMES = {
     "TunedClassifier": "models.tuning.classifier",
     "check": "workflow.checking",
     "compare": "workflow.comparison",
+    "draw_figures": "report.figures.catalogue",
     "forecast": "api",
     "inspect": "workflow.inspection",
     "load": "workflow.persistence.load",
     "load_preset": "workflow.presets.preset",
+    "make_tables": "report.figures.tables",
     "read_table": "tables.reader",
     "simulate_gas": "workflow.simulated",
     "simulate_goafs": "workflow.simulated",
     "simulate_longwall": "workflow.forecasts.simulated",
     "train": "api",
     "watch": "workflow.watching",
+    "write_figures": "report.figures.folder",
     "write_report": "report.pages",
 }
 
@@ -55,6 +58,9 @@ if TYPE_CHECKING:
     from minerisk.models.svm.svm import SVMClassifier as SVMClassifier
     from minerisk.models.tuning.classifier import TunedClassifier as TunedClassifier
     from minerisk.register.register import Register as Register
+    from minerisk.report.figures.catalogue import draw_figures as draw_figures
+    from minerisk.report.figures.folder import write_figures as write_figures
+    from minerisk.report.figures.tables import make_tables as make_tables
     from minerisk.report.pages import write_report as write_report
     from minerisk.search.evolution import DifferentialEvolution as DifferentialEvolution
     from minerisk.search.genetic import GeneticAlgorithm as GeneticAlgorithm

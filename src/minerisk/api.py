@@ -1,6 +1,6 @@
 """Training with the files that it writes, for Python and the command line alike."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from datetime import timedelta
 from functools import partial
@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import minerisk
 from minerisk.messages import InputError, Progress, catalogue
 from minerisk.tables.reader import open_table
 from minerisk.tables.table import ReadOptions, Source
@@ -45,6 +46,7 @@ def train(
     decimal: str | None = None,
     output: Destination = None,
     report: Destination = None,
+    figures: Destination = None,
     lang: str = "en",
     force: bool = False,
     progress: Progress | None = None,
@@ -85,11 +87,12 @@ def train(
         As in `read_table`.
     output, report : path, optional
         Where to save the model, and its HTML report.
+    figures : path, optional
+        A folder for every figure and table, as in `write_figures`.
     lang : {"en", "zh"}, default="en"
-        The report's language.
+        The language of the report and the figures.
     force : bool, default=False
-        Whether ``output`` may replace a file that is not a model, and ``report`` one that is not
-        a report.
+        Whether to replace files that are not minerisk's own output of the same kind.
     progress : callable, optional
         Called with a message and the share of the work that is done.
 
@@ -105,7 +108,7 @@ def train(
     >>> model.grades
     ['0', '1', '2', '3', '4']
     """
-    check_report([source, preset], report, lang, force, output)
+    check_report([source, preset], report, lang, force, output, figures)
     if output:
         check_output(output, is_model_file, force, [source, preset])
     options = TableOptions.among(locals())
@@ -125,6 +128,8 @@ def train(
         **vars(options),
     )
     save_with_report(model.training, partial(model.save, force=force), output, report, lang)
+    if figures:
+        minerisk.write_figures(figures, model, lang, force=force)
     return model
 
 
@@ -143,6 +148,7 @@ def forecast(
     decimal: str | None = None,
     output: Destination = None,
     report: Destination = None,
+    figures: Destination = None,
     lang: str = "en",
     force: bool = False,
     progress: Progress | None = None,
@@ -169,7 +175,7 @@ def forecast(
         The same seed gives the same model.
     sheet, encoding, decimal : str, optional
         As in `read_table`.
-    output, report, lang, force, progress
+    output, report, figures, lang, force, progress
         As in `train`.
 
     Returns
@@ -187,7 +193,7 @@ def forecast(
     from minerisk.workflow.forecasts.training import train_forecast
 
     sources = log if isinstance(log, list | tuple) else [log]
-    check_report(sources, report, lang, force, output)
+    check_report(sources, report, lang, force, output, figures)
     if output:
         check_output(output, is_model_file, force, sources)
     model = train_forecast(
@@ -203,18 +209,25 @@ def forecast(
         progress=progress,
     )
     save_with_report(model.training, partial(model.save, force=force), output, report, lang)
+    if figures:
+        minerisk.write_figures(figures, model, lang, force=force)
     return model
 
 
 def check_report(
-    inputs: Iterable[object],
+    inputs: Sequence[object],
     report: Destination,
     lang: str,
     force: bool,
     output: Destination = None,
+    figures: Destination = None,
 ) -> None:
-    """Refuse, before the work starts, a report that cannot be written or would destroy a file."""
+    """Refuse at the start a report or figures that cannot be written or would destroy a file."""
     catalogue(lang)
+    if figures:
+        from minerisk.report.figures.folder import check_folder
+
+        check_folder(figures, force, inputs, outputs=[output, report])
     if not report:
         return
     from minerisk.report.pages import is_report

@@ -59,12 +59,12 @@ def test_a_model_without_scores_shows_none(trained):
 
 
 def test_only_grades_that_are_too_low_are_marked_as_missed(trained):
-    assert re.findall(r'<td class="low">([\d.]+)', render_report(trained())) == list("9521")
+    assert re.findall(r'class="low">([\d.]+)', render_report(trained())) == list("9521")
 
 
 def test_a_search_shows_both_papers_terms_and_is_not_called_accuracy(trained):
     text = words(render_report(trained()))
-    assert "C = 145.5, gamma = 0.26" in text and "gamma = 145.5, sigma = 1.387" in text
+    assert "C = 145.5, gamma = 0.26, sigma = 1.387" in text and "γ for the penalty C" in text
     assert "They are not its accuracy" in text
 
 

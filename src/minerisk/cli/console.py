@@ -2,6 +2,7 @@
 
 import json
 import sys
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TextIO
@@ -9,13 +10,10 @@ from typing import Any, TextIO
 from rich.cells import cell_len, set_cell_size
 
 from minerisk.messages import Message, Progress, say
+from minerisk.utils.text import printable
 
 Cell = Message | str
-
-
-def printable(text: str) -> str:
-    """A table's text may hold codes that would move the cursor and hide a warning."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+_COMPILING_TOLD = threading.Event()
 
 
 class Console:
@@ -57,12 +55,12 @@ class Console:
 
 
 @contextmanager
-def progress_shown(lang: str) -> Iterator[Progress]:
-    """A bar on a terminal, or a line for each quarter of the work in a log."""
+def progress_shown(lang: str, in_logs: bool = True) -> Iterator[Progress]:
+    """A bar on a terminal. In a log, ``in_logs`` gives a line for each quarter of the work."""
     errors = Console(lang, sys.stderr)
     with _compiling_announced(errors):
         if not sys.stderr.isatty():
-            yield _Quarters(errors)
+            yield _Quarters(errors) if in_logs else lambda doing, done: None
             return
         import rich.console
         import rich.progress
@@ -93,11 +91,9 @@ def _compiling_announced(errors: Console) -> Iterator[None]:
     from numba.core import event
 
     class Announcer(event.Listener):  # type: ignore[misc]
-        told = False
-
         def on_start(self, _: object) -> None:
-            if not self.told:
-                self.told = True
+            if not _COMPILING_TOLD.is_set():
+                _COMPILING_TOLD.set()
                 errors.lines(say("Compiling the solvers for this computer. This happens once."))
 
         def on_end(self, _: object) -> None:

@@ -21,7 +21,7 @@ def demo(
 ) -> None:
     """Train on simulated goafs and gas readings, grade new ones, and write a report."""
     from minerisk.cli.console import Console, progress_shown
-    from minerisk.cli.printing import print_methods, print_tally
+    from minerisk.cli.printing import print_demo
     from minerisk.messages import catalogue, say
     from minerisk.register.simulated import write_simulated
     from minerisk.tables.export.writer import write_table
@@ -36,10 +36,10 @@ def demo(
         ("gas", say("Simulated gas readings"), "ga-lssvm"),
     ):
         past, new = folder / f"{preset}-sites.csv", folder / f"{preset}-new.csv"
-        write_table(past, demo_sites(preset))
-        write_table(new, demo_sites(preset, new=True))
-        write_table(folder / f"{preset}-later.csv", demo_sites(preset, later=True))
-        with progress_shown(lang) as progress:
+        write_table(past, demo_sites(preset, lang=lang))
+        write_table(new, demo_sites(preset, new=True, lang=lang))
+        write_table(folder / f"{preset}-later.csv", demo_sites(preset, later=True, lang=lang))
+        with progress_shown(lang, in_logs=False) as progress:
             model = minerisk.train(past, preset=preset, progress=progress)
             comparison = minerisk.compare(
                 past, preset=preset, methods=["auto", paper], protocol=preset, progress=progress
@@ -51,14 +51,11 @@ def demo(
         if preset == "goaf":
             write_simulated(folder, model, lang)
         results += [model.training, graded]
-        out.section(title, model.training.verdict)
-        out.lines("")
-        print_methods(out, comparison)
-        out.lines("")
-        print_tally(out, graded)
+        print_demo(out, title, graded, comparison)
     longwall = write_longwall(folder).training
     results.append(longwall)
-    out.section(say("Simulated longwall log"), [longwall.task, *longwall.verdict])
+    out.heading(say("Simulated longwall log"))
+    out.lines(longwall.headline, longwall.task, longwall.verdict[0])
     minerisk.write_report(folder / "report.html", results, lang)
     out.lines(
         "",

@@ -40,6 +40,7 @@ def forecast(
     ] = 0.1,
     seed: Annotated[int, typer.Option(metavar="N", help="The same seed gives the same model.")] = 0,
     report: o.Report = None,
+    figures: o.Figures = None,
     force: o.Force = False,
     as_json: o.Json = False,
     lang: o.Lang = "en",
@@ -72,12 +73,13 @@ def forecast(
             seed=seed,
             output=output,
             report=report,
+            figures=figures,
             lang=lang,
             force=force,
             progress=progress,
             **options,
         )
-    show(model.training, as_json, lang, output, report)
+    show(model.training, as_json, lang, output, report, figures)
     if not output:
         Console(lang, sys.stderr).lines(
             say("The model was not saved. Add -o face.model to keep it.")

@@ -28,6 +28,9 @@ Report = Annotated[str | None, option("Also write an HTML report here.", "FILE")
 GradedOutput = Annotated[
     str | None, option("A .csv, .tsv or .xlsx file to write.", "FILE", "--output", "-o")
 ]
+Figures = Annotated[
+    str | None, option("Also write every figure (SVG, PDF, PNG) and tables.xlsx here.", "DIR")
+]
 Force = Annotated[
     bool, typer.Option("--force", help="Replace a file even if it is not minerisk's own output.")
 ]

@@ -15,9 +15,9 @@ from minerisk.grading.output_columns import (
     TREATED_GRADE,
     TREATMENT,
 )
-from minerisk.messages import say
+from minerisk.messages import paragraph, say
 from minerisk.report.column_labels import DIRECTION_SOURCES, DIRECTIONS, KINDS, ROLES
-from minerisk.utils.text import shown
+from minerisk.report.wording import short
 from minerisk.workflow.forecasts.replay import Replay
 from minerisk.workflow.forecasts.summaries import ForecastSummary
 from minerisk.workflow.graded import Graded
@@ -35,6 +35,9 @@ from minerisk.workflow.results.verdict import percent
 from minerisk.workflow.treatment.treated import Treated
 
 _MOST_FACTORS = 10
+_PAPER_TERMS = say(
+    "The gas paper writes γ for the penalty C, and gives the kernel by its width, sigma."
+)
 
 
 def show(
@@ -72,6 +75,8 @@ def print_inspection(out: Console, summary: TableSummary) -> None:
     )
     if summary.structure:
         _structure(out, summary.structure)
+    readiness, reasons = summary.readiness
+    out.section(say("Verdict"), [readiness.sentence, *reasons])
 
 
 def _structure(out: Console, found: CorrelationSummary) -> None:
@@ -107,7 +112,10 @@ def print_training(out: Console, summary: TrainSummary) -> None:
     out.heading(say("Validation of {method}", method=summary.method))
     out.lines(summary.validation)
     if summary.tuning:
-        out.lines(say("Tuned parameters: {parameters}", parameters=_parameters(summary.tuning)))
+        out.lines(
+            say("Tuned parameters: {parameters}", parameters=_parameters(summary.tuning)),
+            _PAPER_TERMS,
+        )
     if summary.pooled_scores:
         _scores(out, summary.pooled_scores, summary.grade_counts, summary.promises)
     if summary.scores:
@@ -150,24 +158,29 @@ def print_comparison(out: Console, summary: CompareSummary) -> None:
             [name, *grades], ([g, *(f"{round(n, 1):.10g}" for n in row)] for g, row in counts)
         )
         out.lines("")
-    print_methods(out, summary)
+    _methods(out, summary)
     _directions(out, summary)
-    out.section(say("Verdict"), summary.verdict)
+    about = say("This is about {method}, the most accurate on this table.", method=summary.best)
+    out.section(say("Verdict"), [*summary.verdict, paragraph(summary.trust.sentence, about)])
 
 
-def print_methods(out: Console, summary: CompareSummary) -> None:
+def _methods(out: Console, summary: CompareSummary) -> None:
     out.lines(summary.validation, "")
-    header: list[Cell] = [say("Method"), say("Accuracy"), say("Kappa"), "RPS", say("Missed")]
+    header: list[Cell] = [say("Method"), say("Accuracy"), say("Kappa"), "RPS"]
+    header += [say("Missed by the likely grade"), say("Missed by the action grade")]
     header += [say("Seconds a fit"), say("Against the best"), say("Generations"), say("Parameters")]
     rows: list[list[Cell]] = []
     for name, own in summary.methods.items():
         against = say("within noise") if own.within_noise else say("worse")
         rows.append([name, _rate(own.accuracy), f"{own.kappa:.2f}", f"{own.rps:.3f}"])
-        rows[-1] += [percent(own.missed.estimate) if own.missed else "-", f"{own.seconds:.2f}"]
+        rows[-1] += [percent(r.estimate) if r else "-" for r in (own.missed, own.action_missed)]
+        rows[-1].append(f"{own.seconds:.2f}")
         rows[-1].append(say("best") if name == summary.best else against)
         tuning = own.tuning
         rows[-1] += [str(tuning.converged_generation), _parameters(tuning)] if tuning else ["", ""]
     out.table(header, rows)
+    if any(own.tuning for own in summary.methods.values()):
+        out.lines(_PAPER_TERMS)
 
 
 def print_graded(out: Console, graded: Graded | Replay) -> None:
@@ -177,7 +190,7 @@ def print_graded(out: Console, graded: Graded | Replay) -> None:
     columns = [[str(number) for number in graded.table.row_numbers]]
     if graded.roles.site:
         header.append(" / ".join(graded.roles.site))
-        columns.append([shown(name) for name in graded.roles.site_names(graded.table)])
+        columns.append([short(name) for name in graded.roles.site_names(graded.table)])
     notes = [name for name in SENTENCE_COLUMNS if name in added]
     if isinstance(graded, Treated):
         added, notes = (
@@ -215,6 +228,25 @@ def print_tally(out: Console, graded: Graded | Replay) -> None:
                 planned=sum(plan.status == "planned" for plan in graded.plans),
             )
         )
+
+
+def print_demo(out: Console, title: Cell, graded: Graded, comparison: CompareSummary) -> None:
+    """A few lines on a model, its paper's method and its graded sites."""
+    training = graded.model.training
+    out.heading(title)
+    out.lines(training.trust.headline)
+    if (scores := training.scores) and scores.action.missed and scores.action.over_graded:
+        figures = say(
+            "The likely grade is right for {right} of sites. The action grade misses {missed} of "
+            "hazardous sites, with {over} false alarms.",
+            right=percent(scores.accuracy.estimate),
+            missed=percent(scores.action.missed.estimate),
+            over=percent(scores.action.over_graded.estimate),
+        )
+        out.lines(figures)
+    each = (f"{name} {percent(own.accuracy.estimate)}" for name, own in comparison.methods.items())
+    out.lines(say("Accuracy on splits like the paper's: {methods}.", methods=", ".join(each)))
+    print_tally(out, graded)
 
 
 def _opening(out: Console, summary: TableSummary) -> None:
@@ -290,9 +322,5 @@ def _rate(rate: Rate | None) -> str:
     return f"{rate.estimate:.1%} ({rate.low:.1%}-{rate.high:.1%})" if rate else "-"
 
 
-def _parameters(tuning: Tuning) -> Cell:
-    ours, paper = (
-        ", ".join(f"{name} {shown(value, 4, 80)}" for name, value in values.items())
-        for values in (tuning.parameters, tuning.paper_parameters)
-    )
-    return say("{ours} (in the gas paper's terms: {paper})", ours=ours, paper=paper)
+def _parameters(tuning: Tuning) -> str:
+    return ", ".join(f"{name} {short(value)}" for name, value in tuning.settings.items())

@@ -15,6 +15,7 @@ from minerisk.workflow.presets.built_in import PRESET_NAMES
 def inspect(
     table: o.Table,
     report: o.Report = None,
+    figures: o.Figures = None,
     force: o.Force = False,
     as_json: o.Json = False,
     lang: o.Lang = "en",
@@ -24,11 +25,13 @@ def inspect(
     from minerisk.api import check_report
     from minerisk.cli.printing import show
 
-    check_report([table, options.get("preset")], report, lang, force)
+    check_report([table, options.get("preset")], report, lang, force, figures=figures)
     summary = minerisk.inspect(table, **options)
     if report:
         minerisk.write_report(report, summary, lang, force=force)
-    show(summary, as_json, lang, report)
+    if figures:
+        minerisk.write_figures(figures, summary, lang, force=force)
+    show(summary, as_json, lang, report, figures)
 
 
 @o.shared(o.table_options, o.direction_options, o.fit_options, o.read_options)
@@ -52,6 +55,7 @@ def train(
         ),
     ] = 0.1,
     report: o.Report = None,
+    figures: o.Figures = None,
     force: o.Force = False,
     as_json: o.Json = False,
     lang: o.Lang = "en",
@@ -63,9 +67,11 @@ def train(
     from minerisk.cli.printing import show
     from minerisk.messages import say
 
-    job = partial(minerisk.train, output=output, report=report, lang=lang, force=force)
+    job = partial(
+        minerisk.train, output=output, report=report, figures=figures, lang=lang, force=force
+    )
     model = run_asking_order(job, table, lang, options | {"method": method, "miss_rate": miss_rate})
-    show(model.training, as_json, lang, output, report)
+    show(model.training, as_json, lang, output, report, figures)
     if not output:
         Console(lang, sys.stderr).lines(
             say("The model was not saved. Add -o site.model to keep it.")
@@ -87,6 +93,7 @@ def compare(
         ),
     ] = None,
     report: o.Report = None,
+    figures: o.Figures = None,
     force: o.Force = False,
     as_json: o.Json = False,
     lang: o.Lang = "en",
@@ -97,12 +104,14 @@ def compare(
     from minerisk.cli.grade_order import run_asking_order
     from minerisk.cli.printing import show
 
-    check_report([table, options.get("preset")], report, lang, force)
+    check_report([table, options.get("preset")], report, lang, force, figures=figures)
     options |= {"methods": methods, "protocol": protocol}
     summary = run_asking_order(minerisk.compare, table, lang, options)
     if report:
         minerisk.write_report(report, summary, lang, force=force)
-    show(summary, as_json, lang, report)
+    if figures:
+        minerisk.write_figures(figures, summary, lang, force=force)
+    show(summary, as_json, lang, report, figures)
 
 
 def template(

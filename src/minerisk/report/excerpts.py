@@ -19,21 +19,22 @@ from minerisk.grading.output_columns import (
     probability_column,
 )
 from minerisk.messages import InputError, Message, say
+from minerisk.report.wording import short
 from minerisk.tables.reader import open_table
 from minerisk.tables.schema.matching import match_factors
 from minerisk.tables.table import Table
 from minerisk.utils.array_types import Ints
 from minerisk.workflow.graded import SUMMARY_KEY, Graded
 from minerisk.workflow.results.rules import ChartSite, RuleResult, chart_sites
-from minerisk.workflow.results.summaries import CorrelationSummary, GradeSummary
+from minerisk.workflow.results.summaries import GradeSummary
 from minerisk.workflow.treatment.planning import preset_plans
 from minerisk.workflow.treatment.treated import plan_columns
 
-MOST_FACTORS = 14
-MOST_COMPONENTS = 8
 MOST_LINES = 60
 MOST_COLUMNS = 250
 MOST_SITES = 200
+MORE_FLAGGED = 300
+"""Flagged sites past the most dangerous that are shown in full. The rest are only named."""
 
 
 class Site(NamedTuple):
@@ -50,6 +51,14 @@ class Site(NamedTuple):
     """The options of one factor, other than the treatment itself."""
 
 
+class FlaggedSites(NamedTuple):
+    """Sites with the same action grade and the same flags."""
+
+    action: str
+    flags: str
+    names: list[str]
+
+
 class GradedExcerpt(GradeSummary):
     action_counts: dict[str, int]
     flagged: int
@@ -57,17 +66,12 @@ class GradedExcerpt(GradeSummary):
     name_heading: str
     """Empty if no column names the sites."""
     sites: list[Site]
+    other_flagged: list[FlaggedSites]
     charts: list[tuple[RuleResult, list[ChartSite]]]
 
 
-def most_correlated(structure: CorrelationSummary) -> list[int]:
-    """The positions of the factors that are most strongly tied to another, in table order."""
-    strength = np.abs(structure.correlations - np.eye(len(structure.factors))).max(axis=1)
-    return sorted(np.argsort(-strength, kind="stable")[:MOST_FACTORS].tolist())
-
-
 def most_dangerous(graded: Graded | pd.DataFrame, lang: str = "en") -> GradedExcerpt:
-    """The sites with the highest action grade and, within a grade, the highest expected grade."""
+    """The most dangerous sites and every flagged one: by action grade, then by expected grade."""
     if isinstance(graded, Graded):
         summary, added, table, roles = (
             graded.summary,
@@ -83,8 +87,15 @@ def most_dangerous(graded: Graded | pd.DataFrame, lang: str = "en") -> GradedExc
     grades = list(summary.training.grade_counts)
     action = pd.Index(grades).get_indexer(added[ACTION])
     chances = added[[probability_column(grade) for grade in grades]].to_numpy(dtype=float)
-    order = np.lexsort((-chances @ np.arange(len(grades)), -action))[:MOST_SITES]
+    order = np.lexsort((-chances @ np.arange(len(grades)), -action))
+    is_flagged = (added[FLAGS] != "").to_numpy()
+    rest = order[MOST_SITES:][is_flagged[order[MOST_SITES:]]]
+    order, rest = np.r_[order[:MOST_SITES], rest[:MORE_FLAGGED]], rest[MORE_FLAGGED:]
     names = roles.site_names(table)
+    alike: dict[tuple[str, str], list[str]] = {}
+    kinds = zip(*(added[name].iloc[rest].tolist() for name in (ACTION, FLAGS)), strict=True)
+    for i, kind in zip(rest.tolist(), kinds, strict=True):
+        alike.setdefault(kind, []).append(f"{short(names[i])} [{rows[i]}]".lstrip())
     sites = [
         Site(str(rows[i]), names[i], s[ACTION], s[LIKELY], chances[i].max(), s[REASONS], s[FLAGS])
         for i, s in zip(order.tolist(), added.iloc[order].to_dict("records"), strict=True)
@@ -97,10 +108,11 @@ def most_dangerous(graded: Graded | pd.DataFrame, lang: str = "en") -> GradedExc
     return GradedExcerpt(
         **dict(summary),
         action_counts={grade: int((action == k).sum()) for k, grade in enumerate(grades)},
-        flagged=int((added[FLAGS] != "").sum()),
+        flagged=int(is_flagged.sum()),
         row_heading=row_heading,
         name_heading=" / ".join(roles.site),
         sites=sites,
+        other_flagged=[FlaggedSites(*kind, own) for kind, own in alike.items()],
         charts=_charts(graded, table, summary, action),
     )
 

@@ -6,6 +6,8 @@ from itertools import cycle
 from minerisk.tables.export.grade_colours import grade_colours, text_colour
 
 BLUE, ORANGE, INK, GREY, RULE = "#1f66a8", "#c8500a", "#1b2733", "#5a6775", "#e1e6eb"
+PALE = "#b9c2cc"
+CONFUSION = {"right": "#a9cbe9", "low": "#b84606", "high": "#fbeec8", "zero": "#f8f9fb"}
 # Okabe and Ito's qualitative palette, for things that have no order.
 UNORDERED = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000000")
 
@@ -22,9 +24,9 @@ def filled(colour: str) -> str:
     return f"background:{colour};color:{text_colour(colour)}"
 
 
-def shaded(strength: float) -> str:
-    """The style of a heat map's cell: blue up to 1, white at 0 and orange down to -1."""
-    return filled(tint(BLUE if strength > 0 else ORANGE, 0.9 * min(1.0, abs(strength))))
+def shade(strength: float) -> str:
+    """The colour of a heat map's cell: blue up to 1, white at 0 and orange down to -1."""
+    return tint(BLUE if strength > 0 else ORANGE, 0.9 * min(1.0, abs(strength)))
 
 
 def tint(colour: str, depth: float) -> str:

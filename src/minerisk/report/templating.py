@@ -1,16 +1,18 @@
 """The Jinja environment that the report and the web app share."""
 
 import re
-from functools import cache
+from functools import cache, partial
 from pathlib import PureWindowsPath
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from minerisk.grading import output_columns
-from minerisk.messages import Message, catalogue, say
-from minerisk.report import column_labels, excerpts, figures, palette
-from minerisk.utils.text import shown
+from minerisk.messages import catalogue, say
+from minerisk.report import column_labels, excerpts, palette
+from minerisk.report.figures import events, rules, scores, structure
+from minerisk.report.figures.style import inline_svg
+from minerisk.report.wording import count, rendered, short
 from minerisk.workflow.presets.preset import TITLES
 from minerisk.workflow.results.verdict import percent
 
@@ -22,9 +24,7 @@ def environment(lang: str, *packages: str) -> Environment:
     """Templates of the report and of other ``packages``, which print messages in ``lang``."""
     catalogue(lang)  # Refuses an unknown language.
 
-    def translated(value: object) -> object:
-        return value.render(lang) if isinstance(value, Message) else value
-
+    translated = partial(rendered, lang=lang)
     templates = Environment(
         loader=ChoiceLoader([PackageLoader(name) for name in (*packages, "minerisk.report")]),
         autoescape=True,
@@ -42,12 +42,14 @@ def environment(lang: str, *packages: str) -> Environment:
         built_in_presets=TITLES,
         columns=output_columns,
         excerpts=excerpts,
-        figures=figures,
+        figures={"events": events, "rules": rules, "scores": scores, "structure": structure},
         palette=palette,
         zip=zip,
     )
     filters = {"percent": percent, "tenths": "{:.1%}".format, "text": translated}
-    templates.filters |= filters | {f.__name__: f for f in (commands, count, file_name, short)}
+    templates.filters |= filters | {
+        f.__name__: f for f in (commands, count, file_name, inline_svg, short)
+    }
     return templates
 
 
@@ -56,16 +58,6 @@ def commands(sentence: str) -> Markup:
     return Markup(re.sub(r"`(minerisk \w+)`", r"<code>\1</code>", str(escape(sentence))))
 
 
-def count(sites: float) -> str:
-    """A number of sites, which is fractional when averaged over repeats."""
-    return f"{sites:,.1f}".removesuffix(".0")
-
-
 def file_name(path: str) -> str:
     """A path's last part, whichever system wrote it."""
     return PureWindowsPath(path).name
-
-
-def short(value: object, length: int = 80) -> str:
-    """A parameter or a user's cell, cut to fit in a table."""
-    return shown(value, 4, length)

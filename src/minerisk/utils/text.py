@@ -20,3 +20,8 @@ def shown(cell: object, digits: int = 6, length: int = 40) -> str:
         return f"{cell:.{digits}g}" if cell == cell else ""
     text = "" if cell is None or cell is pd.NA else " ".join(str(cell)[: 4 * length].split())
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def printable(text: str) -> str:
+    """A table's text may hold codes that would move a cursor, or spoil an SVG file."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)

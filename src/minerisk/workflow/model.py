@@ -22,7 +22,7 @@ from minerisk.workflow.graded import SUMMARY_KEY, Graded
 from minerisk.workflow.inputs.new_sites import read_sites
 from minerisk.workflow.persistence.codec import Contents, is_model_file, pack
 from minerisk.workflow.presets.preset import Preset
-from minerisk.workflow.results.summaries import TrainSummary
+from minerisk.workflow.results.summaries import Summary, TrainSummary
 
 if TYPE_CHECKING:
     from minerisk.workflow.treatment.changeable import Changes, Costs
@@ -32,6 +32,10 @@ class SavedModel(ABC):
     """What every kind of model can do with its file."""
 
     file_sha256: str | None
+    training: Summary
+
+    def _repr_html_(self) -> str:
+        return self.training._repr_html_()
 
     @abstractmethod
     def to_bytes(self) -> bytes:

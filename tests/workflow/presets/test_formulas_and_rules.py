@@ -11,7 +11,8 @@ import minerisk
 from minerisk.cli.printing import show
 from minerisk.grading import conformal
 from minerisk.messages import InputError
-from minerisk.report.figures import rule_chart
+from minerisk.report.figures.journal import journal_figure
+from minerisk.report.figures.rules import rule_chart
 from minerisk.report.pages import render_report
 from minerisk.tables.table import Upload
 from minerisk.web.routes.api import _refuse_other_spellings
@@ -135,7 +136,9 @@ def test_the_api_takes_rows_without_a_formula_column():
 
 def test_the_chart_holds_the_sites(model, stopes):
     [rule] = model.training.rules
-    [axes] = rule_chart(rule, rule.sites, ["#0000ff", "#ffff00", "#ff0000"]).axes
+    [axes] = journal_figure(
+        rule_chart(rule, rule.sites, dict.fromkeys(model.grades, "#0000ff")), "en"
+    ).axes
     assert (axes.get_xscale(), axes.get_yscale()) == ("linear", "log")
     drawn = np.vstack([line.get_xydata() for line in axes.lines])
     np.testing.assert_allclose(np.sort(drawn, axis=0), np.sort(stopes[["HR", "N"]], axis=0))

@@ -126,7 +126,7 @@ class ForecastSummary(Summary):
         headings += [say("False alarms a shift"), say("Quiet time in alarm"), say("AUC")]
         return headings, [
             [
-                self.amount(own.limit),
+                self.amount(limit),
                 rule,
                 f"{score.warned} / {score.count}",
                 duration(score.median_lead_seconds) if score.median_lead_seconds else "-",
@@ -134,6 +134,13 @@ class ForecastSummary(Summary):
                 f"{score.quiet_time_in_alarm:.1%}",
                 "-" if auc is None else f"{auc:.3f}",
             ]
+            for limit, rule, score, auc in self.event_scores()
+        ]
+
+    def event_scores(self) -> list[tuple[float, Message, EventScore, float | None]]:
+        """The limit, name, score and AUC of each rule at each limit."""
+        return [
+            (own.limit, rule, score, auc)
             for own in self.by_limit
             for rule, score, auc in (
                 (say("Model"), own.model, own.auc),

@@ -1,5 +1,6 @@
 """What each job found, as plain data that feeds the terminal, JSON, the report and model files."""
 
+from importlib import import_module
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field, InstanceOf
@@ -11,7 +12,7 @@ from minerisk.messages import Message, say
 from minerisk.tables.schema.factors import Factor
 from minerisk.workflow.results.row_details import RowDetails
 from minerisk.workflow.results.rules import RuleResult
-from minerisk.workflow.results.verdict import Trust, trust
+from minerisk.workflow.results.verdict import Trust, readiness, trust
 
 
 class Provenance(BaseModel):
@@ -62,6 +63,10 @@ class Summary(BaseModel):
         """The summary as JSON values, with its messages as sentences."""
         return self.model_dump(mode="json", context={"lang": lang})
 
+    def _repr_html_(self) -> str:
+        """How it shows in a notebook. The report's code is loaded only then."""
+        return str(import_module("minerisk.report.notebook").notebook_html(self))
+
 
 class TableSummary(Summary):
     """How a table of past sites was understood. This is all that ``inspect`` reports."""
@@ -86,6 +91,16 @@ class TableSummary(Summary):
     provenance: Provenance
     details: InstanceOf[RowDetails] = Field(default_factory=RowDetails, exclude=True, repr=False)
 
+    @property
+    def readiness(self) -> tuple[Trust, list[Message]]:
+        return readiness(self.findings, self.rows)
+
+    def plain(self, lang: str = "en") -> dict[str, Any]:
+        """A summary with a verdict on a model keeps that, in place of the one on its table."""
+        found, reasons = self.readiness
+        verdict = [line.render(lang) for line in (found.sentence, *reasons)]
+        return {"ready": found.level != "none", "verdict": verdict} | super().plain(lang)
+
 
 class Tuning(BaseModel):
     """A search's result. Its scores chose the parameters, so they are not accuracy."""
@@ -97,6 +112,11 @@ class Tuning(BaseModel):
     mean_history: list[float] = []
     """The population's mean score by generation. A grid has none, nor has an earlier release."""
     converged_generation: int
+
+    @property
+    def settings(self) -> dict[str, float | str]:
+        """The parameters to show. The paper's gamma is left out, since it is only C again."""
+        return self.parameters | {k: v for k, v in self.paper_parameters.items() if k != "gamma"}
 
 
 class FactorDirection(BaseModel):

@@ -167,6 +167,28 @@ def trust(
     )
 
 
+def readiness(findings: Sequence[Finding], rows: int) -> tuple[Trust, list[Message]]:
+    """Whether a table can be trained on as it stands, and the reasons."""
+    if stops := [each.message for each in findings if each.severity == "stop"]:
+        advice = say("Settle these points, then inspect the table again.")
+        return _trust("none", "✕", say("This table is not ready for training"), advice), stops
+    warnings = [each.message for each in findings if each.severity == "warning"]
+    if warnings := [*_few_rows(rows), *warnings]:
+        advice = say("They may make a model worse, or its figures less sure.")
+        headline = say("This table is ready for training, but read these warnings")
+        return _trust("weak", "!", headline, advice), warnings
+    advice = say("The audit found no fault. Only training can show whether a model of it works.")
+    return _trust("clear", "✓", say("This table is ready for training"), advice), []
+
+
+def _few_rows(rows: int) -> Iterator[Message]:
+    if rows < FEW_ROWS:
+        yield say(
+            "{rows} rows prove little: go by the intervals, not the estimates, and add past sites.",
+            rows=rows,
+        )
+
+
 def _trust(level: str, sign: str, headline: Message, advice: Message) -> Trust:
     sentence = say("{headline}. {advice}", headline=headline, advice=advice)
     return Trust(level, sign, headline, advice, sentence)
@@ -209,11 +231,7 @@ def cautions(
     miss_rate: float,
 ) -> Iterator[Message]:
     """What the figures cannot show."""
-    if (rows := sum(counts.values())) < FEW_ROWS:
-        yield say(
-            "{rows} rows prove little: go by the intervals, not the estimates, and add past sites.",
-            rows=rows,
-        )
+    yield from _few_rows(sum(counts.values()))
     for promise in promises:
         if not promise.rows:
             yield say(
