@@ -101,6 +101,13 @@ def test_costs_choose_the_plan_and_no_single_factor_is_cheaper(model, sites):
             assert plan.best.cost <= min(option.cost for option in plan.options)
 
 
+def test_a_list_may_be_one_text_as_in_the_reports_record(model, sites):
+    graded = model.assess(sites.rename(columns={SPAN: "Span, m"}).head(6))
+    listed = plan_treatments(graded, {"Span": (12.5, None), "X9": None}, costs={"X6": 9, "X9": 2})
+    for change in ("Span, m=12,5:,Treatment rate", ",".join(listed.options["change"]) + ","):
+        assert plan_treatments(graded, change, costs="Span, m=9，X9＝2").plans == listed.plans
+
+
 def test_a_goal_may_be_named_and_a_plan_can_be_stored(model, sites):
     plans = plan_treatments(model.assess(sites), to="Low risk").plans
     assert {plan.best.grade for plan in plans if plan.best} == {"1"}

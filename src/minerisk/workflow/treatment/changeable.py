@@ -23,7 +23,7 @@ Costs: TypeAlias = str | Sequence[str] | Mapping[str, float] | None
 
 _FEWEST_STEPS = 50
 """A factor's past range is cut into between this many round steps and ten times as many."""
-_EQUALS, _COLON = re.compile("[=＝]"), re.compile("[:：]")
+_NAME_END, _COLON = re.compile("[=＝,，]"), re.compile("[:：]")
 _COMMA = re.compile(r"(?<!\d)[,，]|[,，](?!\d)")
 
 
@@ -161,13 +161,17 @@ def _by_factor(graded: Graded, given: Changes | Costs) -> dict[int, object]:
 
     def pairs(text: str) -> Iterator[tuple[str, object]]:
         """A comma separates factors, unless it is part of a header or a number."""
-        *names, value = _EQUALS.split(text)
-        if is_name(text):
-            yield text, None
-        elif not is_name("=".join(names)) and len(pieces := _COMMA.split(text)) > 1:
-            yield from (pair for piece in pieces for pair in pairs(piece))
-        elif text.strip():
-            yield ("=".join(names), value) if names else (text, None)
+        while text.strip():
+            ends = [*(mark.start() for mark in _NAME_END.finditer(text)), len(text)]
+            end = next((end for end in reversed(ends) if is_name(text[:end])), ends[0])
+            name, value, text = text[:end], None, text[end:]
+            if text.startswith(("=", "＝")):
+                value, *rest = _COMMA.split(text[1:], maxsplit=1)
+                text = "".join(rest)
+            else:
+                text = text[1:]
+            if name.strip() or value:
+                yield name, value
 
     named: list[tuple[str, object]]
     if isinstance(given, Mapping):
