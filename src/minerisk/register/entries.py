@@ -129,6 +129,7 @@ class Changes(Summary):
     total: int
     counts: dict[Direction, int]
     """Whatever the filter."""
+    levels: list[str]
 
 
 class Record(BaseModel):
@@ -162,6 +163,8 @@ class History(Summary):
     """Those that were corrected, regraded or withdrawn."""
     decisions: list[Decision]
     outcomes: list[Outcome]
+    cautions: list[Message]
+    """On its last survey, and on the model that graded it."""
 
 
 class Survey(BaseModel):
@@ -242,3 +245,8 @@ class Map(Summary):
     grades: list[GradeCount]
     levels: list[str]
     notes: list[Message]
+    date: str | None
+    """Of the latest survey."""
+    plan: str | None
+    """The name of the mine's plan."""
+    plan_notes: list[Message]

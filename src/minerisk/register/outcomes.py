@@ -27,6 +27,10 @@ _GIVEN = (
 """The record that stood when the outcome was entered. A later model cannot improve on it."""
 
 
+class NoOutcomes(InputError):
+    """There is nothing yet to check against or to learn from."""
+
+
 def add_outcomes(
     db: Connection, outcomes: Iterable[tuple[str, str, object]], by: str, note: str
 ) -> int:
@@ -142,7 +146,8 @@ def check_outcomes(db: Connection, model_id: int | None) -> OutcomeCheck:
 
 
 def no_outcomes() -> InputError:
-    return InputError(
+    message = say(
         "No outcome has been recorded for this model's grades. Record what sites turned out to "
         "be with `minerisk register outcome`."
     )
+    return NoOutcomes("{name}", name=message)

@@ -101,6 +101,8 @@ class Register:
         date: Day | None = None,
         level: str | None = None,
         consequence: str | None = None,
+        x: str | None = None,
+        y: str | None = None,
         similar_ids: str | None = None,
         sheet: str | int | None = None,
         encoding: str | None = None,
@@ -119,7 +121,7 @@ class Register:
             else one that plainly does.
         date : str or date, optional
             The date of all rows, or a column of dates. By default, a plain date column.
-        level, consequence : str, optional
+        level, consequence, x, y : str, optional
             As in `configure`.
         similar_ids : {"same", "different"}, optional
             Whether an ID such as 12 is the known site 0012 that the survey lacks.
@@ -132,7 +134,8 @@ class Register:
             How many rows were ``added``, ``corrected``, ``regraded`` and ``unchanged``.
         """
         table = open_table(source, ReadOptions(sheet, encoding, decimal))
-        options = adding.SurveyOptions(id, date, level, consequence, similar_ids, model is not None)
+        named = model is not None
+        options = adding.SurveyOptions(id, date, level, consequence, similar_ids, named, x, y)
         return adding.add_survey(self._database, table, self.models.open(model), options)
 
     def surveys(self) -> list[Survey]:

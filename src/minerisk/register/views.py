@@ -100,11 +100,7 @@ _PAGE = "LIMIT ifnull(:limit, -1) OFFSET :offset"
 def worklist(db: Connection, chosen: Filter, lang: str) -> Worklist:
     chosen.check(db)
     models = stored_models(db)
-    cautions = db.execute(
-        "SELECT sentences FROM cautions "
-        "JOIN (SELECT DISTINCT survey_id, model_id FROM latest) USING (survey_id, model_id)"
-    )
-    told = distinct(Message(**each) for (own,) in cautions for each in json.loads(own))
+    told = _cautions(db)
     used = [models[number].name for (number,) in db.execute("SELECT DISTINCT model_id FROM latest")]
     if len(used) > 1:
         told.append(say("these grades come from several models: {names}", names=", ".join(used)))
@@ -112,11 +108,25 @@ def worklist(db: Connection, chosen: Filter, lang: str) -> Worklist:
         sites=_entries(db, chosen, models, lang),
         total=chosen.count(db),
         mine=read_settings(db).mine,
-        date=db.execute("SELECT max(date) FROM latest").fetchone()[0],
+        date=_last_date(db),
         grades=_grade_counts(db, models),
         levels=_levels(db),
         cautions=told,
     )
+
+
+def _cautions(db: Connection, site_id: int | None = None) -> list[Message]:
+    cautions = db.execute(
+        "SELECT sentences FROM cautions JOIN (SELECT DISTINCT survey_id, model_id FROM latest "
+        "WHERE site_id = ifnull(?, site_id)) USING (survey_id, model_id)",
+        [site_id],
+    )
+    return distinct(Message(**each) for (own,) in cautions for each in json.loads(own))
+
+
+def _last_date(db: Connection) -> str | None:
+    date: str | None = db.execute("SELECT max(date) FROM latest").fetchone()[0]
+    return date
 
 
 def _entries(db: Connection, chosen: Filter, models: StoredModels, lang: str) -> list[Entry]:
@@ -237,6 +247,7 @@ def changes(db: Connection, chosen: Filter) -> Changes:
         sites=list(map(change, rows)),
         total=chosen.count(db, f"{_DIRECTION} IS NOT NULL"),
         counts={direction: sites for direction, sites in counts if direction},
+        levels=_levels(db),
     )
 
 
@@ -252,6 +263,7 @@ def history(db: Connection, name: str, lang: str) -> History:
         replaced=[record for record in records if record.status != "standing"],
         decisions=[read_decision(db, number, models) for (number,) in decided.fetchall()],
         outcomes=list_outcomes(db, site["id"]),
+        cautions=_cautions(db, site["id"]),
     )
 
 
@@ -314,6 +326,7 @@ def site_map(db: Connection, chosen: Filter) -> Map:
     found.row_factory = None  # Plain tuples cost the garbage collector nothing.
     rows = found.fetchall()
     site, x, y, grade, severity, level, direction = ([row[j] for row in rows] for j in range(7))
+    plan = db.execute("SELECT name, json_extract(drawing, '$.notes') FROM plan").fetchone()
     return Map(
         site=site,
         x=x,
@@ -326,6 +339,9 @@ def site_map(db: Connection, chosen: Filter) -> Map:
         grades=_grade_counts(db, stored_models(db)),
         levels=_levels(db),
         notes=_beside_plan(db, x, y),
+        date=_last_date(db),
+        plan=plan and plan[0],
+        plan_notes=json.loads(plan[1]) if plan else [],
     )
 
 

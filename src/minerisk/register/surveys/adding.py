@@ -40,6 +40,15 @@ class SurveyOptions:
     consequence: str | None
     similar_ids: str | None
     model_named: bool
+    x: str | None = None
+    y: str | None = None
+
+    def applied_to(self, settings: Settings, table: Table) -> Settings:
+        """The settings, with the columns that are named here."""
+        if (self.x is None) != (self.y is None) or (self.x and self.x == self.y):
+            raise InputError("Name both columns of coordinates, X and Y.")
+        named = {name: getattr(self, name) for name in Place._fields}
+        return settings.given(**{f"{k}_column": h and table.find(h) for k, h in named.items()})
 
 
 def add_survey(database: Database, table: Table, model: Model, options: SurveyOptions) -> Added:
@@ -52,21 +61,19 @@ def add_survey(database: Database, table: Table, model: Model, options: SurveyOp
     if database.exists:
         with database.reading() as db:
             usual = read_settings(db).id_columns
-    taken = _taken(table, model)
+    taken = taken_columns(table, model)
     columns = reading.id_columns(table, options.id, usual, taken)
     names = reading.read_ids(table, columns)
     dates = reading.read_dates(table, options.date, taken)
     keys = list(map(reading.site_key, names))
     reading.refuse_repeats(table, names, keys, dates)
-    level, consequence = (
-        name and table.find(name) for name in (options.level, options.consequence)
-    )
+    options.applied_to(Settings(), table)
     graded = model.assess(table)
     records, cells = Records(graded), reading.pack_table(table)
     fingerprint = hashlib.sha256(cells + to_json([keys, dates]).encode()).hexdigest()
 
     with database.writing() as db:
-        settings = read_settings(db).given(level_column=level, consequence_column=consequence)
+        settings = options.applied_to(read_settings(db), table)
         apply_settings(db, settings)
         places, place_notes = reading.read_places(table, settings, taken)
         keys = _settle_similar(db, table, names, keys, options.similar_ids)
@@ -134,7 +141,7 @@ def add_survey(database: Database, table: Table, model: Model, options: SurveyOp
         )
 
 
-def _taken(table: Table, model: Model) -> list[str]:
+def taken_columns(table: Table, model: Model) -> list[str]:
     return [*match_headers(table, model.factors).values(), model.training.target or ""]
 
 
@@ -231,7 +238,9 @@ def apply_settings(db: Connection, settings: Settings) -> None:
         return
     for survey_id, model_id in db.execute("SELECT id, model_id FROM surveys").fetchall():
         table = stored_table(db, survey_id)
-        places, _ = reading.read_places(table, settings, _taken(table, open_model(db, model_id)))
+        places, _ = reading.read_places(
+            table, settings, taken_columns(table, open_model(db, model_id))
+        )
         own = db.execute("SELECT id, position FROM records WHERE survey_id = ?", [survey_id])
         db.executemany(
             "UPDATE records SET x = ?, y = ?, level = ?, consequence = ? WHERE id = ?",

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ import pandas as pd
 from minerisk.audit.coordinates import find_coordinates
 from minerisk.audit.header_words import header_words, subject_of
 from minerisk.audit.roles import find_roles, name_codes, names_in
-from minerisk.audit.times import find_time
+from minerisk.audit.times import TimeColumns, find_time
 from minerisk.messages import InputError, Message, say
 from minerisk.register.storage.settings import Settings
 from minerisk.tables.parsing.cells import cell_value, is_error
@@ -55,6 +55,19 @@ class Place(NamedTuple):
     consequence: float | None
 
 
+class RefusedRows(InputError):
+    """A refusal about some rows of a table."""
+
+    rows: Sequence[int] = ()
+    """Their positions."""
+
+    @classmethod
+    def of(cls, rows: Sequence[int], message: Message) -> Self:
+        refusal = cls("{name}", name=message)
+        refusal.rows = rows
+        return refusal
+
+
 def site_key(name: str) -> str:
     """Equal for IDs that differ only in case, spacing or width. 12 and 0012 stay apart."""
     return "".join(unicodedata.normalize("NFKC", name).casefold().split())
@@ -91,12 +104,13 @@ def id_columns(
 def read_ids(table: Table, columns: Sequence[str]) -> list[str]:
     failed = [is_error(text) for text in as_text(table.cells[columns[-1]]).tolist()]
     if (missing := (name_codes(table, columns) < 0) | failed).any():
-        raise InputError(
+        message = say(
             "{table}: the ID in '{column}' is missing in these rows: {rows}. Nothing was stored.",
             table=table.name,
             column=columns[-1],
             rows=_rows(table, missing),
         )
+        raise RefusedRows.of(np.flatnonzero(missing).tolist(), message)
     return names_in(table, columns)
 
 
@@ -106,19 +120,20 @@ def refuse_repeats(table: Table, names: list[str], keys: list[str], dates: list[
         rows.setdefault(visit, []).append(position)
     if repeated := [own for own in rows.values() if len(own) > 1]:
         each = (f"'{names[own[0]]}' ({listed(table.row_numbers[own])})" for own in repeated)
-        raise InputError(
+        message = say(
             "{table}: these IDs are repeated on one date, in the rows shown: {sites}. Case and "
             "spaces do not tell IDs apart. Nothing was stored.",
             table=table.name,
             sites=listed(each, shown=20),
         )
+        raise RefusedRows.of([row for own in repeated for row in own], message)
 
 
-def read_dates(table: Table, given: Day | None, taken: Collection[str]) -> list[str]:
-    """One given date for all rows; or each row's own, from a named column or a plain one."""
+def date_columns(table: Table, given: Day | None, taken: Collection[str]) -> TimeColumns | None:
+    """The named column of dates, or a plain one. None if what is given is no column."""
     column = _header(table, given) if isinstance(given, str) else None
     if given and not column:
-        return [read_day(given)] * len(table)
+        return None
     time = find_time(table, [h for h in table.headers if h != column] if column else taken)
     parts = time.parts if time else {}
     if "date" in parts and not column:
@@ -128,21 +143,43 @@ def read_dates(table: Table, given: Day | None, taken: Collection[str]) -> list[
     if not time or not ("date" in time.parts or {"year", "month"} <= time.parts.keys()):
         raise table.header_error(
             say(
-                "No column of {table} plainly gives the survey's date. Give --date a date such as "
-                "2026-12-01, or a column of dates.",
+                "No column of {table} plainly gives the survey's date. Choose one with --date, or "
+                "give one date for all rows, such as 2026-12-01.",
                 table=table.name,
             ),
             _headers(table),
         )
+    return time
+
+
+def read_dates(table: Table, given: Day | None, taken: Collection[str]) -> list[str]:
+    """One given date for all rows, or each row's own."""
+    if not (time := date_columns(table, given, taken)):
+        return [read_day(given or "")] * len(table)
     if doubt := time.ambiguity(table):
         raise InputError("{table}: {cause}", table=table.name, cause=doubt)
     if (missing := np.isnat(times := time.read(table))).any():
-        raise InputError(
+        message = say(
             "{table}: the date is missing or unreadable in these rows: {rows}. Nothing was stored.",
             table=table.name,
             rows=_rows(table, missing),
         )
+        raise RefusedRows.of(np.flatnonzero(missing).tolist(), message)
     return list(np.datetime_as_string(times, "D").tolist())
+
+
+def place_columns(
+    table: Table, settings: Settings, taken: Collection[str], notes: list[Message]
+) -> dict[str, str | None]:
+    """The header that gives each field of `Place`."""
+    x, y = (_header(table, name) for name in (settings.x_column, settings.y_column))
+    if not (x and y) and settings.x_column != "" and (found := find_coordinates(table)):
+        x, y = found.x, found.y
+        if not found.by_compass and not settings.swap_xy:
+            notes.append(say("X is taken to point east. If it points north, swap X and Y."))
+    level = _column(table, settings.level_column, _LEVEL, taken)
+    weight = _column(table, settings.consequence_column, _CONSEQUENCE, taken)
+    return {"x": y and x, "y": x and y, "level": level, "consequence": weight}
 
 
 def read_places(
@@ -150,24 +187,18 @@ def read_places(
 ) -> tuple[list[Place], list[Message]]:
     """Each row's position, level and consequence, and notes on how they were read."""
     notes: list[Message] = []
-    level = _column(table, settings.level_column, _LEVEL, taken)
-    weight = _column(table, settings.consequence_column, _CONSEQUENCE, taken)
+    east, north, level, weight = place_columns(table, settings, taken, notes).values()
     nothing = [None] * len(table)
-    x, y = _positions(table, settings, notes)
+    x, y = _positions(table, east, north, notes)
     levels = [text or None for text in as_text(table.cells[level]).tolist()] if level else nothing
     weights = _optional(_consequences(table, weight, notes)) if weight else nothing
     return list(map(Place, _optional(x), _optional(y), levels, weights)), notes
 
 
-def _positions(table: Table, settings: Settings, notes: list[Message]) -> Floats:
-    pair = [_header(table, name) for name in (settings.x_column, settings.y_column)]
-    if not all(pair) and settings.x_column != "" and (found := find_coordinates(table)):
-        pair = [found.x, found.y]
-        if not found.by_compass and not settings.swap_xy:
-            notes.append(say("X is taken to point east. If it points north, swap X and Y."))
-    if not (pair[0] and pair[1]):
+def _positions(table: Table, x: str | None, y: str | None, notes: list[Message]) -> Floats:
+    if not (x and y):
         return np.full((2, len(table)), np.nan)
-    places: Floats = np.array([table.numbers(header).values for header in (pair[0], pair[1])])
+    places: Floats = np.array([table.numbers(header).values for header in (x, y)])
     # In a national grid, 0, 0 stands for "not known", and would shrink the map to a dot.
     zero = ~places.any(axis=0)
     national = (np.abs(places).max(axis=0) > _NATIONAL_GRID).any()
