@@ -8,6 +8,7 @@ import typer
 
 import minerisk
 from minerisk.cli import options as o
+from minerisk.cli.serve import serve
 
 
 def demo(
@@ -18,6 +19,9 @@ def demo(
         ),
     ] = Path("minerisk-demo"),
     lang: o.Lang = "en",
+    browser: Annotated[
+        bool, typer.Option("--open", help="Then open the simulated mine in the web app.")
+    ] = False,
 ) -> None:
     """Train on simulated goafs and gas readings, grade new ones, and write a report."""
     from minerisk.cli.console import Console, progress_shown
@@ -63,6 +67,8 @@ def demo(
         say("A simulated mine's worklist and map: {path}", path=folder / "worklist.html"),
         say("Open the report: {path}", path=(folder / "report.html").resolve()),
     )
+    if browser:
+        serve(register=folder / "mine.db", port=0, lang=lang, browser=True)
 
 
 def _new_folder(wanted: Path) -> Path:

@@ -11,7 +11,7 @@ from fastapi.staticfiles import StaticFiles
 
 from minerisk.messages import InputError, say
 from minerisk.web.responses import error_response
-from minerisk.web.routes import api, models, presets, results, session, tables, treatments
+from minerisk.web.routes import api, models, presets, records, results, session, tables, treatments
 from minerisk.web.security import SecurityMiddleware
 from minerisk.web.sessions import Sessions
 from minerisk.web.settings import Settings
@@ -30,11 +30,12 @@ def create_app(settings: Settings, workspace: Workspace) -> FastAPI:
     app.state.site_slots = asyncio.Semaphore(_AT_ONCE)
     app.add_middleware(SecurityMiddleware)
     app.include_router(api.router)
-    for pages in (session, tables, models, results, presets, treatments):
+    for pages in (session, records, tables, models, results, presets, treatments):
         app.include_router(pages.router, include_in_schema=False)
     # Windows' registry may call these plain text, which browsers refuse to use.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
+    app.mount("/static/bokeh", StaticFiles(packages=[("bokeh", "server/static/js")]))
     app.mount("/static", StaticFiles(packages=[("minerisk.web", "static")]))
     for kind in (InputError, RequestValidationError, 404, 405, Exception):
         app.add_exception_handler(kind, _explain)

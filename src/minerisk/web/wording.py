@@ -31,15 +31,23 @@ LABELS = {
     "--miss-rate": say("Miss rate"),
     "--seed": say("Seed"),
     "--change": say("What can be changed"),
+    "--id": say("Site ID"),
+    "--date": say("Date column"),
+    "--similar-ids same": say("They are the same sites"),
+    "--similar-ids different": say("They are different sites"),
+    "`minerisk register outcome`": say("Add outcomes"),
     "--model": say("Model"),
     "`minerisk inspect`": say("Check the inputs"),
 }
-_OPTION = re.compile(r"`minerisk inspect`|--decimal (?:point|comma)|(?<![a-z-])--[a-z][a-z-]*")
+_OPTION = re.compile(
+    r"`minerisk (?:inspect|register outcome)`|--decimal (?:point|comma)|"
+    r"--similar-ids (?:same|different)|(?<![a-z-])--[a-z][a-z-]*"
+)
 _PHRASES = [
     # A column is named in an option, but set to a choice in a list.
     (r"\bname (it|these columns) in (?=--ignore|--keep)", r"set \1 to "),
     (r"\bnamed in (?=--ignore|--keep)", "set to "),
-    (r"\badd (?=--)", "choose "),
+    (r"\b(add|give) (?=--)", "choose "),
     (r"\bleave out (?=--)", "untick "),
     ("请加 ?(?=--)", "请选择"),
     ("不加 ?(?=--)", "不选"),

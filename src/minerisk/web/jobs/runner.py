@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 from minerisk.messages import InputError, say
 from minerisk.register.register import Register
 from minerisk.register.storage.documents import StoredResult
-from minerisk.tables.table import Upload
+from minerisk.tables.table import Source, Upload
 from minerisk.web.jobs.figures import Figures, Result, State, scored
 from minerisk.web.jobs.process import work
 from minerisk.workflow.persistence.load import load_site_model
@@ -50,8 +50,10 @@ class Runner:
     def busy(self) -> bool:
         return self.run is not None and self.run.running
 
-    def start(self, kind: str, table_id: int, options: dict[str, Any]) -> None:
-        """A second click on the same button starts nothing more."""
+    def start(
+        self, kind: str, table_id: int, options: dict[str, Any], source: Source | None = None
+    ) -> None:
+        """``source`` is used in place of the stored table. A second click starts nothing more."""
         upload = self._register.tables.open(table_id)
         with self._lock:
             own = self.run.result if self.run and self.busy else None
@@ -60,7 +62,9 @@ class Runner:
             if own or not self._take_over():
                 raise InputError("Another training is running. Wait for it, or cancel it.")
             try:
-                self._launch(kind, table_id, upload, options)
+                self._launch(
+                    table_id, upload.name, (kind, upload if source is None else source, options)
+                )
             except BaseException:
                 self._job_lock.release()
                 raise
@@ -113,9 +117,9 @@ class Runner:
                     self._register.results.update(result.id, figures={"state": "interrupted"})
         return True
 
-    def _launch(self, kind: str, table_id: int, upload: Upload, options: dict[str, Any]) -> None:
+    def _launch(self, table_id: int, name: str, job: tuple[str, Source, dict[str, Any]]) -> None:
         running = {"state": "running"}
-        result = self._register.results.add(kind, upload.name, figures=running, table_id=table_id)
+        result = self._register.results.add(job[0], name, figures=running, table_id=table_id)
         self._register.app_state.set(_UNSEEN, result.id)
         context = multiprocessing.get_context("spawn")
         ours, theirs = context.Pipe()
@@ -123,7 +127,6 @@ class Runner:
         process.start()
         theirs.close()
         self.run = Run(result, Figures(state="running", message=say("Starting…")), process)
-        job = kind, upload, options
         Thread(target=self._follow, args=(self.run, ours, job), daemon=True).start()
 
     def _follow(self, run: Run, pipe: Connection, job: object) -> None:

@@ -31,7 +31,6 @@ from minerisk.workflow.treatment.planning import why_untreatable
 router = APIRouter()
 
 
-@router.get("/")
 @router.get("/models")
 def list_models(request: Request, register: RegisterDep) -> Response:
     trained = {result.table_id for result in register.results.all()}

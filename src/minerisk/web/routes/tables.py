@@ -27,7 +27,7 @@ from minerisk.web.tables.uploads import opened_elsewhere
 from minerisk.workflow.methods import METHODS
 
 router = APIRouter(prefix="/tables")
-PAGES = {"survey": "/surveys/files/{}"}
+PAGES = dict.fromkeys(("survey", "outcomes"), "/surveys/files/{}")
 """The kinds of table that have a page of their own."""
 
 

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ValidationError
 
 from minerisk.messages import InputError, Message
+from minerisk.register.entries import Added
 from minerisk.tables.table import ReadOptions
 from minerisk.web.settings import Text
 from minerisk.workflow.methods import METHODS
@@ -44,6 +45,29 @@ class GradingForm(ReadForm):
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         return super().changed({**changes, "refusal": None})
+
+
+class SurveyForm(GradingForm):
+    """For a survey or a table of outcomes. A column that is "" is found, and " " is not used."""
+
+    site: Text = ""
+    """The column of IDs. A field called "id" would hide its form's own ID from scripts."""
+    within: Text = ""
+    """A second column of the ID, such as the area."""
+    date: Text = ""
+    day: Text = ""
+    """One date for all rows, in place of the column ``date``."""
+    x: Text = ""
+    y: Text = ""
+    level: Text = ""
+    consequence: Text = ""
+    similar_ids: Literal["", "same", "different"] = ""
+    added: Added | None = None
+    """What adding it did."""
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        other = {"day": ""} if "date" in changes else {"date": ""} if changes.get("day") else {}
+        return super().changed({**changes, **other})
 
 
 class TrainingForm(ReadForm):
@@ -114,5 +138,7 @@ FORMS: dict[str, type[ReadForm]] = {
     "training": TrainingForm,
     "grade": GradingForm,
     "check": GradingForm,
+    "survey": SurveyForm,
+    "outcomes": SurveyForm,
 }
 """By kind of table. Any other kind has only the reading options."""

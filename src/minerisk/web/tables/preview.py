@@ -1,9 +1,11 @@
 """How an uploaded file reads under its own options."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from minerisk.messages import InputError, Message
 from minerisk.register.storage.documents import StoredTable
+from minerisk.tables.table import Table
 from minerisk.utils.text import shown
 from minerisk.web.tables.choices import FORMS, ReadForm
 from minerisk.web.workspace import Workspace
@@ -35,8 +37,12 @@ def view_file(workspace: Workspace, table_id: int) -> FileView:
     except InputError as error:
         view.refusal = error.message
         return view
-    cells = table.cells[:_PREVIEW_ROWS].astype(object).map(shown, digits=8, length=30)
-    rows = cells.assign(**dict.fromkeys(table.hidden_columns, "…")).to_numpy().tolist()
-    view.first_rows = list(zip(table.row_numbers[:_PREVIEW_ROWS].tolist(), rows, strict=True))
+    view.first_rows = shown_rows(table, range(len(table))[:_PREVIEW_ROWS])
     view.headers, view.rows, view.notes = table.headers, len(table), table.layout_notes
     return view
+
+
+def shown_rows(table: Table, positions: Sequence[int]) -> list[tuple[int, list[str]]]:
+    cells = table.cells.iloc[list(positions)].astype(object).map(shown, digits=8, length=30)
+    rows = cells.assign(**dict.fromkeys(table.hidden_columns, "…")).to_numpy().tolist()
+    return list(zip(table.row_numbers[list(positions)].tolist(), rows, strict=True))
