@@ -39,6 +39,17 @@ class CalibrationBin(BaseModel):
     count: int
 
 
+class Persistence(BaseModel):
+    """The best plain rule for a sequence, on the rows that tested the model."""
+
+    factor: str | None
+    """The one factor that its thresholds are on. None if it repeats the last known grade."""
+    accuracy: float
+    rps: float
+    skill: Skill
+    """The model's skill over this rule."""
+
+
 class Scores(BaseModel):
     """A model's grades against the truth, on rows that it never learned from."""
 
@@ -60,6 +71,8 @@ class Scores(BaseModel):
     """Pairs of missed and over-graded shares, from the least cautious thresholds to the most."""
     outside: float
     """The share of sites flagged as outside the training experience."""
+    persistence: Persistence | None = None
+    """In a sequence, skill is clear only if it is clear over this rule too."""
 
 
 class GroupScore(BaseModel):

@@ -8,6 +8,7 @@ import numpy as np
 
 from minerisk.evaluation.few_groups import few_groups
 from minerisk.evaluation.metrics import HeldOutPredictions, score
+from minerisk.evaluation.persistence import persistence
 from minerisk.evaluation.results import FewGroups, Scores
 from minerisk.evaluation.validation import Sites, fit_and_score, outer_splits, repeats_for
 from minerisk.grading.grader import check_miss_rate
@@ -72,6 +73,10 @@ def train(
         held_out = HeldOutPredictions.joined([fold.held_out for fold in folds])
         scores, groups = score_held_out(data, splits, held_out)
         data.summary.details.record_tests(method, [fold.held_out for fold in folds])
+        if sites.time_ordered:
+            scores.persistence = persistence(sites, splits, held_out)
+            if scores.skill == "clear" and scores.persistence.skill != "clear":
+                scores.skill = "weak"
         losses = np.mean([fold.importance for fold in folds], axis=0)
         importance = {data.summary.features[j]: losses[j] for j in np.argsort(-losses)}
     fitted.fitted_.skill = scores.skill if scores else "unknown"

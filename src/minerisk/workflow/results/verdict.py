@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from minerisk.audit.findings import Finding
-from minerisk.evaluation.results import FewGroups, Rate, Scores
+from minerisk.evaluation.results import FewGroups, Persistence, Rate, Scores
 from minerisk.grading.conformal import Promise
 from minerisk.grading.skill import FEWEST_ROWS
 from minerisk.messages import Message, say
@@ -50,16 +50,30 @@ def verdict(
     return [*pooled, *group_figures(groups), trust(scores, findings, groups).sentence]
 
 
+def plain_rule(baseline: Persistence) -> Message:
+    if baseline.factor is None:
+        return say("repeating the last known grade")
+    return say("a plain threshold on the current reading of '{factor}'", factor=baseline.factor)
+
+
 def overall_figures(scores: Scores) -> list[Message]:
-    lines = [
-        say(
+    if baseline := scores.persistence:
+        right = say(
+            "The likely grade was right for {accuracy} of rows that the model had not seen. "
+            "With no model, {rule} would be right for {plain}.",
+            accuracy=ranged(scores.accuracy),
+            rule=plain_rule(baseline),
+            plain=percent(baseline.accuracy),
+        )
+    else:
+        right = say(
             "The likely grade was right for {accuracy} of sites that the model had not seen. "
             "Always guessing {grade} would be right for {guess}.",
             accuracy=ranged(scores.accuracy),
             grade=scores.commonest_grade,
             guess=percent(scores.commonest_accuracy),
         )
-    ]
+    lines = [right]
     if scores.action.missed and scores.likely.missed:
         lines.append(
             say(
@@ -135,6 +149,14 @@ def trust(
                 "Do not rely on its grades."
             ),
         )
+    baseline = scores.persistence
+    if baseline and baseline.skill != "clear":
+        headline = say("This model is not clearly better than {rule}", rule=plain_rule(baseline))
+        advice = say(
+            "Do not use it to clear a site. For early warning from a sensor log, use "
+            "`minerisk forecast`."
+        )
+        return _trust("weak", "!", headline, advice)
     gain = percent(max(0, 1 - scores.rps / scores.guess_rps))
     inspect_only = say("Use it to decide what to inspect first, never to clear a site.")
     if scores.skill == "weak":
@@ -154,11 +176,15 @@ def trust(
             finding=column,
         )
         return _trust("one-column", "!", say("This model's skill rests on one column"), advice)
+    advice = say("Act on each site's action grade, and have an engineer review every flagged site.")
+    if baseline:
+        headline = say("This model does clearly better than {rule}", rule=plain_rule(baseline))
+        return _trust("clear", "✓", headline, advice)
     return Trust(
         "clear",
         "✓",
         say("This model does clearly better than guessing"),
-        say("Act on each site's action grade, and have an engineer review every flagged site."),
+        advice,
         say(
             "The model has clear skill: its probabilities have {gain} less error than guessing. "
             "Act on the action grade, and review every flagged site.",
