@@ -124,8 +124,11 @@ class Events:
         return self.held(self.record.readings)
 
     def leads(self, on: Bools) -> Floats:
-        """For each event, how long the held alarm had been on; NaN if it came too late."""
-        times, begins = self.record.times, self._begins(on)
+        """For each event, how long the held alarm had been on; NaN if it came too late.
+
+        An alarm that stayed on from the event before counts only from that event's end.
+        """
+        times, begins = self.record.times, self._begins(on) | self._reached
         begun = np.maximum.accumulate(np.where(begins, times, -np.inf))
         return np.where(on[self.due], times[self.starts] - begun[self.due], np.nan)
 

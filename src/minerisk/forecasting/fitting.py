@@ -13,6 +13,7 @@ from minerisk.utils.array_types import Bools, Floats, Ints
 
 _MOST_ROWS = 30_000
 _MOST_OTHER_INPUTS = 24
+_LOW_ROW_WEIGHT = 0.1
 _PENALTIES = (200.0, 2000.0)
 """On the slopes of the log-odds, and on those of the steepness."""
 _TREES, _LEAF_ROWS, _MOST_LEAVES = 100, 15, 600
@@ -30,7 +31,10 @@ def fit_rise(past: Past, rows: Ints, peaks: Floats, seed: int) -> RiseModel:
     columns = _useful_columns(inputs, rises, past.held.shape[1] - 1)
     centres, spreads = inputs.mean(axis=0)[columns], inputs.std(axis=0)[columns]
     linear = LinearRise(columns, centres, spreads, np.empty(0), float(max(rises.std(), resolution)))
-    linear.weights = _logistic_weights(linear.standardised(inputs), linear.sizes(knots), passed)
+    # A limit is reached from the higher readings, so those rows count for more.
+    counts = np.where(inputs[:, 0] >= np.median(inputs[:, 0]), 1, _LOW_ROW_WEIGHT)
+    scaled = linear.standardised(inputs)
+    linear.weights = _logistic_weights(scaled, linear.sizes(knots), passed, counts[:, None])
     # Large rises are rare, and would otherwise have little say in the splits.
     weights = (passed.std(axis=0) + 0.02) ** -0.5
     forest = ExtraTreesRegressor(
@@ -38,7 +42,7 @@ def fit_rise(past: Past, rows: Ints, peaks: Floats, seed: int) -> RiseModel:
         min_samples_leaf=max(_LEAF_ROWS, len(rows) // _MOST_LEAVES),
         max_features=0.5,
         random_state=seed,
-    ).fit(linear(inputs), passed * weights)
+    ).fit(linear(inputs), passed * weights, counts)
     trees = [
         Tree(
             tree.feature,
@@ -81,7 +85,7 @@ def _useful_columns(inputs: Floats, rises: Floats, others: int) -> Ints:
     return np.append(own, rest)
 
 
-def _logistic_weights(scaled: Floats, sizes: Floats, passed: Bools) -> Floats:
+def _logistic_weights(scaled: Floats, sizes: Floats, passed: Bools, counts: Floats) -> Floats:
     """One logistic regression for all knots: the log-odds fall in a line with a knot's size."""
     design = np.column_stack([np.ones(len(scaled)), scaled])
     basis = np.array([np.ones(len(sizes)), -sizes])
@@ -92,8 +96,9 @@ def _logistic_weights(scaled: Floats, sizes: Floats, passed: Bools) -> Floats:
     def loss(flat: Floats) -> tuple[float, Floats]:
         away = flat.reshape(start.shape) - start
         odds = design @ (start + away) @ basis
-        total = (np.logaddexp(0, odds) - odds * passed).sum() + (penalties * away**2).sum() / 2
-        gradient = design.T @ ((expit(odds) - passed) @ basis.T) + penalties * away
+        total = (counts * (np.logaddexp(0, odds) - odds * passed)).sum()
+        total += (penalties * away**2).sum() / 2
+        gradient = design.T @ (counts * (expit(odds) - passed) @ basis.T) + penalties * away
         return total / len(design), gradient.ravel() / len(design)
 
     found = minimize(loss, start.ravel(), jac=True, method="L-BFGS-B", tol=1e-7)

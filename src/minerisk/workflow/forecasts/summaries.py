@@ -94,7 +94,7 @@ class ForecastSummary(Summary):
         return say(
             "The forecast says whether {sensor} will reach {limits} within {horizon}.",
             sensor=self.sensor,
-            limits=", ".join(map(self.amount, self.limits)),
+            limits=" / ".join(map(self.amount, self.limits)),
             horizon=duration(self.horizon_seconds),
         )
 
