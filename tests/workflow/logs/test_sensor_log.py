@@ -100,6 +100,10 @@ def test_status_words(status, words):
     assert {status_of(word) for word in words} == {status}
 
 
+def test_a_frame_may_have_its_times_as_its_index():
+    assert np.array_equal(read(WIDE.set_index("Time")).times, read(WIDE).times)
+
+
 def test_switches_in_words_are_sensors():
     log = read(WIDE[:2].assign(Shearer=["ON", "off"], Crew=["A", "B"]))
     assert log.values[:, 2:].tolist() == [[1], [0]]

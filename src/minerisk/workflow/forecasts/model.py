@@ -7,7 +7,6 @@ import pandas as pd
 
 from minerisk.forecasting.forecaster import Forecaster
 from minerisk.messages import Message, say
-from minerisk.tables.reader import open_table
 from minerisk.tables.schema.factors import Factor
 from minerisk.tables.table import ReadOptions, Source, Table
 from minerisk.utils.array_types import Bools
@@ -15,6 +14,7 @@ from minerisk.workflow.forecasts.replay import Replay
 from minerisk.workflow.forecasts.stream import ForecastStream, flags_of
 from minerisk.workflow.forecasts.summaries import REPLAY_KEY, ForecastSummary
 from minerisk.workflow.logs.columns import SensorColumns
+from minerisk.workflow.logs.pieces import open_log
 from minerisk.workflow.logs.sensor_log import Logs, read_log
 from minerisk.workflow.model import SavedModel
 from minerisk.workflow.persistence.codec import Contents, pack
@@ -108,7 +108,7 @@ class ForecastModel(SavedModel):
         >>> warnings = replay[replay["action_grade"] != "0"]
         """
         reading = ReadOptions(sheet, encoding, decimal)
-        replay = self.assess(open_table(source, reading), reasons=reasons)
+        replay = self.assess(open_log(source, reading), reasons=reasons)
         replay.options = vars(reading)
         frame = replay.frame(lang)
         frame.attrs[REPLAY_KEY] = replay.summary.model_dump_json()
@@ -119,7 +119,7 @@ class ForecastModel(SavedModel):
 
     def assess(self, source: Source | Table, *, reasons: bool = True, similar: int = 0) -> Replay:
         """As `grade`, with the forecasts as data. A log has no similar cases to name."""
-        table = source if isinstance(source, Table) else open_table(source)
+        table = source if isinstance(source, Table) else open_log(source, _DEFAULTS)
         replay = self._replay(table)
         replay.source, replay.has_reasons = table, reasons
         return replay

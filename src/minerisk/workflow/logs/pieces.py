@@ -7,6 +7,8 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+import pandas as pd
+
 from minerisk.tables.reader import open_table
 from minerisk.tables.table import ReadOptions, Source, Table, Upload
 from minerisk.utils.files import read_errors_explained
@@ -23,7 +25,15 @@ def tables_of(source: Source | Table, options: ReadOptions) -> Iterator[Table]:
         with read_errors_explained(str(source)):
             yield from _pieces(Path(source), options)
     else:
-        yield open_table(source, options)
+        yield open_log(source, options)
+
+
+def open_log(source: Source, options: ReadOptions) -> Table:
+    """A whole log. A DataFrame may have its times as its index."""
+    if isinstance(source, pd.DataFrame) and isinstance(source.index, pd.DatetimeIndex):
+        name = source.index.name or "Time"
+        source = source if name in source else source.reset_index(names=name)
+    return open_table(source, options)
 
 
 def _is_large_text(path: Path) -> bool:
