@@ -68,7 +68,11 @@ def train_forecast(
     sampling = _sampling(log, seconds, levels)
     _, kinds, highs = map(list, zip(*(Sensor.of("", sample) for sample in samples), strict=True))
     history = new_history(sampling, kinds, np.array(highs))
-    past = Past.joined([history.read(*batch[:3]) for batch in batches_of(log)])
+    parts = [history.read(*batch[:3]) for batch in batches_of(log)]
+    # A month's log is large, so each copy is dropped as soon as the next is made.
+    log.values, log.status = log.values[:, :1].copy(), log.status[:, :1].copy()
+    past = Past.joined(parts)
+    del parts
     record, rows, ready = record_of(log, past.condition, seconds, sampling)
     condition, known = past.condition, past.take(rows)
     del past
