@@ -38,7 +38,7 @@ def fit_rise(past: Past, rows: Ints, peaks: Floats, seed: int) -> RiseModel:
     # Large rises are rare, and would otherwise have little say in the splits.
     weights = (passed.std(axis=0) + 0.02) ** -0.5
     forest = ExtraTreesRegressor(
-        _TREES,
+        _TREES if len(rows) < 2 * _MOST_ROWS // 3 else _TREES // 2,
         min_samples_leaf=max(_LEAF_ROWS, len(rows) // _MOST_LEAVES),
         max_features=0.5,
         random_state=seed,

@@ -16,7 +16,7 @@ from minerisk.utils.array_types import Bools, Floats, Ints
 BLOCKS = 6
 """Each block but the first is forecast from those before it. The second only sets the cuts."""
 _LOWEST_CUT, _UNTESTED_CUT = 0.01, 0.05
-_CHUNK_ROWS = 16_384
+_CHUNK_ROWS, _MOST_FORECASTS = 16_384, 700_000
 
 
 class Rule(NamedTuple):
@@ -53,6 +53,8 @@ def validate(
     # A limit without events is judged by those at a high reading instead.
     levels = np.append(limits, np.quantile(record.readings[: starts[1]], 0.95, method="higher"))
     chances = np.zeros((len(times), len(levels)))
+    # In a very long log, a forecast stands for the next few rows too.
+    stride = 1 + len(rows) // _MOST_FORECASTS
     for done, (start, end) in enumerate(blocks):
         progress(done / BLOCKS)
         # No training row's horizon may reach into the block.
@@ -60,7 +62,8 @@ def validate(
         rise = fit_rise(past, earlier, record.peaks, seed)
         tested = rows[(rows >= start) & (rows < end)]
         for chunk in np.array_split(tested, 1 + len(tested) // _CHUNK_ROWS):
-            chances[chunk] = chances_of(rise, past, chunk, levels)[0]
+            found = chances_of(rise, past, chunk[::stride], levels)[0]
+            chances[chunk] = found.repeat(stride, axis=0)[: len(chunk)]
     progress(1 - 1 / BLOCKS)
     test = _Test(record, ready, blocks, miss_rate)
     rules: list[Rule] = []

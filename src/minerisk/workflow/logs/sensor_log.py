@@ -165,6 +165,9 @@ def _in_time_order(
     sensors: list[int], parts: list[_Part], time: TimeColumns, name: str, notes: list[Message]
 ) -> _Group:
     """Join the rows of some sensors. ``parts`` is emptied, to free its memory."""
+    columns, sensors = np.argsort(sensors), sorted(sensors)
+    for place, part in enumerate(parts):
+        parts[place] = part._replace(values=part.values[:, columns], status=part.status[:, columns])
     reading = likelier_reading(np.hstack([part.stamps for part in parts]))
     if time.dated:
         parts.sort(key=lambda part: np.nan_to_num(np.fmin.reduce(part.stamps[reading])))
@@ -188,12 +191,14 @@ def _in_time_order(
 
 def _merged(groups: list[_Group], count: int, name: str) -> _Group:
     """One row for each time. A sensor that has several readings at one time keeps them all."""
+    if len(groups) == 1 and len(groups[0].sensors) == count:
+        return groups[0]  # A wide log, which may be too large to copy again.
     keys = [
         np.round(g.times * 1000).astype(np.int64) * _REPEATS
         + (np.arange(len(g.times)) - np.searchsorted(g.times, g.times))
         for g in groups
     ]
-    every = keys[0] if len(keys) == 1 else np.unique(np.concatenate(keys))
+    every = np.unique(np.concatenate(keys))
     _check_size(name, 0, len(every) * count)
     rows = len(every)
     merged = _Group(
