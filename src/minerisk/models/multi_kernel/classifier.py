@@ -10,17 +10,11 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import ThreadpoolController
 
-from minerisk.models.multi_kernel.base_models import (
-    FULL,
-    QUICK,
-    TrainingRows,
-    fit_gaussian_processes,
-    fit_members,
-    mixture_weights,
-)
+from minerisk.models.multi_kernel.base_models import fit_gaussian_processes, fit_members
 from minerisk.models.multi_kernel.directions import find_directions, read_constraints
 from minerisk.models.multi_kernel.drift import lasting_factors, rows_per_observation
 from minerisk.models.multi_kernel.ensemble import WeightedEnsemble
+from minerisk.models.multi_kernel.fitting import FULL, QUICK, TrainingRows, mixture_weights
 from minerisk.models.preprocessing.log_standardiser import LogStandardiser
 from minerisk.solvers.nystroem import choose_landmarks
 from minerisk.splitting import without_copies

@@ -14,8 +14,8 @@ import pandas as pd
 from scipy.special import ndtri
 
 from minerisk.messages import InputError
-from minerisk.models.multi_kernel.base_models import Fit, TrainingRows, relevance
 from minerisk.models.multi_kernel.ensemble import OrdinalGP
+from minerisk.models.multi_kernel.fitting import Fit, TrainingRows, relevance
 from minerisk.solvers.additive_probit import AdditiveProbit, fit_additive_probit, segments
 from minerisk.utils.array_types import Bools, Floats, Ints
 from minerisk.utils.safe_scaling import divide_columns

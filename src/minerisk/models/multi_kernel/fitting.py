@@ -1,0 +1,83 @@
+"""What every member of the default model is fitted to, and how the fits are weighed."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from minerisk.solvers.gaussian_process.regression import (
+    ARDKernel,
+)
+from minerisk.solvers.nystroem import choose_landmarks
+from minerisk.utils.array_types import Floats, Ints
+
+ANCHORS = 750
+"""How many rows of a long table the monotone members interpolate."""
+_SAMPLE_ROWS = 20_000
+
+
+class Effort(NamedTuple):
+    steps: int
+    """Adam steps up each kernel's marginal likelihood."""
+    step_size: float
+    trees: int
+
+
+FULL, QUICK = Effort(9, 0.33, 64), Effort(4, 0.65, 32)
+
+
+class TrainingRows(NamedTuple):
+    """Scaled rows, their grades 0, 1, 2, ..., and the few that the kernel is learned on."""
+
+    X: Floats
+    grades: Ints
+    landmarks: Ints
+    exact: bool
+    repeats: float
+    """How many rows say as much as one independent row."""
+    effort: Effort
+
+    def discounted(self, kernel: ARDKernel) -> ARDKernel:
+        """The kernel for all rows, which together say no less than the landmarks."""
+        theta = kernel.theta.copy()
+        theta[-1] += np.log(min(self.repeats, len(self.grades) / len(self.landmarks)))
+        return kernel._replace(theta=theta)
+
+    @property
+    def scored(self) -> slice:
+        """The rows whose outputs calibrate a member."""
+        return slice(None, None, 1 + len(self.grades) // _SAMPLE_ROWS)
+
+    @property
+    def anchors(self) -> Floats:
+        return self.X if self.exact else self.X[choose_landmarks(self.grades, ANCHORS)]
+
+
+class Fit(NamedTuple):
+    member: Any
+    held_out: Floats
+    """The member's probabilities for the scored rows, without their own grades where possible."""
+    prior: float
+    """How many rows the member is taken to have explained before any is seen."""
+
+
+def mixture_weights(fits: list[Fit], rows: TrainingRows) -> Floats:
+    """The most probable mix of the members, by expectation maximisation."""
+    given = np.array([likelihoods(fit.held_out, rows) for fit in fits])
+    prior = np.array([fit.prior for fit in fits])
+    weights: Floats = prior / prior.sum()
+    for _ in range(100):
+        explained = weights * (given @ (1 / (weights @ given)))
+        weights = (explained + prior) / (given.shape[1] + prior.sum())
+    return weights
+
+
+def likelihoods(held_out: Floats, rows: TrainingRows) -> Floats:
+    given: Floats = held_out[np.arange(len(held_out)), rows.grades[rows.scored]] + 1e-6
+    return given
+
+
+def relevance(gps: list[Fit]) -> Floats:
+    """Each column's share of the kernels' weights, with a little more for the heavy ones."""
+    weights = np.array([gp.member.expansion.column_weights for gp in gps]) ** 1.25
+    shares: Floats = (weights / weights.sum(axis=1, keepdims=True)).mean(axis=0)
+    return shares
