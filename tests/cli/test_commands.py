@@ -9,6 +9,7 @@ import pytest
 
 import minerisk
 from minerisk.cli import main
+from minerisk.workflow.simulated import demo_sites
 
 TRAIN = ["train", "past.csv", "--target", "risk", "--grades", "low,mid,high"]
 
@@ -277,3 +278,32 @@ def test_a_model_of_the_first_format_is_own_output(folder, model):
     (folder / "old.model").write_bytes(stored.read_bytes())
     model.save("old.model")
     assert minerisk.load("old.model").grades == model.grades
+
+
+@pytest.mark.parametrize(
+    ("words", "sentence"),
+    [
+        (["train"], "命令缺少"),
+        (["trian"], "没有命令 'trian'。"),
+        (["train", "past.csv", "--targte", "risk"], "是否想输入 --target"),
+        (["train", "past.csv", "--seed", "x"], "'--seed' 的值无效"),
+        (["train", "past.csv", "--json=1"], "不带值"),
+        (["train", "my", "past.csv"], "多出了这些内容：past.csv"),
+    ],
+)
+def test_a_usage_error_is_in_chinese(run, words, sentence):
+    status, out, errors = run(*words, "--lang", "zh")
+    assert (status, out) == (2, "") and sentence in errors and "Usage" not in errors
+
+
+def test_a_chinese_template_can_be_filled_in_and_graded_again(run):
+    for _ in range(2):
+        assert run("template", "goaf", "-o", "blank.xlsx", "--lang", "zh")[0] == 0
+        assert run("grade", "site.model", "past.csv", "-o", "out.xlsx", "--lang", "zh")[0] == 0
+    assert pd.ExcelFile("out.xlsx").sheet_names == ["评级结果", "关于"]
+    sheets = pd.read_excel("blank.xlsx", sheet_name=None, header=None)
+    assert list(sheets) == ["样本", "填表说明"] and "浅孔" in sheets["填表说明"].values
+    filled = demo_sites("goaf", lang="zh").drop(columns="Data")
+    assert list(filled) == sheets["样本"].iloc[0].tolist()
+    summary = minerisk.inspect(filled, preset="goaf")
+    assert summary.plain()["ready"] and summary.columns[0].role == "site"

@@ -98,3 +98,12 @@ def test_an_unknown_language_leaves_the_earlier_file(tmp_path, inspected):
     with pytest.raises(InputError, match="en, zh"):
         write_report(path, inspected(), "xx", force=True)
     assert path.read_bytes() == b"earlier"
+
+
+def test_twenty_long_names_are_shown_whole_in_blocks_that_fit_a_phone(trained):
+    names = [
+        f"{'Span of the roof ' * 3}{number} {'of the north wing ' * 3}." for number in range(20)
+    ]
+    page = render_report(trained(names))
+    assert all(f"X{j + 1} {name}" in words(page) for j, name in enumerate(names))
+    assert max(map(int, re.findall(r"--columns:(\d+)", page))) == 10

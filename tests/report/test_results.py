@@ -130,3 +130,33 @@ def test_a_graded_table_has_a_report_after_it_is_sorted_filtered_or_stored(grade
 def test_what_is_no_graded_table_gets_a_clear_error(graded, change, cause):
     with pytest.raises(InputError, match=cause):
         render_report(change(graded))
+
+
+def test_the_list_comes_first_and_no_flagged_site_is_cut(model):
+    table = sites([2000, 900, 50, 50], seed=2).drop(columns="Grade")
+    table.insert(0, "Site", [f"S{row}x" for row in range(len(table))])
+    table.loc[::2, "Dip"] = np.nan
+    graded = model.grade(table, reasons=False)
+    page = render_report(graded)
+    assert set(graded["Site"][graded["flags"] != ""]) <= set(re.findall(r"S\d+x", page))
+    assert page.index("The other flagged sites") < page.index("Graded right")
+    assert len(page.encode()) < 500_000
+
+
+def test_inspect_says_whether_a_table_is_ready_and_why():
+    table = sites([30, 30])
+    unordered, ready = inspect(table, "Grade"), inspect(table, "Grade", grades="ascending")
+    assert (unordered.plain()["ready"], ready.plain()["ready"]) == (False, True)
+    assert "--grades" in unordered.plain()["verdict"][1]
+    assert "is not ready for training" in render_report(unordered)
+    few = inspect(table[:30], "Grade", grades="ascending").plain()
+    assert few["ready"] and "30 rows prove little" in few["verdict"][1]
+
+
+def test_a_comparison_on_noise_opens_with_no_skill_and_names_each_rates_grade():
+    table = sites([60, 60])
+    table["Grade"] = np.random.default_rng(1).permutation(table["Grade"])
+    page = render_report(compare(table, "Grade", grades="ascending", methods=["lssvm"]))
+    assert "no skill" in re.search("<h2>(.*?)</h2>", page)[1]
+    assert "Missed by the likely grade" in page and "Missed by the action grade" in page
+    assert "Missed hazards" not in page

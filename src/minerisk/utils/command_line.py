@@ -13,7 +13,7 @@ _BARE = re.compile(r"--[\w-]+|-|[\w./:][\w./:-]*")
 _WINDOWS_SPECIAL = re.compile(
     r"""
     ["“”„`\x00-\x1f]             # It ends the quotation, or escapes in PowerShell.
-    | \$(?=[\w{(?^$:])           # A variable in PowerShell.
+    | \$(?=[^ ),/\]])            # A variable in PowerShell.
     | %(?=[^\W\d][\w()]*[%:])    # A variable in the Command Prompt.
     | !(?=[^\W\d][\w()]*[!:])
     | \\\Z                       # It would escape the closing quote.

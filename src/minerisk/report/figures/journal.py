@@ -15,7 +15,17 @@ from rich.cells import cell_len
 
 from minerisk.messages import say
 from minerisk.report.figures.fonts import fonts_for
-from minerisk.report.figures.kinds import AREA, MARKERS, Bars, Chart, Key, Matrix, Plot, Text
+from minerisk.report.figures.kinds import (
+    AREA,
+    MARKERS,
+    MOST_COLUMNS,
+    Bars,
+    Chart,
+    Key,
+    Matrix,
+    Plot,
+    Text,
+)
 from minerisk.report.figures.style import styled
 from minerisk.report.palette import BLUE, GREY, INK
 from minerisk.report.wording import labels, rendered
@@ -23,8 +33,6 @@ from minerisk.tables.export.grade_colours import text_colour
 
 COLUMN, TWO_COLUMNS = 85 / 25.4, 175 / 25.4
 """Widths in inches."""
-_MOST_COLUMNS = 10
-"""A matrix of more columns takes the width of the page."""
 _LINE = 0.125
 _PRINT = {
     "font.size": 8,
@@ -86,7 +94,8 @@ def journal_figure(plot: Plot, lang: str, is_simulated: bool = False) -> Journal
 def _chart(axes: Axes, chart: Chart, words: Words) -> tuple[float, float]:
     chart.draw(axes)
     axes.set_ylabel(labels([words(chart.y)], 32, 2)[0])
-    return COLUMN, COLUMN * chart.aspect + 0.2 + _legend(axes, chart.keys, words)
+    width = TWO_COLUMNS if chart.is_wide else COLUMN
+    return width, COLUMN * chart.aspect + 0.2 + _legend(axes, chart.keys, words)
 
 
 def _legend(axes: Axes, keys: Sequence[Key], words: Words) -> float:
@@ -121,9 +130,9 @@ def _legend(axes: Axes, keys: Sequence[Key], words: Words) -> float:
 
 def _matrix(axes: Axes, matrix: Matrix, words: Words) -> tuple[float, float]:
     count = len(matrix.columns)
-    is_wide, is_dense = count > _MOST_COLUMNS, count > 6
+    is_wide, is_dense = count > MOST_COLUMNS, count > 6
     longest = max(len(cell.text) for row in matrix.cells for cell in row)
-    is_wide |= count * longest > 5 * _MOST_COLUMNS or (is_dense and len(matrix.rows) > 12)
+    is_wide |= count * longest > 5 * MOST_COLUMNS or (is_dense and len(matrix.rows) > 12)
     size = 6 if is_dense or count * longest > 30 else 8
     names = labels(
         matrix.rows, (44 if count < 13 else 28) if is_wide else 16 if is_dense else 22, 3

@@ -1,5 +1,6 @@
 """The three kinds of figure, as descriptions that a page or matplotlib can show."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 Text = Message | str
 MARKERS = dict(zip("os^Dv*<>Ph", "●■▲◆▼★◀▶✚⬢", strict=True))
 """Matplotlib's markers in the order of use, and the characters that show them on a page."""
+MOST_COLUMNS = 10
 AREA = "area"
 _SYMBOLS = MARKERS | {"x": "×", "-": "━", "--": "╌", AREA: "█"}
 
@@ -38,6 +40,8 @@ class Chart(NamedTuple):
     keys: Sequence[Key] = ()
     aspect: float = 0.63
     """The height, as a share of the width."""
+    is_wide: bool = False
+    """Whether it needs both columns of a journal's page."""
 
 
 class Cell(NamedTuple):
@@ -58,6 +62,11 @@ class Matrix(NamedTuple):
     x: Text = ""
     y: Text = ""
     keys: Sequence[Key] = ()
+
+    @property
+    def block_size(self) -> int:
+        """How many columns a page shows at a time. More would not fit a phone or a sheet of A4."""
+        return math.ceil(len(self.columns) / math.ceil(len(self.columns) / MOST_COLUMNS))
 
 
 class Bar(NamedTuple):

@@ -11,7 +11,7 @@ from minerisk.evaluation.results import Scores
 from minerisk.messages import Message, say
 from minerisk.report import palette
 from minerisk.report.figures.kinds import AREA, Bar, Bars, Cell, Chart, Key, Matrix
-from minerisk.report.figures.structure import MOST_FACTORS, grade_keys
+from minerisk.report.figures.structure import MOST_FACTORS, marker_keys
 from minerisk.report.palette import BLUE, GREY, INK, ORANGE
 from minerisk.report.wording import count, labels
 from minerisk.utils.array_types import Ints
@@ -20,7 +20,8 @@ from minerisk.workflow.results.summaries import CompareSummary, Tuning
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_SAMPLES = 100
+MOST_SAMPLES = 400
+_SAMPLES_IN_A_COLUMN = 100
 CONFUSION_KEYS = (
     Key(say("Right"), palette.CONFUSION["right"], AREA),
     Key(say("Too low: a missed hazard"), palette.CONFUSION["low"], AREA),
@@ -108,7 +109,7 @@ def searched(tunings: Mapping[str, Tuning | None]) -> dict[str, Tuning]:
 
 def search_progress(tunings: Mapping[str, Tuning]) -> Chart:
     """Each search's best fitness so far. A single search also shows its population's mean."""
-    keys = grade_keys(palette.colours(tunings, ordered=False))
+    keys = marker_keys(palette.colours(tunings, ordered=False))
     curves = [tuning.history for tuning in tunings.values()]
     if len(tunings) == 1 and (mean := next(iter(tunings.values())).mean_history):
         keys = [Key(say("Best fitness"), BLUE, "o"), Key(say("Mean fitness"), ORANGE, "^")]
@@ -135,9 +136,10 @@ def predicted_and_actual(truth: Ints, likely: Ints, grades: Sequence[str]) -> Ch
             "Test sample, by true grade ({shown} of {total})", shown=len(order), total=len(truth)
         )
     actual, predicted, numbers = truth[order], likely[order], np.arange(1, len(order) + 1)
+    is_wide = len(order) > _SAMPLES_IN_A_COLUMN
 
     def draw(axes: "Axes") -> None:
-        size = float(np.clip(230 / len(order), 2.6, 5))
+        size = float(np.clip(230 * (1 + is_wide) / len(order), 2.2, 5))
         axes.vlines(numbers, actual, predicted, color=GREY, linewidth=0.4)
         axes.plot(numbers, actual, "o", color=palette.PALE, mec=GREY, mew=0.3, ms=size * 1.3)
         axes.plot(numbers, predicted, "x", color=INK, mew=0.6, ms=size * 0.8)
@@ -147,4 +149,4 @@ def predicted_and_actual(truth: Ints, likely: Ints, grades: Sequence[str]) -> Ch
         axes.grid(visible=False, axis="x")
 
     keys = [Key(say("True grade"), palette.PALE, "o"), Key(say("Likely grade"), INK, "x")]
-    return Chart(draw, x, say("Grade"), keys, max(0.63, 0.1 * len(grades)))
+    return Chart(draw, x, say("Grade"), keys, max(0.63, 0.1 * len(grades)), is_wide)

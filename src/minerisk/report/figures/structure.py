@@ -72,6 +72,14 @@ def component_scores(structure: CorrelationSummary, colours: Mapping[str, str]) 
 
 
 def grade_keys(colours: Mapping[str, str]) -> list[Key]:
+    """A bare 2 or II in a legend does not say that it is a grade."""
+    keys = marker_keys(colours)
+    if any(len(grade) > 3 for grade in colours):
+        return keys
+    return [key._replace(name=say("Grade {grade}", grade=key.name)) for key in keys]
+
+
+def marker_keys(colours: Mapping[str, str]) -> list[Key]:
     """A shape for each name, so that colour is not the only sign."""
     return [Key(name, colours[name], marker) for name, marker in zip(colours, cycle(MARKERS))]
 
