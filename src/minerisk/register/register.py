@@ -33,6 +33,7 @@ from minerisk.register.storage.settings import Settings, read_settings
 from minerisk.register.surveys import adding, adoption, reading
 from minerisk.register.surveys.reading import Day
 from minerisk.register.treatments import add_treatments, check_change
+from minerisk.register.wording import filter_words
 from minerisk.tables.reader import load_upload, open_table
 from minerisk.tables.table import ReadOptions, Source, Upload
 from minerisk.utils.files import atomic_write, check_output
@@ -491,7 +492,7 @@ class Register:
             others = dict(sheets.other_sheets(db, lang)) if what == "all" else {}
         self._treat(listed, {".html": page.ROWS, ".dxf": 0}.get(suffix), lang)
         if suffix == ".html":
-            filters = ", ".join(map(str, filter(None, (search, grade, level, only))))
+            filters = filter_words(lang, search, grade, level, only)
             return page.page(listed, changes.counts, self.plan(), filters, lang)
         if suffix in (".xlsx", ".csv"):
             first = (
@@ -505,7 +506,7 @@ class Register:
                 "None of these sites has a position. Give the survey columns named Easting and "
                 "Northing, or name its columns of coordinates in the register's settings."
             )
-        return maps.dxf(listed) if suffix == ".dxf" else maps.geojson(listed)
+        return (maps.dxf if suffix == ".dxf" else maps.geojson)(listed, lang)
 
     def backup(self, path: str | PathLike[str], force: bool = False) -> None:
         """Check the register and copy it, even while it is in use. The copy is a register too."""

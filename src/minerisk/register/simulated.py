@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from minerisk.messages import say
 from minerisk.register.register import Register
 from minerisk.tables.export.writer import table_bytes, write_table
 from minerisk.tables.table import Upload
 from minerisk.utils.array_types import Floats, Ints
 from minerisk.utils.files import atomic_write
 from minerisk.workflow.model import Model
-from minerisk.workflow.simulated import simulate_goafs
+from minerisk.workflow.simulated import in_language, simulate_goafs
 
 DATES = ("2025-06-02", "2026-06-01")
 _ORIGIN = np.array([512_000.0, 4_431_000.0])
@@ -26,7 +27,7 @@ class SimulatedMine(NamedTuple):
     plan: Upload
 
 
-def simulate_mine(sites: int = 72, seed: int = 2) -> SimulatedMine:
+def simulate_mine(sites: int = 72, seed: int = 2, lang: str = "en") -> SimulatedMine:
     """Two surveys of goafs along three drifts, and a DXF plan of the drifts.
 
     By the second survey some goafs have caved and some are backfilled. It leaves out the first
@@ -54,27 +55,28 @@ def simulate_mine(sites: int = 72, seed: int = 2) -> SimulatedMine:
         later[header] = later[header].mask(fate == "caved", grown.clip(upper=later[header].max()))
         later[header] = later[header].round(1)
     later.loc[fate == "filled", later.filter(like="Treatment").columns] = 95.0
+    goafs, later = in_language(goafs, "goaf", lang), in_language(later, "goaf", lang)
     surveys = goafs.iloc[:sites], later.iloc[2:].reset_index(drop=True)
     return SimulatedMine(surveys, _plan(int(step.max()) + 2))
 
 
-def fill_simulated(register: Register, model: Model) -> None:
+def fill_simulated(register: Register, model: Model, lang: str = "en") -> None:
     """Put the simulated mine into a register, graded by a model of the goaf preset."""
-    mine = simulate_mine()
+    mine = simulate_mine(lang=lang)
     for date, survey in zip(DATES, mine.surveys, strict=True):
         register.add(Upload(f"survey-{date[:4]}.csv", table_bytes(survey, ".csv")), model)
-    register.configure(mine="Simulated mine")
     register.set_plan(mine.plan)
+    register.configure(mine=say("Simulated mine").render(lang))
 
 
 def write_simulated(folder: Path, model: Model, lang: str) -> None:
     """Write the mine's surveys and plan, a register that holds them, and its worklist."""
-    mine = simulate_mine()
+    mine = simulate_mine(lang=lang)
     for date, survey in zip(DATES, mine.surveys, strict=True):
         write_table(folder / f"survey-{date[:4]}.csv", survey)
     with atomic_write(folder / "plan.dxf") as file:
         file.write(mine.plan.data)
-    fill_simulated(register := Register(folder / "mine.db"), model)
+    fill_simulated(register := Register(folder / "mine.db"), model, lang)
     register.export(folder / "worklist.html", lang=lang)
 
 

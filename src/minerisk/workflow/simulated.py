@@ -98,8 +98,14 @@ def simulate_gas(rows: int = 200, seed: int = 0) -> pd.DataFrame:
 def demo_sites(name: str, new: bool = False, later: bool = False, lang: str = "en") -> pd.DataFrame:
     """A preset's past sites, a dozen ``new`` ones without grades, or ``later`` ones with them."""
     simulate = simulate_goafs if name == "goaf" else simulate_gas
-    preset = load_preset(name)
     sites = simulate(150, seed=2) if later else simulate(12, seed=1) if new else simulate()
+    ungraded = [load_preset(name).target] if new and not later else []
+    return in_language(sites.drop(columns=ungraded), name, lang)
+
+
+def in_language(sites: pd.DataFrame, name: str, lang: str) -> pd.DataFrame:
+    """A preset's simulated sites, with their headers and words in ``lang``."""
+    preset, sites = load_preset(name), sites.copy()
     headers = {"Site": SITE_HEADER.render(lang)}
     headers[preset.target] = preset.words(preset.target).render(lang)
     for factor in preset.factors:
@@ -109,7 +115,7 @@ def demo_sites(name: str, new: bool = False, later: bool = False, lang: str = "e
             sites[header] = sites[header].replace(
                 {w: factor.words(w).render(lang) for w in factor.codes}
             )
-    return sites.drop(columns=[preset.target] if new and not later else []).rename(columns=headers)
+    return sites.rename(columns=headers)
 
 
 def _table(name: str, prefix: str, columns: list[Floats], grades: Ints) -> pd.DataFrame:

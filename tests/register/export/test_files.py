@@ -54,6 +54,7 @@ def test_the_maps_hold_the_sites_in_the_mines_grid(register, tmp_path):
     assert [text.dxf.text for text in space.query("TEXT")] == [
         "12 (high)",
         "=1+1 <b>北%%%%%%d (low)",
+        "This model's skill rests on one column",
     ]
     assert [len(outline) for outline in space.query("LWPOLYLINE")] == [3, 16]
     assert not drawing.audit().has_errors

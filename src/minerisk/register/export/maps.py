@@ -10,6 +10,7 @@ from minerisk.register.export.sheets import entry_cells
 
 GEOJSON_OPENING = '{"type": "FeatureCollection", "name": "minerisk worklist", '
 DXF_MARK = "MINERISK_WORKLIST"
+_CAUTIONS = "MINERISK_CAUTIONS"
 _NOT_IN_LAYER = re.compile(r'[<>/\\":;?*|=`,\s]')
 
 
@@ -21,7 +22,7 @@ def symbol(severity: float) -> list[tuple[float, float]]:
     return [((1 + severity) * math.sin(a), (1 + severity) * math.cos(a)) for a in angles]
 
 
-def geojson(worklist: Worklist) -> bytes:
+def geojson(worklist: Worklist, lang: str) -> bytes:
     """A site without a position is kept, with no geometry."""
     features = [
         {
@@ -31,10 +32,11 @@ def geojson(worklist: Worklist) -> bytes:
         }
         for e in worklist.sites
     ]
-    return f'{GEOJSON_OPENING}"features": {json.dumps(features, ensure_ascii=False)}}}'.encode()
+    members = {"cautions": [own.render(lang) for own in worklist.cautions], "features": features}
+    return (GEOJSON_OPENING + json.dumps(members, ensure_ascii=False).removeprefix("{")).encode()
 
 
-def dxf(worklist: Worklist) -> bytes:
+def dxf(worklist: Worklist, lang: str) -> bytes:
     """A layer for each grade, on which each site has a point, a symbol and its ID and grade."""
     from ezdxf.filemanagement import new
 
@@ -60,6 +62,11 @@ def dxf(worklist: Worklist) -> bytes:
         place = {"insert": (x + 2.2 * size, y), "style": "MINERISK"}
         text = _as_dxf_text(f"{entry.site} ({entry.action_grade})")
         space.add_text(text, height=size, dxfattribs=own | place)
+    drawing.layers.add(_CAUTIONS)
+    for line, caution in enumerate(worklist.cautions):
+        place = {"insert": (min(xs), min(ys) - size * (5 + 2 * line)), "style": "MINERISK"}
+        text = _as_dxf_text(caution.render(lang))
+        space.add_text(text, height=size, dxfattribs=place | {"layer": _CAUTIONS})
     drawing.write(written := io.StringIO())
     return drawing.encode(written.getvalue())
 

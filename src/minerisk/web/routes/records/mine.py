@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 from fastapi import Depends, Query, Request, Response
 
-from minerisk.messages import InputError, Message, say
+from minerisk.messages import InputError, Message
 from minerisk.register import wording
 from minerisk.register.register import Register
 from minerisk.register.storage.models import StoredModel
@@ -17,17 +17,6 @@ from minerisk.workflow.treatment.plans import ESTIMATE
 
 DEMO = "/demo"
 PAGE_ROWS = 50
-SELECTIONS = {
-    "worse": say("Got worse"),
-    "better": say("Got better"),
-    "new": say("New sites"),
-    "flagged": say("Flagged for review"),
-    "undecided": say("No decision yet"),
-    "open": say("With an open decision"),
-    "overdue": say("Overdue"),
-    "overridden": say("Grade overridden"),
-    "left-out": say("Left out of later surveys"),
-}
 _Words = Annotated[str, Query(max_length=500)]
 
 
@@ -88,7 +77,7 @@ class Mine:
             "surveys": surveys,
             "simulated": any(m.simulated for m in models if m.in_use or m.name in used),
             "wording": wording,
-            "selections": SELECTIONS,
+            "selections": wording.SELECTIONS,
             "estimate": ESTIMATE,
             "page_rows": PAGE_ROWS,
         }
