@@ -9,6 +9,7 @@ from minerisk.register.entries import Added
 from minerisk.register.storage.models import StoredModel
 from minerisk.register.surveys.adding import SurveyOptions
 from minerisk.register.surveys.columns import survey_columns
+from minerisk.register.surveys.reading import place_columns
 from minerisk.web.responses import FILE_SLOT, Id, Next, Uploaded, go
 from minerisk.web.routes.records.mine import Mine, MineDep
 from minerisk.web.tables.choices import ReadForm, SurveyForm
@@ -42,7 +43,7 @@ def file_page(mine: MineDep, table_id: Id) -> Response:
     view, model = view_file(mine.workspace, table_id), mine.model(form.model)
     shown: dict[str, Any] = {"view": view, "model": model, "found": None, "refusals": []}
     if model and not view.refusal:
-        table, options = mine.workspace.table(table_id), _options(form, model)
+        table, options = mine.workspace.table(table_id), _options(mine, table_id, form, model)
         found = survey_columns(table, register.models.open(model.id), register.settings, options)
         shown["found"] = found
         shown["refusals"] = [
@@ -71,6 +72,12 @@ def train_on_file(mine: MineDep, table_id: Id) -> Next:
     return go(f"/tables/{tables.add(tables.open(table_id), choices=choices).id}")
 
 
+@router.delete("/files/{table_id}", status_code=204)
+def delete_file(mine: MineDep, table_id: Id) -> None:
+    _form(mine, table_id)
+    mine.register.tables.remove(table_id)
+
+
 @router.delete("/{survey_id}", status_code=204)
 def withdraw(mine: MineDep, survey_id: Id) -> None:
     mine.register.withdraw(survey_id)
@@ -83,13 +90,16 @@ def _form(mine: Mine, table_id: int) -> SurveyForm:
     return SurveyForm(**stored.choices)
 
 
-def _options(form: SurveyForm, model: StoredModel) -> SurveyOptions:
+def _options(mine: Mine, table_id: int, form: SurveyForm, model: StoredModel) -> SurveyOptions:
     level, consequence, x, y = (
         header.strip() if header else None
         for header in (form.level, form.consequence, form.x, form.y)
     )
     if "" in (x, y):
         x = y = ""
+    elif bool(x) != bool(y):  # The other stays as the page shows it.
+        found = place_columns(mine.workspace.table(table_id), mine.register.settings, (), [])
+        x, y = x or found["x"], y or found["y"]
     names = [*filter(None, (form.within, form.site))] if form.site else None
     date, similar = form.day or form.date or None, form.similar_ids or None
     return SurveyOptions(names, date, level, consequence, similar, not model.in_use, x, y)
@@ -98,7 +108,8 @@ def _options(form: SurveyForm, model: StoredModel) -> SurveyOptions:
 def _add(mine: Mine, table_id: int, form: SurveyForm) -> Added:
     register, table = mine.register, mine.register.tables.open(table_id)
     model = mine.model(form.model) or register.models.get()
-    options, reading = vars(_options(form, model)).copy(), vars(form.read_options())
+    options = vars(_options(mine, table_id, form, model)).copy()
+    reading = vars(form.read_options())
     if register.tables.get(table_id).kind == "outcomes":
         count = register.add_outcomes(
             table, form.target or None, id=options["id"], date=options["date"], **reading

@@ -3,6 +3,7 @@ import { send } from "../requests.js";
 import { INK, WORSE, drawSymbol, sheet, symbolOf } from "./map_sheet.js";
 
 const MOST_NAMED = 400;
+const LETTER = 6.6; // A label's pixels for each letter.
 const REACH = 16; // Pixels between a click and the site that it opens.
 const element = document.querySelector("#map");
 const { base, east, north } = element.dataset;
@@ -43,18 +44,21 @@ if (plan) {
 }
 const planLabels = textLayer({ text_color: "#6b7885" });
 
-const shrink = all.length > 2000 ? 0.55 : 1;
-const drawRows = (rows, style) => plot.scatter({ x: column(sites.x, rows), y: column(sites.y, rows), ...style });
+const symbols = []; // Each layer's glyph, with its full size.
+function drawRows(rows, style) {
+  const layer = plot.scatter({ x: column(sites.x, rows), y: column(sites.y, rows), ...style });
+  symbols.push([layer.glyph, style.size]);
+}
 const keys = [...document.querySelectorAll("#legend > span")];
 for (const key of keys) drawSymbol(key);
 for (const { dataset } of keys.filter((key) => key.dataset.colour).reverse()) {
   const severity = Number(dataset.severity);
   const rows = all.filter((row) => sites.action_grade[row] === dataset.grade && sites.severity[row] === severity);
   const { marker, size, angle } = symbolOf(severity);
-  drawRows(rows, { marker, angle, size: size * shrink, fill_color: dataset.colour, line_color: INK, line_width: 0.7 });
+  drawRows(rows, { marker, angle, size, fill_color: dataset.colour, line_color: INK, line_width: 0.7 });
 }
 const ring = { marker: "circle", fill_color: null, line_width: 1.5 };
-drawRows(all.filter((row) => sites.direction[row] === "worse"), { ...ring, size: WORSE.size * shrink, line_color: WORSE.colour });
+drawRows(all.filter((row) => sites.direction[row] === "worse"), { ...ring, size: WORSE.size, line_color: WORSE.colour });
 const asked = new URLSearchParams(location.hash.slice(1));
 const marked = all.filter((row) => sites.site[row] === asked.get("site"));
 drawRows(marked, { ...ring, size: 42, line_width: 3, line_color: "#1f66a8" });
@@ -79,16 +83,26 @@ const [[west, eastmost], [south, northmost]] = [extent(sites.x), extent(sites.y)
 const fitted = () => Math.max((eastmost - west) / (frame().width - 70), (northmost - south) / (frame().height - 70)) || 1;
 const fit = () => look([(west + eastmost) / 2, (south + northmost) / 2], fitted());
 
-/** Fill a layer with those of the labels in view that do not cover an earlier one. */
-function label(source, labels) {
-  const inView = labels.filter(({ x, y }) => x > xRange.start && x < xRange.end && y > yRange.start && y < yRange.end);
+const isInView = ({ x, y }) => x > xRange.start && x < xRange.end && y > yRange.start && y < yRange.end;
+
+/** Fill a layer with the labels that cover neither an earlier one nor any of the `points`. */
+function label(source, labels, points = []) {
   const kept = [];
-  const covers = (a, b) =>
-    Math.abs(a.y - b.y) < 13 * unitsPerPixel && Math.abs(a.x - b.x) < 3.3 * (a.text.length + b.text.length) * unitsPerPixel;
-  for (const each of inView.length > MOST_NAMED ? [] : inView) {
-    if (!kept.some((other) => covers(each, other))) kept.push(each);
+  const pixels = (a, b) => (a - b) / unitsPerPixel;
+  const isBeside = (a, b, letters) => Math.abs(pixels(a.x, b.x)) < LETTER * letters;
+  const coversLabel = (a, b) => Math.abs(pixels(a.y, b.y)) < 13 && isBeside(a, b, (a.text.length + b.text.length) / 2);
+  const coversPoint = (a, b) => Math.abs(pixels(a.y, b.y) - 19) < 8 && isBeside(a, b, a.text.length / 2);
+  for (const each of labels.length > MOST_NAMED ? [] : labels) {
+    if (!kept.some((other) => coversLabel(each, other)) && !points.some((point) => coversPoint(each, point))) kept.push(each);
   }
   source.data = Object.fromEntries(["x", "y", "text"].map((name) => [name, kept.map((each) => each[name])]));
+}
+
+/** Crowded symbols are drawn smaller, so that they hide fewer of each other. */
+function shrinkIfCrowded(points) {
+  const cells = new Set(points.map(({ x, y }) => [x, y].map((own) => Math.floor(own / (40 * unitsPerPixel))).join()));
+  const share = Math.max(0.45, Math.min(1, Math.sqrt((2 * cells.size) / points.length) || 1));
+  for (const [glyph, size] of symbols) glyph.size = { value: Math.round(size * share) };
 }
 
 const siteLabels = [...marked, ...all].map((row) => ({
@@ -99,8 +113,10 @@ const siteLabels = [...marked, ...all].map((row) => ({
 const extentKey = [west, south].map(Math.round).join("_");
 let settling;
 function settle() {
-  label(names, siteLabels);
-  label(planLabels, plan?.labels ?? []);
+  const inView = siteLabels.filter(isInView);
+  label(names, inView, inView);
+  label(planLabels, plan?.labels.filter(isInView) ?? []);
+  shrinkIfCrowded(inView);
   asked.set("view", [...centre(), unitsPerPixel, extentKey].join("~"));
   history.replaceState(null, "", `#${asked}`);
   element.dataset.shown = JSON.stringify([xRange.start, xRange.end, yRange.start, yRange.end, frame().x0, frame().y0, frame().width, frame().height]);
@@ -122,6 +138,7 @@ const [keptX, keptY, keptUnits, keptFor] = (asked.get("view") ?? "").split("~");
 if (keptFor === extentKey && keptUnits > 0 && Number.isFinite(keptX * keptY)) look([+keptX, +keptY], +keptUnits);
 else if (marked.length) look([sites.x[marked[0]], sites.y[marked[0]]], fitted() / Math.max(1.5, Math.sqrt(all.length / 60)));
 else fit();
+settle();
 
 function nearest({ x, y }) {
   let [found, least] = [undefined, REACH * unitsPerPixel];

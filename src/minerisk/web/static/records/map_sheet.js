@@ -44,7 +44,7 @@ export function sheet(map, width, keys) {
   pen.font = font;
   let [x, y] = [margin, top + height + 4];
   const placed = keys.map((key) => {
-    const length = line + pen.measureText(textOf(key)).width + margin;
+    const length = line + pen.measureText(textOf(key)).width + 2 * margin;
     if (x > margin && x + length > margin + width) [x, y] = [margin, y + line];
     x += length;
     return [key, x - length, y];
