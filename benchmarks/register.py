@@ -1,4 +1,4 @@
-"""How fast the register adds a survey and answers each page's question.
+"""How fast the register adds a survey and answers each question, and the app each page.
 
     python benchmarks/register.py [--sites 10000] [--surveys 10] [--command]
 
@@ -17,9 +17,14 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+from fastapi.testclient import TestClient
 
 import minerisk
 from minerisk.register.simulated import simulate_mine
+from minerisk.web.app import create_app
+from minerisk.web.settings import Settings
+from minerisk.web.workspace import Workspace
 
 PAGE = 50
 
@@ -44,6 +49,29 @@ def write_surveys(folder: Path, sites: int, surveys: int) -> list[Path]:
         table[sizes] = table[sizes].mul(drift, axis="index").round(1)
         table.assign(**{"Survey date": f"{2020 + year}-06-01"}).to_csv(path, index=False)
     return paths
+
+
+def report_pages(register: minerisk.Register, survey: Path) -> None:
+    """The app's pages, without a browser. One site in twenty gets an outcome first."""
+    app = create_app(Settings(), Workspace(register))
+    client = TestClient(app, base_url="http://127.0.0.1:8000")
+    client.post("/sign-in", json={"token": app.state.token})
+    sites = register.worklist(treatments=False).sites
+    known = pd.DataFrame([(e.site, e.likely_grade) for e in sites[::20]], columns=["Site", "Grade"])
+    register.add_outcomes(known, "Grade", date=sites[0].date)
+    register.set_plan(simulate_mine(len(sites)).plan)
+    other = register.models.add(minerisk.train(minerisk.simulate_goafs(seed=1), preset="goaf"))
+    upload = client.post(f"/surveys/upload?name={survey.name}", content=survey.read_bytes())
+    middle = len(sites) // PAGE // 2 + 1
+    print("Pages: the first visit, then the slowest of three more.")
+    for address in (
+        *("/", f"/?page={middle}", f"/?page={middle + 1}&treated=1", "/?search=77"),
+        *("/?level=1360&only=worse", "/changes", "/site?id=G-202", "/map", "/map?level=1360"),
+        *("/map/plan", "/surveys", upload.json()["next"], "/outcomes", f"/adopt/{other.id}"),
+    ):
+        visit = partial(lambda address: client.get(address).raise_for_status(), address)
+        report(address, [visit])
+        report("  again", [visit] * 3)
 
 
 def main() -> None:
@@ -78,6 +106,7 @@ def main() -> None:
             report(title, [call] * 3)
         report("the page to print", [partial(register.to_bytes, ".html")])
         report("the worklist's workbook", [partial(register.to_bytes, ".xlsx")])
+        report_pages(register, extra)
         print(f"The file holds {register.path.stat().st_size / 1e6:,.0f} MB.")
         if options.command:
             command = [sys.executable, "-m", "minerisk", "register", "add", register.path, extra]
