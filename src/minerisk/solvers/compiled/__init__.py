@@ -1,1 +1,1 @@
-"""What the compiled SVM and LS-SVM solvers share."""
+"""What the compiled solvers share."""

@@ -14,10 +14,11 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from llvmlite import ir  # type: ignore[import-untyped]
-from numba import njit, types
+from numba import types
 from numba.extending import intrinsic, models, overload, register_jitable, register_model
 
 from minerisk import solvers
+from minerisk.solvers.compiled.disk_cache import cached_njit
 from minerisk.utils.array_types import Floats
 
 VECTOR_WIDTH = 8
@@ -41,7 +42,7 @@ def compiled(function: _Function) -> _Function:
     """Compile on first use, keep the result on disk, and let other threads run meanwhile."""
     # numba names its cache after the function, and would not notice a change in another file.
     function.__qualname__ += f"_{_source_checksum():x}"
-    return cast(_Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+    return cached_njit(nogil=True, error_model="numpy")(function)
 
 
 def inlined(function: _Function) -> _Function:

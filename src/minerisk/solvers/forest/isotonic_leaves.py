@@ -5,15 +5,15 @@ monotone if each such pair is in order. Bounding the leaves while the tree grows
 also orders leaves that do not touch, and fits worse.
 """
 
-import numba
 import numpy as np
 
+from minerisk.solvers.compiled.disk_cache import cached_njit
 from minerisk.utils.array_types import Floats, Ints
 
 _SWEEPS = 20
 
 
-@numba.njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+@cached_njit(nogil=True)
 def touching_leaves(factors: Ints, thresholds: Floats, left: Ints, signs: Floats) -> Ints:
     """Pairs x 2: the safer and the more dangerous of two leaves that meet across a directed factor.
 
@@ -52,7 +52,7 @@ def touching_leaves(factors: Ints, thresholds: Floats, left: Ints, signs: Floats
     return np.array(pairs).reshape(-1, 2)
 
 
-@numba.njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+@cached_njit(nogil=True)
 def isotonic(values: Floats, weights: Floats, pairs: Ints) -> Floats:
     """The values nearest in weighted squares such that no pair's first exceeds its second.
 

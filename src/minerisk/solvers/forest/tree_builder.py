@@ -1,14 +1,14 @@
 """Growing one decision tree on binned factors, to lower the squared error of its targets."""
 
-import numba
 import numpy as np
 
+from minerisk.solvers.compiled.disk_cache import cached_njit
 from minerisk.utils.array_types import Floats, Ints
 
 BINS = 256
 
 
-@numba.njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+@cached_njit(nogil=True)
 def grow(
     bins: Ints,
     classes: Ints,

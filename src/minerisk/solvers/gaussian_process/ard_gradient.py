@@ -1,12 +1,12 @@
 """The gradient of an ARD kernel in its column weights, without a rows x rows x columns array."""
 
-import numba
 import numpy as np
 
+from minerisk.solvers.compiled.disk_cache import cached_njit
 from minerisk.utils.array_types import Floats
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)  # type: ignore[untyped-decorator]
+@cached_njit(nogil=True, fastmath=True)
 def weighted_pair_distances(W: Floats, columns: Floats, squared: bool) -> Floats:
     """For each column, the sum over pairs of rows of W times their distance, or its square.
 
