@@ -4,7 +4,7 @@ import json
 import sys
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, TextIO
 
 from rich.cells import cell_len, set_cell_size
@@ -52,6 +52,26 @@ class Console:
 
     def wrote(self, *paths: object) -> None:
         self.lines(*(say("Wrote {path}", path=path) for path in paths if path))
+
+
+@contextmanager
+def without_quick_edit() -> Iterator[None]:
+    """In Windows' classic console, a click would stop all output, and so every alarm."""
+    with ExitStack() as undo:
+        if sys.platform == "win32":
+            import ctypes
+            import msvcrt
+            from ctypes.wintypes import DWORD, HANDLE
+
+            # Standard input may be the log, so the console is opened by its own name.
+            with suppress(OSError):
+                console = undo.enter_context(open("CONIN$", "r+b", buffering=0))  # noqa: PTH123
+                handle, mode = HANDLE(msvcrt.get_osfhandle(console.fileno())), DWORD()
+                kernel, quick_edit, extended_flags = ctypes.windll.kernel32, 0x40, 0x80
+                if kernel.GetConsoleMode(handle, ctypes.byref(mode)):
+                    kernel.SetConsoleMode(handle, mode.value & ~quick_edit | extended_flags)
+                    undo.callback(kernel.SetConsoleMode, handle, mode.value | extended_flags)
+        yield
 
 
 @contextmanager

@@ -2,8 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import closing
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -51,7 +50,7 @@ def watch(
     lang: Lang = "en",
 ) -> None:
     """Follow a growing sensor log, grade each reading, and raise alarms."""
-    from minerisk.cli.console import Console
+    from minerisk.cli.console import Console, without_quick_edit
     from minerisk.workflow import watching
 
     out = Console(lang)
@@ -68,29 +67,9 @@ def watch(
         lang=lang,
         tell=Console(lang, sys.stderr).lines,
     )
-    with closing(batches), _without_quick_edit():
+    with closing(batches), without_quick_edit():
         for events in batches:
             out.lines(*(json.dumps(e) if as_json else _for_people(e, out) for e in events))
-
-
-@contextmanager
-def _without_quick_edit() -> Iterator[None]:
-    """In Windows' classic console, a click would stop all output, and so every alarm."""
-    with ExitStack() as undo:
-        if sys.platform == "win32":
-            import ctypes
-            import msvcrt
-            from ctypes.wintypes import DWORD, HANDLE
-
-            # Standard input may be the log, so the console is opened by its own name.
-            with suppress(OSError):
-                console = undo.enter_context(open("CONIN$", "r+b", buffering=0))  # noqa: PTH123
-                handle, mode = HANDLE(msvcrt.get_osfhandle(console.fileno())), DWORD()
-                kernel, quick_edit, extended_flags = ctypes.windll.kernel32, 0x40, 0x80
-                if kernel.GetConsoleMode(handle, ctypes.byref(mode)):
-                    kernel.SetConsoleMode(handle, mode.value & ~quick_edit | extended_flags)
-                    undo.callback(kernel.SetConsoleMode, handle, mode.value | extended_flags)
-        yield
 
 
 def _for_people(event: dict[str, Any], out: "Console") -> str:

@@ -96,3 +96,28 @@ def test_a_small_log_whose_id_changes_is_not_read_again(log, poll):
         log.with_name("new").write_bytes(log.read_bytes() + added.encode())
         log.with_name("new").replace(log)
         assert poll() == added
+
+
+@pytest.mark.skipif(os.name != "nt", reason="only Windows lets a program keep a file to itself")
+def test_a_logger_may_keep_the_file_to_itself_between_polls(log, poll):
+    import _winapi
+
+    os.utime(log, (1e9, 1e9))
+    poll()
+    write, no_sharing = _winapi.GENERIC_WRITE, 0
+    handle = _winapi.CreateFile(str(log), write, no_sharing, 0, _winapi.OPEN_EXISTING, 0, 0)
+    assert poll() == ""
+    _winapi.WriteFile(handle, b"h\n1\n2\n")
+    with pytest.raises(PermissionError):
+        poll()
+    _winapi.CloseHandle(handle)
+    assert poll() == "2\n"
+
+
+def test_a_logger_may_write_to_and_rename_the_file_while_it_is_being_read(log):
+    with closing(LogTail(log)) as follower:
+        blocks = follower.poll()
+        assert next(blocks) == b"h\n1\n"
+        append(log, "2\n")
+        log.rename(log.with_name("yesterday.csv"))
+        assert list(blocks) == [b"2\n"]
