@@ -131,6 +131,26 @@ def test_it_works_whatever_the_locale_and_console(past_sites, console):
     assert "采空区".encode(console, "backslashreplace") in done.stdout
 
 
+def test_redirected_output_is_utf8_whatever_the_code_page():
+    western = "import sys\nfor s in sys.stdout, sys.stderr: s.reconfigure(encoding='cp1252')"
+    done = process("grade", "没有.model", "past.csv", "--lang", "zh", before=western)
+    assert "没有.model" in done.stderr.decode()
+    done = process("grade", "site.model", "past.csv", "--lang", "zh", before=western)
+    assert "等级" in done.stdout.decode()
+
+
+def test_a_model_whose_file_is_taken_during_training_is_saved_beside_it(run, monkeypatch):
+    def replace(*_):
+        raise PermissionError
+
+    monkeypatch.setattr("minerisk.utils.files.RETRY_SECONDS", ())
+    monkeypatch.setattr(Path, "replace", replace)
+    status, _, errors = run(*TRAIN, "--method", "lssvm", "-o", "site.model")
+    assert (status, "site-2.model" in errors) == (2, True)
+    assert minerisk.load("site-2.model").training.method == "lssvm"
+    assert minerisk.load("site.model").training.method == "auto"
+
+
 @pytest.mark.parametrize(
     "words",
     [

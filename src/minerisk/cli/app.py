@@ -71,7 +71,9 @@ def main() -> None:
     """Exit status: 0 done, 2 the user's input is at fault, 130 interrupted, 1 anything else."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            # Windows would give a file or a pipe its old code page, which may lack Chinese.
+            is_chosen = stream.isatty() or os.environ.get("PYTHONIOENCODING")
+            stream.reconfigure(encoding=None if is_chosen else "utf-8", errors="backslashreplace")
     # Importing the numerical libraries makes many objects and no garbage.
     gc.set_threshold(100_000)
     # A solver that does not converge is named in the summary, in the user's language.

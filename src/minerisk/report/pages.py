@@ -11,7 +11,7 @@ import pandas as pd
 from minerisk.messages import InputError
 from minerisk.report.excerpts import most_dangerous
 from minerisk.report.templating import environment
-from minerisk.utils.files import atomic_write, check_output
+from minerisk.utils.files import atomic_write
 from minerisk.workflow.forecasts.replay import Replay
 from minerisk.workflow.forecasts.summaries import REPLAY_KEY, ForecastSummary
 from minerisk.workflow.graded import Graded
@@ -62,10 +62,8 @@ def write_report(
     >>> graded = model.grade("minerisk-demo/goaf-new.csv")
     >>> minerisk.write_report("goafs.html", [model.training, graded])
     """
-    check_output(path, is_report, force)
-    page = render_report(result, lang)
-    with atomic_write(path) as file:
-        file.write(page.encode())
+    with atomic_write(path, None if force else is_report) as file:
+        file.write(render_report(result, lang).encode())
 
 
 def is_report(path: Path) -> bool:

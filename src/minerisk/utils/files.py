@@ -1,13 +1,17 @@
 """Writing files so that nothing is lost, and opening archives within a limit."""
 
+import errno
+import filecmp
 import os
 import secrets
 import shutil
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
@@ -15,6 +19,8 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 from minerisk.messages import InputError
 
 MAX_PARTS = 10_000
+RETRY_SECONDS = (0.05, 0.1, 0.2, 0.4, 0.75, 1.5)
+"""The waits for a file that another program holds."""
 
 OwnOutputTest = Callable[[Path], bool]
 """Tells whether a file is minerisk's own output of one kind, with none of the user's work in it."""
@@ -32,57 +38,140 @@ def check_output(
     """
     target = Path(path)
     with clean_exit_on_signals(), _explained(path):
-        if target.exists():
-            _check_replaceable(target, inputs)
-            if not force and target.stat().st_size and not is_own(target):
-                raise InputError(
-                    "{path} already exists and may hold your work: it is not minerisk's own output "
-                    "of this kind. Give another name, or add --force to replace it.",
-                    path=path,
-                )
-        elif not target.parent.is_dir():
+        paths = (Path(source) for source in inputs if isinstance(source, str | os.PathLike))
+        if target.is_file() and any(_is_same_file(target, source) for source in paths):
             raise InputError(
-                "Cannot write {path}: there is no folder {folder}.", path=path, folder=target.parent
+                "{path} is also an input, and would be overwritten. Give another name.", path=path
             )
-        trial = _beside(target.resolve())
-        try:
+        _check_place(target)
+        _retried(lambda: _check_replaceable(target, None if force else is_own))
+        with _scratch_beside(target.resolve()) as trial:
             trial.touch(exist_ok=False)
-        finally:
-            trial.unlink(missing_ok=True)
-
-
-def _check_replaceable(target: Path, inputs: Iterable[object] = ()) -> None:
-    if target.is_dir():
-        raise InputError("{path} is a folder. Give the name of a file to write.", path=target)
-    if not target.is_file():
-        raise InputError("{path} is not an ordinary file. Give another name.", path=target)
-    paths = (Path(source) for source in inputs if isinstance(source, str | os.PathLike))
-    if any(source.exists() and target.samefile(source) for source in paths):
-        raise InputError(
-            "{path} is also an input, and would be overwritten. Give another name.", path=target
-        )
-    # Opening for update changes nothing, and fails on a read-only file or one that Excel holds.
-    target.open("r+b").close()
+            if sys.platform == "win32" and not os.path.lexists(target):
+                # Windows refuses some names, such as those with ? or |, only when they are used.
+                with suppress(PermissionError):
+                    trial.rename(target)
+                    _retried(target.unlink)
 
 
 @contextmanager
-def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """A binary file that takes the place of ``path`` only once it is complete and on disk."""
+def atomic_write(
+    path: str | os.PathLike[str], is_own: OwnOutputTest | None = None
+) -> Iterator[BinaryIO]:
+    """A binary file that takes the place of ``path`` only once it is complete and on disk.
+
+    With ``is_own``, only minerisk's own output is replaced. If another program goes on holding
+    ``path``, the new file is kept under another name, which the error gives.
+    """
     with clean_exit_on_signals(), _explained(path):
-        target = Path(path).resolve()
-        if target.exists():
-            _check_replaceable(target)
-        partial = _beside(target)
-        try:
+        _check_place(Path(path))
+        target, is_checked = Path(path).resolve(), False
+        with suppress(PermissionError):  # It may be free by the time that the new file is ready.
+            _check_replaceable(Path(path), is_own)
+            is_checked = True
+        with _scratch_beside(target) as partial:
             with partial.open("xb") as file:
                 with suppress(OSError):  # No earlier file, or a drive without permissions.
                     shutil.copymode(target, partial)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
+
+            def replace() -> None:
+                if not is_checked:
+                    _check_replaceable(Path(path), is_own)
+                partial.replace(target)
+
+            try:
+                _retried(replace)
+            except PermissionError as error:
+                raise InputError(
+                    "Cannot write {path}: another program, such as Excel or an antivirus, is "
+                    "holding it. The new file was saved as {other} instead. Any earlier file is "
+                    "unchanged.",
+                    path=path,
+                    other=_copy_beside(partial, target),
+                ) from error
+
+
+def _check_place(target: Path) -> None:
+    if not target.parent.is_dir():
+        raise InputError(
+            "Cannot write {path}: there is no folder {folder}.", path=target, folder=target.parent
+        )
+    if sys.platform == "win32" and ":" in target.name:  # It would name a hidden part of a file.
+        raise OSError(errno.EINVAL, os.strerror(errno.EINVAL))
+    if target.is_dir():
+        raise InputError("{path} is a folder. Give the name of a file to write.", path=target)
+    if target.exists() and not target.is_file():
+        raise InputError("{path} is not an ordinary file. Give another name.", path=target)
+    if target.exists() and not os.access(target, os.W_OK):
+        raise PermissionError
+
+
+def _check_replaceable(target: Path, is_own: OwnOutputTest | None) -> None:
+    if not target.exists():
+        return
+    # Opening for update changes nothing, and fails on a file that another program holds.
+    target.open("r+b").close()
+    if is_own and target.stat().st_size and not is_own(target):
+        raise InputError(
+            "{path} already exists and may hold your work: it is not minerisk's own output "
+            "of this kind. Give another name, or add --force to replace it.",
+            path=target,
+        )
+
+
+def _is_same_file(one: Path, other: Path) -> bool:
+    """File IDs never decide alone, since a network drive may give zero, or a new one each time."""
+    if not other.is_file():
+        return False
+    if one.resolve() == other.resolve():
+        return True
+    # Two paths can still lead to one file: by a hard link, or by two names for one drive.
+    a, b = one.stat(), other.stat()
+    has_same_id = bool(a.st_ino) and os.path.samestat(a, b)
+    return (
+        (has_same_id or one.resolve().name.casefold() == other.resolve().name.casefold())
+        and (a.st_mtime_ns, a.st_ctime_ns) == (b.st_mtime_ns, b.st_ctime_ns)
+        and filecmp.cmp(one, other, shallow=False)
+    )
+
+
+def _retried(step: Callable[[], object]) -> None:
+    """An antivirus or an indexer holds a file for a moment after each change."""
+    for seconds in RETRY_SECONDS:
+        with suppress(PermissionError):
+            step()
+            return
+        time.sleep(seconds)
+    step()
+
+
+@contextmanager
+def _scratch_beside(target: Path) -> Iterator[Path]:
+    scratch = target.with_name(f".minerisk-{secrets.token_hex(6)}.part")
+    try:
+        yield scratch
+    finally:
+        with suppress(OSError):
+            if scratch.exists():
+                _retried(scratch.unlink)
+
+
+def _copy_beside(complete: Path, target: Path) -> Path:
+    """A copy is made, since the file that is being held may be the new one."""
+    names = (target.with_stem(f"{target.stem}-{number}") for number in count(2))
+    other = next(name for name in names if not os.path.lexists(name))
+    try:
+        with other.open("wb") as copy, complete.open("rb") as file:
+            with suppress(OSError):
+                shutil.copymode(complete, other)
+            shutil.copyfileobj(file, copy)
+    except BaseException:
+        other.unlink(missing_ok=True)
+        raise
+    return other
 
 
 @contextmanager
@@ -101,10 +190,6 @@ def clean_exit_on_signals() -> Iterator[None]:
     finally:
         for request in taken:
             signal.signal(request, signal.SIG_DFL)
-
-
-def _beside(target: Path) -> Path:
-    return target.with_name(f".minerisk-{secrets.token_hex(6)}.part")
 
 
 @contextmanager

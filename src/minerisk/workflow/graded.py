@@ -18,7 +18,6 @@ from minerisk.tables.export.writer import Style, graded_frame, table_bytes, writ
 from minerisk.tables.schema.matching import Matched
 from minerisk.tables.table import Table
 from minerisk.utils.array_types import Floats
-from minerisk.utils.files import check_output
 from minerisk.workflow.results.provenance import provenance
 from minerisk.workflow.results.summaries import GradeSummary, Provenance
 
@@ -86,8 +85,7 @@ class Graded(Assessment):
 
     def save(self, path: str | PathLike[str], lang: str = "en", *, force: bool = False) -> None:
         is_own = partial(is_earlier_grading, self.model.training.provenance, self.command)
-        check_output(path, is_own, force)
-        write_table(path, self.frame(lang), self._style(lang))
+        write_table(path, self.frame(lang), self._style(lang), None if force else is_own)
 
     def _style(self, lang: str) -> Style:
         return Style(self.model.grades, self._about(lang), self.table, lang)

@@ -17,7 +17,7 @@ from minerisk.messages import say
 from minerisk.tables.reader import open_table
 from minerisk.tables.schema.factors import Factor
 from minerisk.tables.table import ReadOptions, Source, Table
-from minerisk.utils.files import atomic_write, check_output
+from minerisk.utils.files import atomic_write
 from minerisk.workflow.graded import SUMMARY_KEY, Graded
 from minerisk.workflow.inputs.new_sites import read_sites
 from minerisk.workflow.persistence.codec import Contents, is_model_file, pack
@@ -59,10 +59,8 @@ class SavedModel(ABC):
         --------
         >>> minerisk.load("minerisk-demo/goaf.model").save("copy.model")
         """
-        check_output(path, is_model_file, force)
-        content = self.to_bytes()
-        with atomic_write(path) as file:
-            file.write(content)
+        with atomic_write(path, None if force else is_model_file) as file:
+            file.write(self.to_bytes())
 
 
 @dataclass(eq=False, repr=False)

@@ -19,7 +19,7 @@ from minerisk.tables.parsing.cells import cell_text
 from minerisk.tables.parsing.normalisation import header_key
 from minerisk.tables.parsing.units import split_unit
 from minerisk.tables.table import Table
-from minerisk.utils.files import atomic_write
+from minerisk.utils.files import OwnOutputTest, atomic_write
 
 MAX_SHEET_ROWS = 1_048_575
 DELIMITERS = {".csv": ",", ".tsv": "\t"}
@@ -94,10 +94,15 @@ def check_table_output(path: str | PathLike[str], rows: int | None = None) -> No
         )
 
 
-def write_table(path: str | PathLike[str], frame: pd.DataFrame, style: Style = _PLAIN) -> None:
-    """Write a table atomically."""
+def write_table(
+    path: str | PathLike[str],
+    frame: pd.DataFrame,
+    style: Style = _PLAIN,
+    is_own: OwnOutputTest | None = None,
+) -> None:
+    """Write a table atomically. With ``is_own``, only minerisk's own output is replaced."""
     check_table_output(path, len(frame))
-    with atomic_write(path) as file:
+    with atomic_write(path, is_own) as file:
         _write(file, frame, Path(path).suffix.lower(), style)
 
 

@@ -29,7 +29,6 @@ from minerisk.messages import Message, say
 from minerisk.tables.export.writer import Style, graded_frame, write_table
 from minerisk.tables.table import Table
 from minerisk.utils.array_types import Bools, Ints
-from minerisk.utils.files import check_output
 from minerisk.workflow.forecasts.judging import Outcome, amount, judge, record_of
 from minerisk.workflow.forecasts.summaries import ForecastSummary
 from minerisk.workflow.graded import DECIMALS, is_earlier_grading
@@ -158,13 +157,14 @@ class Replay:
 
     def save(self, path: str | PathLike[str], lang: str = "en", *, force: bool = False) -> None:
         training = self.model.training
-        check_output(path, partial(is_earlier_grading, training.provenance, self.command), force)
+        is_own = partial(is_earlier_grading, training.provenance, self.command)
         about = [
             *((say("Caution").render(lang), line.render(lang)) for line in self.cautions),
             (say("Model SHA-256").render(lang), self.model.sha256),
             *((say("Verdict").render(lang), line.render(lang)) for line in training.verdict),
         ]
-        write_table(path, self.frame(lang), Style(self.model.grades, about, self.table, lang))
+        style = Style(self.model.grades, about, self.table, lang)
+        write_table(path, self.frame(lang), style, None if force else is_own)
 
     @cached_property
     def summary(self) -> ForecastSummary:
