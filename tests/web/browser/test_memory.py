@@ -81,6 +81,7 @@ def test_each_kind_of_choice_is_kept_and_disturbs_no_other(page, server):
     for choose in (
         move_and_confirm,
         select("#use-3", "ignore"),
+        select("#direction-1", "free"),
         reading,
         more_options,
         lambda page: page.locator("#miss_percent").fill("7.5"),

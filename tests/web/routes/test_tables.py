@@ -96,3 +96,21 @@ def test_a_table_is_listed_downloaded_and_deleted(client, upload):
     assert all("north.csv" in client.get(page).text for page in ("/tables", "/models"))
     assert client.get(f"{table}/file").content == TWO_GRADE_COLUMNS
     assert "north.csv" not in client.get(client.delete(table).json()["next"]).text
+
+
+def test_directions_are_shown_and_given_only_for_numeric_inputs(client, upload, past_sites):
+    upload("/tables/upload", "t.csv", past_sites.to_csv(index=False).encode())
+    chosen = {"span (m)": "rising", "strength (MPa)": "falling", "noise": "free", "rock": "rising"}
+    order = {"target": "risk", "grades": ["low", "mid", "high"], "confirmed": True}
+    applied(client, directions=chosen, uses={"noise": "ignore"}, **order)
+    options = set_up(client.app.state.workspace, 1).options("train")
+    given = [options[way] for way in ("rising", "falling", "free")]
+    assert given == [["span (m)"], ["strength (MPa)"], []]
+    demo = client.get(client.post("/tables/demo/goaf").json()["next"]).text
+    assert "Lower is more dangerous (preset)" in demo and "Let the past sites decide" in demo
+
+
+def test_an_order_against_the_presets_directions_is_refused_in_place(client, start):
+    table, reply = start(client, grades=list("43210"))
+    assert "upside down" in reply.json()["detail"] and "--" not in reply.json()["detail"]
+    assert "No fixed direction: " in client.get(table).text

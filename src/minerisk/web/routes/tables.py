@@ -56,12 +56,14 @@ def table_page(request: Request, table_id: Id, workspace: WorkspaceDep) -> Respo
     if isinstance(view.choices, GradingForm):
         return page(request, "tables/grading", view=view, models=register.models.all())
     last = next((each for each in register.results.all() if each.table_id == table_id), None)
+    model = next((each for each in register.models.all() if each.table_id == table_id), None)
     return page(
         request,
         "tables/setup",
         view=view,
         setup=set_up(workspace, table_id),
         presets=[preset.name for preset in register.presets.all()],
+        learned=register.models.open(model.id).training.directions if model else {},
         methods=METHODS,
         last=last and workspace.runner.current(last),
     )

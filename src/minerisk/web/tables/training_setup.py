@@ -1,19 +1,25 @@
 """What a table of past sites means under the user's choices."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from minerisk.messages import InputError, Message
 from minerisk.tables.table import Table
 from minerisk.web.tables.choices import TrainingForm
 from minerisk.web.workspace import Workspace
 from minerisk.workflow.inputs.column_roles import find_target
+from minerisk.workflow.inputs.directions import SIGNS
 from minerisk.workflow.inputs.options import TableOptions
 from minerisk.workflow.inputs.target import read_target
 from minerisk.workflow.inputs.training_data import load_training_data
 from minerisk.workflow.presets.built_in import BUILT_IN
 from minerisk.workflow.presets.preset import Preset
 from minerisk.workflow.results.summaries import TableSummary
+
+
+class _Audit(NamedTuple):
+    summary: TableSummary
+    directions: dict[str, str]
 
 
 @dataclass
@@ -27,6 +33,8 @@ class Setup:
     grade_counts: dict[str, int] = field(default_factory=dict)
     grade_names: dict[str, Message] = field(default_factory=dict)
     summary: TableSummary | None = None
+    directions: dict[str, str] = field(default_factory=dict)
+    """By header, for each input that can have a direction: the preset's, or ""."""
     refusals: dict[str, Message] = field(default_factory=dict)
     """By step: "file", "grades" or "columns"."""
 
@@ -44,7 +52,12 @@ class Setup:
     def table_options(self) -> dict[str, Any]:
         # A built-in preset goes by its name, as in the command that repeats the run.
         preset = self.choices.preset if self.choices.preset in BUILT_IN else self.preset
-        return self.choices.table_options(self.grade_column) | {"preset": preset}
+        return self.choices.table_options(self.grade_column) | {"preset": preset} | self.given()
+
+    def given(self) -> dict[str, list[str]]:
+        """The user's directions, for the columns that are inputs now."""
+        chosen = self.choices.directions
+        return {way: [h for h in self.directions if chosen.get(h) == way] for way in SIGNS}
 
 
 def set_up(workspace: Workspace, table_id: int) -> Setup:
@@ -55,14 +68,31 @@ def set_up(workspace: Workspace, table_id: int) -> Setup:
         if setup.choices.preset:
             setup.preset = workspace.preset(setup.choices.preset)
         _read_grades(setup, table)
-        step, options = "columns", TableOptions(**setup.table_options())
-        setup.summary = workspace.remembered(
-            ("audit", table_id, repr(options)),
-            lambda: load_training_data(table, options, job="inspect", strict=False).summary,
-        )
+        step = "columns"
+
+        def audited() -> _Audit:
+            options = TableOptions(**setup.table_options())
+            key = "audit", table_id, repr(options)
+            return workspace.remembered(key, lambda: _audit(table, options))
+
+        # Only the first audit tells which of the chosen directions belong to inputs.
+        setup.summary, setup.directions = audited()
+        setup.summary = audited().summary
     except InputError as error:
         setup.refusals[step] = error.message
     return setup
+
+
+def _audit(table: Table, options: TableOptions) -> _Audit:
+    data = load_training_data(table, options, job="inspect", strict=False)
+    ways = {sign: way for way, sign in SIGNS.items()}
+    directions = {
+        header: ways[data.preset_signs[factor.name]] if factor.name in data.preset_signs else ""
+        for header, factor in zip(data.summary.features, data.factors, strict=True)
+        if factor.kind == "number"
+    }
+    # The page shows nothing of single rows, and they would make the summary large.
+    return _Audit(data.summary.model_copy(update={"details": None}), directions)
 
 
 def _read_grades(setup: Setup, table: Table) -> None:
