@@ -1,8 +1,11 @@
 """Listening for requests until told to stop."""
 
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
+from importlib import import_module
+from itertools import takewhile
 from pathlib import Path
 from threading import Thread
 from urllib.parse import quote
@@ -17,7 +20,9 @@ from minerisk.web.responses import rendered_report, templates
 from minerisk.web.security import is_loopback
 from minerisk.web.settings import MIN_TOKEN_LENGTH, Settings
 from minerisk.web.workspace import Workspace
+from minerisk.workflow.inspection import inspect
 from minerisk.workflow.persistence.load import load_site_model
+from minerisk.workflow.simulated import demo_sites
 
 _MOST_CONNECTIONS = 200
 _IDLE_MINUTES = 30
@@ -63,29 +68,30 @@ def _serve(
     server = uvicorn.Server(config)
     if settings.windowed:
         Thread(target=_stop_when_left, args=(server, workspace), daemon=True).start()
-    Thread(target=_warm_up, args=(workspace,), daemon=True).start()
+    # It ends between two steps, since Python may crash if it exits in the middle of one.
+    steps = takewhile(lambda _: not workspace.quit.is_set(), _warm_up(workspace))
+    Thread(target=list, args=(steps,)).start()
     address = f"{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-    ready(f"http://{address}/?token={quote(app.state.token, safe='')}")
     try:
+        ready(f"http://{address}/?token={quote(app.state.token, safe='')}")
         server.run([listener])
     finally:
+        workspace.quit.set()
         workspace.runner.stop("interrupted")
 
 
-def _warm_up(workspace: Workspace) -> None:
-    """Do what would make the first visit to a page slow."""
-    for lang in LANGUAGES:
-        found = templates(lang)
-        for name in found.list_templates(extensions=["html"]):
-            found.get_template(name)
-    import matplotlib.backends.backend_svg  # noqa: F401
-
+def _warm_up(workspace: Workspace) -> Iterator[object]:
+    """Steps that would make the first visit to a page slow."""
+    for found in map(templates, LANGUAGES):
+        yield from map(found.get_template, found.list_templates(extensions=["html"]))
+    yield inspect(demo_sites("goaf"), preset="goaf")
+    yield import_module("matplotlib.figure")
     models = workspace.register.models
     with suppress(InputError):
         for newest in models.all()[:1]:
-            model = models.open(newest.id)
+            training = partial(getattr, models.open(newest.id), "training")
             for lang in LANGUAGES:
-                rendered_report(workspace, lang, "train", newest.id, lambda: model.training)  # noqa: B023
+                yield rendered_report(workspace, lang, "train", newest.id, training)
 
 
 def wait_until_left(workspace: Workspace, minute: float = 60) -> None:

@@ -97,8 +97,10 @@ def result_file(
 @router.post("/{result_id}/cancel", status_code=204)
 def cancel(result_id: Id, workspace: WorkspaceDep) -> None:
     workspace.runner.stop("cancelled", result_id)
-    if _result(workspace, result_id).now.state == "running":
+    if (result := _result(workspace, result_id)).now.state == "running":
         raise InputError("Another copy of the app is running this. Cancel it there.")
+    if result.now.state == "cancelled":
+        workspace.runner.mark_seen(result)
 
 
 @router.post("/{result_id}/seen", status_code=204)

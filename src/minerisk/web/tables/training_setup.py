@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from minerisk.messages import InputError, Message
+from minerisk.tables.schema.factors import Factor
 from minerisk.tables.table import Table
 from minerisk.web.tables.choices import TrainingForm
 from minerisk.web.workspace import Workspace
@@ -17,9 +18,23 @@ from minerisk.workflow.presets.preset import Preset
 from minerisk.workflow.results.summaries import TableSummary
 
 
+class Directed(NamedTuple):
+    """An input that can have a direction."""
+
+    factor: Factor
+    by_preset: str
+    """The preset's direction. It is empty if the past sites decide."""
+
+    @property
+    def scale(self) -> list[Message]:
+        """A word for each of its codes, from the lowest."""
+        first = {code: word for word, code in reversed(self.factor.codes.items())}
+        return [self.factor.words(first[code]) for code in sorted(first)]
+
+
 class _Audit(NamedTuple):
     summary: TableSummary
-    directions: dict[str, str]
+    directions: dict[str, Directed]
 
 
 @dataclass
@@ -33,8 +48,8 @@ class Setup:
     grade_counts: dict[str, int] = field(default_factory=dict)
     grade_names: dict[str, Message] = field(default_factory=dict)
     summary: TableSummary | None = None
-    directions: dict[str, str] = field(default_factory=dict)
-    """By header, for each input that can have a direction: the preset's, or ""."""
+    directions: dict[str, Directed] = field(default_factory=dict)
+    """By header."""
     refusals: dict[str, Message] = field(default_factory=dict)
     """By step: "file", "grades" or "columns"."""
 
@@ -86,8 +101,9 @@ def set_up(workspace: Workspace, table_id: int) -> Setup:
 def _audit(table: Table, options: TableOptions) -> _Audit:
     data = load_training_data(table, options, job="inspect", strict=False)
     ways = {sign: way for way, sign in SIGNS.items()}
+    by_preset = {name: ways[sign] for name, sign in data.preset_signs.items()}
     directions = {
-        header: ways[data.preset_signs[factor.name]] if factor.name in data.preset_signs else ""
+        header: Directed(factor, by_preset.get(factor.name, ""))
         for header, factor in zip(data.summary.features, data.factors, strict=True)
         if factor.kind == "number"
     }
