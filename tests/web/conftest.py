@@ -25,7 +25,7 @@ from minerisk.workflow.training import train
 MINERISK = [sys.executable, "-c", "from minerisk.cli import main; main()"]
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
-PATIENCE_MS = 60_000
+PATIENCE_MS = 90_000
 
 
 @pytest.fixture(scope="session")

@@ -128,9 +128,22 @@ def test_a_choice_made_while_the_app_is_down_arrives_when_it_is_back(page, serve
     assert server.register.tables.get(1).choices["miss_percent"] == "5"
 
 
+def test_a_choice_made_before_the_script_has_loaded_is_kept(page, server):
+    open_demo(page)
+    held = []
+    page.route("**/choices.js", lambda route: held.append(route))
+    page.reload(wait_until="commit")
+    page.locator("#use-3").select_option("ignore")
+    page.locator("#miss_percent").fill("5")
+    held[0].continue_()
+    expect(page.locator("#choices")).to_contain_text("It is set to “Do not use”.")
+    kept = server.register.tables.get(1).choices
+    assert (list(kept["uses"].values()), kept["miss_percent"]) == (["ignore"], "5")
+
+
 def test_one_sites_values_are_kept(page, server):
     page.goto("/models/1/site")
-    page.get_by_label("Gas concentration (%)").fill("1.6")
+    page.locator("#site").get_by_label("Gas concentration (%)").fill("1.6")
     page.locator("#typical").click()
     assert_kept(page, server)
     expect(page.locator("#action-grade")).to_have_text("4")

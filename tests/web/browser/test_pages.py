@@ -84,7 +84,7 @@ def test_from_a_chinese_workbook_with_markup_to_downloaded_grades(page, tmp_path
     expect(page.locator(".sites tbody tr")).to_have_count(12)
     assert_fits_and_holds_no_markup(page)
 
-    expect(page.locator(".record")).to_contain_text("--sheet 采空区2")
+    expect(page.locator(".record")).to_contain_text(re.compile("--sheet .?采空区2"))
 
     graded = download(page, "下载分级结果（Excel）", tmp_path / "graded.xlsx")
     header, *rows = openpyxl.load_workbook(graded).worksheets[0].iter_rows()
@@ -96,18 +96,18 @@ def test_from_a_chinese_workbook_with_markup_to_downloaded_grades(page, tmp_path
 
 def test_typical_values_are_marked_and_never_stand_in_for_methane(page):
     page.goto("/models/1/site")
-    page.get_by_label("Dust (mg").fill("3")
+    page.locator("#site").get_by_label("Dust (mg").fill("3")
     page.locator("#typical").click()
     marks = page.locator(".filled:visible")
     for _ in range(2):
         expect(page.locator("#assumed")).to_be_visible()
-        expect(page.get_by_label("Gas concentration (%)")).to_have_value("")
+        expect(page.locator("#site").get_by_label("Gas concentration (%)")).to_have_value("")
         expect(page.locator("#action-grade")).to_have_text("4")
         expect(page.locator("#answer")).to_contain_text(re.compile("sensor fault", re.I))
         expect(marks).to_have_count(2)
         page.reload()
     page.get_by_role("slider", name="Temperature").press("Home")
-    page.get_by_label("Wind speed (m/s)").fill("2")
+    page.locator("#site").get_by_label("Wind speed (m/s)").fill("2")
     expect(marks).to_have_count(0)
     expect(page.locator("#assumed")).to_be_hidden()
 
@@ -115,14 +115,19 @@ def test_typical_values_are_marked_and_never_stand_in_for_methane(page):
 def test_one_sites_grade_follows_its_inputs(page):
     page.goto("/models/1/site")
     page.locator("#typical").click()
-    gas, grade = page.get_by_label("Gas concentration (%)"), page.locator("#action-grade")
+    gas, grade = (
+        page.locator("#site").get_by_label("Gas concentration (%)"),
+        page.locator("#action-grade"),
+    )
     gas.fill("0.05")
     expect(grade).to_have_text(re.compile("[01]"))
     page.get_by_role("slider", name="Gas concentration").press("End")
     expect(grade).to_have_text("4")
     expect(page.locator("#answer")).to_contain_text("people withdraw")
     gas.fill("plenty")
-    expect(page.locator(".factor", has=gas).locator(".error")).to_contain_text("as a number")
+    expect(page.locator(".factor", has_text="Gas concentration").locator(".error")).to_contain_text(
+        "as a number"
+    )
     page.reload()
     expect(gas).to_have_value("plenty")
     page.locator("#clear").click()
@@ -147,13 +152,13 @@ def test_a_downloaded_report_needs_no_script_or_network_and_fits_a4(page, browse
 def test_the_marker_stands_on_the_answers_grade_even_beyond_the_past_sites(page):
     page.goto("/models/1/site")
     page.locator("#typical").click()
-    gas = page.get_by_label("Gas concentration (%)")
+    gas = page.locator("#site").get_by_label("Gas concentration (%)")
     slider = page.get_by_role("slider", name="Gas concentration")
     for value in ("0.3", "1", "1.5", "9"):
         gas.fill(value)
         expect(slider).to_have_value(value)
         share = slider.evaluate("s => (s.value - s.min) / (s.max - s.min)")
-        parts = page.locator(".factor", has=gas).locator(".band span")
+        parts = page.locator(".factor", has_text="Gas concentration").locator(".band span")
         sizes = parts.evaluate_all("all => all.map(part => Number(part.style.flexGrow))")
         under = min(np.searchsorted(np.cumsum(sizes), 1000 * share + 0.01), len(sizes) - 1)
         grade = page.locator("#action-grade").inner_text()

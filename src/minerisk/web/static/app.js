@@ -35,6 +35,10 @@ on("change", "[data-upload]", (input) => {
     await follow(await send(address, file));
   });
 });
+// On a slow computer, a file can be chosen before this script runs.
+for (const input of document.querySelectorAll("[data-upload]")) {
+  if (input.files.length) input.dispatchEvent(new Event("change", { bubbles: true }));
+}
 // The input lies over the whole zone, so a dropped file arrives as a change too.
 for (const type of ["dragenter", "dragleave", "drop"]) {
   on(type, ".drop", (zone) => zone.classList.toggle("over", type === "dragenter"));

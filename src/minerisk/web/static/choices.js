@@ -62,5 +62,17 @@ form.addEventListener("click", (event) => {
   }
 });
 
+function isChanged(field) {
+  if (field.type === "checkbox") return field.checked !== field.defaultChecked;
+  if (!field.options) return isTyped(field) && field.value !== field.defaultValue;
+  const drawn = [...field.options].findIndex((option) => option.defaultSelected);
+  return field.options.length > 0 && field.selectedIndex !== Math.max(drawn, 0);
+}
+
+// On a slow computer, a choice can be made before this script runs.
+for (const field of [...form.querySelectorAll("[name]")].filter(isChanged)) {
+  field.dispatchEvent(new Event(isTyped(field) ? "input" : "change", { bubbles: true }));
+}
+
 // Another tab may have changed the choices meanwhile.
 document.addEventListener("visibilitychange", () => document.hidden || refresh().catch(() => null));

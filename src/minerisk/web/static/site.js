@@ -100,5 +100,6 @@ form.querySelector("#clear").addEventListener("click", () => {
 });
 
 const earlier = new Map(Object.entries(draftOf(form)));
-fill((field) => earlier.get(field.dataset.factor) ?? [""]);
-grade();
+const wasTypedEarly = fields.some((field) => field.value); // Before this script ran.
+fill((field) => (field.value ? [field.value] : (earlier.get(field.dataset.factor) ?? [""])));
+(wasTypedEarly ? changed : grade)();
