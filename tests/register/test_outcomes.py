@@ -3,7 +3,6 @@ import pytest
 
 import minerisk
 from minerisk import InputError
-from minerisk.register.retraining import training_options
 from minerisk.tables.table import Upload
 
 
@@ -57,8 +56,11 @@ def test_training_again_adds_the_outcomes_and_changes_no_grade(register, model, 
     assert register.worklist().sites[0].model == "stopes"
 
 
-def test_training_again_drops_the_treatment_of_an_ignored_factor():
-    sites = minerisk.simulate_goafs(40)
-    model = minerisk.train(sites, preset="goaf", ignore="Treatment rate", method="pca-naive-bayes")
-    preset = training_options(model)["preset"]
-    assert len(preset.model_validate(preset.model_dump()).treatments) == 2
+def test_training_again_keeps_a_preset_whole_and_its_ignored_factor_out(register, tmp_path):
+    minerisk.simulate_goafs(40).to_csv(past := tmp_path / "past.csv", index=False)
+    model = minerisk.train(past, preset="goaf", ignore="Treatment rate", method="pca-naive-bayes")
+    later = minerisk.simulate_goafs(5, seed=1)
+    register.add(later.drop(columns="Risk rank"), model, date="2025-01-01")
+    register.add_outcomes(later, date="2025-06-01")
+    again = register.models.open(register.retrain(past=past).id)
+    assert (again.preset, again.factors) == (model.preset, model.factors)

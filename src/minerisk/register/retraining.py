@@ -39,6 +39,7 @@ def training_table(db: Connection, model: Model, past: Table) -> pd.DataFrame:
     # A past site that was surveyed unchanged is learned from once, with its outcome.
     repeated = _identities(earlier, model).isin(_identities(later, model))
     frame = pd.concat([earlier[~repeated], later], ignore_index=True)
+    frame[_ignored(model)] = np.nan
     if simulated:
         frame[SIMULATED_HEADER] = SIMULATED
     frame.attrs["units"] = {template_header(f): f.unit for f in model.factors if f.unit}
@@ -49,8 +50,7 @@ def training_options(model: Model) -> dict[str, Any]:
     """The choices that the model was trained with, for the headers of `training_table`."""
     training, preset = model.training, model.preset
     headers = {factor.name: template_header(factor) for factor in model.factors}
-    described = [factor for factor in (preset.factors if preset else ()) if factor.name in headers]
-    treatments = [own for own in (preset.treatments if preset else ()) if own.factor in headers]
+    described = {factor.name for factor in preset.factors} if preset else set()
     directions: dict[str, list[str]] = {}
     # Both list the factors in the model's order, under other headers.
     for header, own in zip(headers.values(), training.directions.values(), strict=False):
@@ -59,16 +59,23 @@ def training_options(model: Model) -> dict[str, Any]:
     return dict(_METHOD_OPTION.findall(training.provenance.command)) | {
         "target": training.target,
         "grades": model.grades,
-        "keep": [h for name, h in headers.items() if all(name != f.name for f in described)],
+        "keep": [h for name, h in headers.items() if name not in described],
+        "ignore": _ignored(model),
         "group": _group(model),
         "time_ordered": training.time_ordered,
-        "preset": preset
-        and preset.model_copy(update={"factors": described, "treatments": treatments}),
+        "preset": preset,
         **directions,
         "method": training.method,
         "miss_rate": training.miss_rate,
         "seed": training.provenance.seed or 0,
     }
+
+
+def _ignored(model: Model) -> list[str]:
+    """The preset's factors that training left out. The preset still asks for their columns."""
+    used = {factor.name for factor in model.factors}
+    factors = model.preset.factors if model.preset else []
+    return [template_header(factor) for factor in factors if factor.name not in used]
 
 
 def _group(model: Model) -> str | None:
