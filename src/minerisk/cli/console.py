@@ -97,12 +97,13 @@ def progress_shown(lang: str, in_logs: bool = True) -> Iterator[Progress]:
 
 class _Quarters:
     def __init__(self, console: Console) -> None:
-        self.console, self.last = console, ("", -1)
+        self.console, self.last, self.line = console, ("", -1), ""
 
     def __call__(self, doing: Message, done: float) -> None:
         if (stage := (doing.template, int(done * 4))) != self.last:
-            self.last = stage
-            self.console.lines(doing)
+            if (line := self.console.text(doing)) != self.line:
+                self.console.lines(line)
+            self.last, self.line = stage, line
 
 
 @contextmanager

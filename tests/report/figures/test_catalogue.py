@@ -2,6 +2,7 @@
 
 import io
 import logging
+import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -11,6 +12,7 @@ from matplotlib.font_manager import fontManager
 
 import minerisk
 from minerisk.report.figures import fonts
+from minerisk.report.figures.tables import sheets
 from minerisk.report.wording import labels
 from minerisk.tables.table import Upload
 
@@ -115,3 +117,11 @@ def test_names_that_differ_only_in_the_middle_stay_apart():
 def test_what_has_no_figures_gets_a_clear_error(table):
     with pytest.raises(minerisk.InputError, match="A DataFrame has no figures"):
         minerisk.draw_figures(table)
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+def test_every_table_has_a_title_of_its_own_that_can_name_a_sheet(study, trained, lang):
+    for summary in (study, trained()):
+        titles = [sheet.title.render(lang) for sheet in sheets(summary)]
+        assert len(set(titles)) == len(titles)
+        assert all(re.fullmatch(r"[^][:*?/\\]{1,31}", title) for title in titles)
