@@ -54,3 +54,11 @@ def test_a_presets_form_is_worded_in_chinese_and_grades_alike(gas_model):
 def test_a_small_reading_on_the_page_is_in_the_unit_that_the_page_shows(gas_model):
     answer = what_if.answer(gas_model, SITE | {"Gas concentration": "0.02"}, "en")
     assert "limit" not in answer.site["flags"]
+
+
+def test_trial_rows_do_not_cast_doubt_on_each_other(gas_model):
+    rows = pd.DataFrame([SITE | {"Temperature": "230"}] * 9 + [SITE])
+    together, apart = (gas_model.assess(rows, live=True, independent=own) for own in (False, True))
+    assert together.predictions.flagged("other unit")[-1]
+    assert not apart.predictions.flagged("other unit").any()
+    assert apart.predictions.action[-1] == gas_model.assess(rows[-1:]).predictions.action[0]
