@@ -57,7 +57,7 @@ def test_a_small_reading_on_the_page_is_in_the_unit_that_the_page_shows(gas_mode
 
 
 def test_trial_rows_do_not_cast_doubt_on_each_other(gas_model):
-    rows = pd.DataFrame([SITE | {"Temperature": "230"}] * 9 + [SITE])
+    rows = pd.DataFrame([SITE | {"Temperature": "2.3"}] * 9 + [SITE])
     together, apart = (gas_model.assess(rows, live=True, independent=own) for own in (False, True))
     assert together.predictions.flagged("other unit")[-1]
     assert not apart.predictions.flagged("other unit").any()

@@ -94,8 +94,8 @@ def test_the_sweep_of_a_source_moves_the_formula_factor(model):
     site = {"Q": "20", "A": "0.5", "B": "0.5", "C": "4", "HR": "13"}
     typed, computed = answer(model, site | {"N": "20"}, "en"), answer(model, site, "en")
     assert computed.computed == {"N": 20}
-    assert typed.stretches == computed.stretches
-    assert typed.stretches["Q"][0].grade > typed.stretches["Q"][-1].grade
+    assert typed.bands == computed.bands
+    assert typed.bands["Q"].stretches[0].grade > typed.bands["Q"].stretches[-1].grade
 
 
 def test_a_source_cannot_be_ignored_unless_the_factor_is_given(stopes):
