@@ -22,7 +22,7 @@ from minerisk.evaluation.intervals import (
     overlap_factor,
     promise_statuses,
 )
-from minerisk.evaluation.validation import Sites, outer_splits, paper_splits
+from minerisk.evaluation.validation import Sites, outer_splits, paper_splits, partitions
 from minerisk.grading import conformal
 from minerisk.grading.skill import skill_level
 
@@ -168,7 +168,8 @@ def compare(tables: int = 1000) -> Rows:
             rng, members = np.random.default_rng(0), np.repeat(np.arange(count), size)
             y, false, found = members % 2, [], []
             sites = Sites(pd.DataFrame(index=members), y, ["0", "1"], members, False)
-            splits = paper_splits(sites, 1, 3, 1, 0) if protocol else outer_splits(sites, 0)
+            nested = outer_splits(partitions(sites, 0), y)
+            splits = paper_splits(sites, 1, 3, 1, 0) if protocol else nested
             rows = np.concatenate([test for _, test in splits])
             for _ in range(tables):
                 shared, own = (correlated(rng, members, 0.9, methods, 3) for methods in (1, 9))

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from sklearn.tree import DecisionTreeRegressor
 
 from minerisk.evaluation.intervals import by_site
 from minerisk.evaluation.metrics import HeldOutPredictions
@@ -54,6 +53,8 @@ def _after_last_grade(y: Ints, count: int, train: Ints, test: Ints) -> Floats:
 
 def _by_thresholds(values: Floats, y: Ints, count: int, train: Ints, test: Ints) -> Floats:
     """The grades' shares in the bands that one threshold between each two grades gives."""
+    from sklearn.tree import DecisionTreeRegressor  # Slow to import, and only sequences need it.
+
     train = train[:: 1 + len(train) // _MOST_ROWS]
     tree = DecisionTreeRegressor(max_leaf_nodes=max(2, count), random_state=0)
     tree.fit(values[train, None], y[train, None] <= np.arange(count))

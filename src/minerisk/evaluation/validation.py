@@ -3,15 +3,16 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from minerisk.evaluation.importance import permutation_importance
 from minerisk.evaluation.metrics import HeldOutPredictions
-from minerisk.grading.grader import RiskGrader
+from minerisk.grading.out_of_fold import out_of_fold, search_of
+from minerisk.grading.procedure import EncodedEstimator, GraderFit, GradingProcedure
 from minerisk.splitting import Folds, dependence_groups, forward_splits, truncate_splits
 from minerisk.utils.array_types import Floats, Ints, Split
 
@@ -34,11 +35,10 @@ class Sites:
     def split(self, folds: Folds) -> list[Split]:
         return list(folds.split(self.X, self.y, self.groups))
 
-    def fit(self, grader: RiskGrader, rows: Ints | slice = slice(None)) -> RiskGrader:
-        labels = np.array(self.grades, dtype=object)[self.y[rows]]
-        groups = None if self.groups is None else self.groups[rows]
-        fitted: RiskGrader = clone(grader).fit(self.X.iloc[rows], labels, groups)
-        return fitted
+    def part(self, rows: Ints) -> tuple[pd.DataFrame, Ints, Ints | None]:
+        """The factors, grades and groups of some rows, which ascend."""
+        X = self.X if len(rows) == len(self.X) else self.X.iloc[rows]
+        return X, self.y[rows], None if self.groups is None else self.groups[rows]
 
 
 class FoldResult(NamedTuple):
@@ -52,18 +52,73 @@ class FoldResult(NamedTuple):
 
 
 def repeats_for(sites: Sites) -> int:
-    """Small tables are split more than once, since one split moves their figures most."""
-    rows = len(sites.y)
-    return 1 if sites.time_ordered or rows > 350 else 2 if rows > 150 else 3
+    """Small tables are split twice, since one split moves their figures most."""
+    return 1 if sites.time_ordered or len(sites.y) > 350 else 2
 
 
-def outer_splits(sites: Sites, seed: int) -> list[Split]:
-    splits = [
-        split
+def partitions(sites: Sites, seed: int) -> list[list[Split]]:
+    """The splits of each repeat."""
+    return [
+        sites.split(Folds(FOLDS, sites.time_ordered, seed + 1000 * repeat))
         for repeat in range(repeats_for(sites))
-        for split in sites.split(Folds(FOLDS, sites.time_ordered, seed + 1000 * repeat))
     ]
-    return truncate_splits(splits, sites.y)
+
+
+def outer_splits(repeats: list[list[Split]], grades: Ints) -> list[Split]:
+    return truncate_splits([split for splits in repeats for split in splits], grades)
+
+
+class NestedFits:
+    """Fits a grader on all rows, or on those of an outer split. Several threads may call it.
+
+    The inner folds are the other outer folds. So the estimator that lacks folds i and j serves both
+    outer folds, and the outer estimators calibrate the final one: 5 folds need 16 fits, not 36.
+    Each fit depends on its own rows alone, so who makes it first changes no result.
+    """
+
+    def __init__(self, grader: GradingProcedure, sites: Sites, repeats: list[list[Split]]) -> None:
+        self.grader, self.sites, self.repeats = grader, sites, repeats
+        self._fits: dict[tuple[bytes, bool], EncodedEstimator] = {}
+        self._locks: dict[tuple[bytes, bool], Lock] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A task on a cluster makes its own fits."""
+        return NestedFits, (self.grader, self.sites, self.repeats)
+
+    def __call__(self, rows: Ints | None = None) -> GraderFit:
+        sites, quick = self.sites, rows is not None
+        own = np.arange(len(sites.y)) if rows is None else rows
+        part = table, grades, _ = sites.part(own)
+        # A search is run once for each outer fold, so its inner fits belong to that fold alone.
+        if not self.repeats or search_of(self.grader.estimator):
+            return self.grader.fit(*part)
+        learned, present = self._fit(own, False), np.unique(grades)
+
+        def scores(train: Ints, test: Ints) -> Floats:
+            return self._fit(own[train], quick).scores(table.iloc[test], present)
+
+        splits = truncate_splits(self._inner_splits(rows), grades)
+        held = out_of_fold(scores, grades, splits, len(sites.grades))
+        return self.grader.calibrate(learned, held, *part)
+
+    def _inner_splits(self, rows: Ints | None) -> list[Split]:
+        """As places in ``rows``."""
+        if rows is None:
+            return self.repeats[0]
+        if self.sites.time_ordered:
+            return list(Folds(FOLDS, time_ordered=True).split(*self.sites.part(rows)))
+        splits = next(
+            own for own in self.repeats if any(np.array_equal(rows, train) for train, _ in own)
+        )
+        tested = [np.isin(rows, test) for _, test in splits]
+        return [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tested if test.any()]
+
+    def _fit(self, rows: Ints, quick: bool) -> EncodedEstimator:
+        key = rows.tobytes(), quick
+        with self._locks.setdefault(key, Lock()):
+            if key not in self._fits:
+                self._fits[key] = self.grader.fit_estimator(*self.sites.part(rows), quick)
+        return self._fits[key]
 
 
 def paper_splits(sites: Sites, tested: int, parts: int, repeats: int, seed: int) -> list[Split]:
@@ -80,16 +135,15 @@ def paper_splits(sites: Sites, tested: int, parts: int, repeats: int, seed: int)
 
 
 def fit_and_score(
-    grader: RiskGrader,
-    sites: Sites,
+    fits: NestedFits,
     split: Split,
     raw_vote: bool = False,
-    describe: Callable[[RiskGrader], Any] | None = None,
+    describe: Callable[[GraderFit], Any] | None = None,
 ) -> FoldResult:
     """With ``raw_vote``, the likely grade is the estimator's own and not the calibrated one."""
-    train, test = split
+    (train, test), sites = split, fits.sites
     start = time.thread_time()
-    fitted = sites.fit(grader, train)
+    fitted = fits(train)
     seconds = time.thread_time() - start
     learned = fitted.fitted_
     unseen = learned.encoder.read(sites.X.iloc[test])
@@ -100,5 +154,5 @@ def fit_and_score(
         held_out = held_out._replace(
             likely=learned.estimator.predict(learned.encoder.expand(unseen))
         )
-    importance = permutation_importance(learned, unseen, sites.y[test], grader.random_state)
+    importance = permutation_importance(learned, unseen, sites.y[test], fits.grader.seed)
     return FoldResult(held_out, importance, seconds, describe and describe(fitted))

@@ -74,7 +74,9 @@ class FeatureEncoder:
         sites = np.empty(table.shape)
         for j, (_, column) in enumerate(table.items()):
             if (categories := self.categories[j]) is None:
-                sites[:, j] = _numbers(self.names[j], column)
+                # A column that was empty in training may turn out to hold categories.
+                own = pd.to_numeric(column, errors="coerce") if self.empty_share[j] == 1 else column
+                sites[:, j] = _numbers(self.names[j], own)
             else:
                 labels = _labels(column)
                 places = pd.Index(categories, dtype="str").get_indexer(labels)

@@ -6,47 +6,23 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from minerisk.grading import conformal
 from minerisk.grading.assessment import CHUNK_ROWS, assess
-from minerisk.grading.calibration import Calibration, MonotoneCalibration, gives_margins
-from minerisk.grading.directions import column_constraints, fitted_directions, refuse_directions
 from minerisk.grading.explanation.factor_display import FactorDisplay
-from minerisk.grading.feature_encoding import FeatureEncoder, declared_order
-from minerisk.grading.fitted import FittedGrader
-from minerisk.grading.formulas.computed_factors import Formulas
-from minerisk.grading.out_of_fold import OutOfFold, fit_estimator, out_of_fold, unwrap_search
+from minerisk.grading.feature_encoding import declared_order
 from minerisk.grading.output_columns import ACTION, LIKELY
-from minerisk.grading.safety.applicability import ApplicabilityDomain
-from minerisk.grading.safety.legal_limits import read_limits
-from minerisk.grading.skill import ranked_probability_score, skill_level
+from minerisk.grading.procedure import GradingProcedure, check_miss_rate
 from minerisk.messages import InputError
 from minerisk.models.multi_kernel.classifier import MultiKernelClassifier
-from minerisk.models.multi_kernel.directions import read_constraints
 from minerisk.splitting import (
-    calibration_rows,
-    dependence_groups,
     in_time_order,
-    make_splits,
-    truncate_splits,
 )
 from minerisk.utils.array_types import Floats, Ints
 from minerisk.utils.text import label
-
-SMALL_TABLE_ROWS = 400
-GRID_RATES = np.array([0.99, 0.5, 0.4, 0.3, 0.25, 0.2, 0.15, 0.1, 0.075, 0.05, 0.025, 0.01])
-
-
-def check_miss_rate(rate: Any) -> float:
-    if not (isinstance(rate, Real) and 0 < float(rate) < 1):
-        raise InputError(
-            "The miss rate must lie between 0 and 1, such as 0.1 for 10%, not {rate}.", rate=rate
-        )
-    return float(rate)
 
 
 class RiskGrader(ClassifierMixin, BaseEstimator):
@@ -109,88 +85,25 @@ class RiskGrader(ClassifierMixin, BaseEstimator):
         table = self._table(X, reset=True)
         order, grades = self._number(y)
         check_consistent_length(table, grades, groups)
-        encoder = FeatureEncoder.of(table)
-        names, labels = np.array(encoder.names), [label(grade) for grade in order]
-        limits = read_limits(self.limits, names[encoder.numeric].tolist(), labels)
-        formulas = Formulas(
-            np.where(encoder.numeric, names, "").tolist(), dict(self.formulas or {})
-        )
-        sites = encoder.read(table)
-        shares = np.bincount(grades, minlength=len(order)) / len(grades)
-        seed = self.random_state
+        seed, ordered, estimator = self.random_state, self.grades_ is not None, self.estimator
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31 - 2)
-        estimator, given = self._constrained(encoder, seed)
-        X = encoder.expand(sites)
-        held, calibration = self._learn(estimator, X, grades, groups, len(order), seed)
-        self.directions_ = []
-        if isinstance(estimator, MultiKernelClassifier):
-            self.directions_ = fitted_directions(given, encoder, limits, self.estimator_)
-
-        truth, chances = grades[held.rows], np.zeros(held.guesses.shape)
-        chances[:, shares > 0] = calibration(held.scores)
-        cluster = dependence_groups(sites, groups, in_time_order(self.cv))[held.rows]
-        rows, members = calibration_rows(sites[held.rows], truth, cluster, in_time_order(self.cv))
-        rates = np.concatenate([[self.miss_rate, self.miss_rate / 2], GRID_RATES])
-        cuts, self.promises_ = conformal.calibrate(
-            chances[rows], truth[rows], members, shares, labels, rates
-        )
-        self.threshold_grid_ = cuts[2:]
-        errors = (ranked_probability_score(given, truth) for given in (chances, held.guesses))
-        self.fitted_ = FittedGrader(
-            grades=labels,
-            shares=shares,
-            encoder=encoder,
-            estimator=getattr(self.estimator_, "ensemble_", unwrap_search(self.estimator_)),
-            calibration=calibration,
-            thresholds=cuts[0],
-            borderline_thresholds=cuts[1],
-            domain=ApplicabilityDomain.of(sites, grades, table.index, encoder),
-            limits=limits,
-            formulas=formulas,
-            skill=skill_level(next(errors), next(errors), cluster),
-            directions=self.directions_,
-        )
-        return self
-
-    def _constrained(self, encoder: FeatureEncoder, seed: int) -> tuple[Any, Floats]:
-        """The estimator to fit, and each factor's given sign, or NaN if it is to be learned."""
-        ordered, estimator, setting = self.grades_ is not None, self.estimator, self.monotonic_cst
         if estimator is None:
             estimator = MultiKernelClassifier(ordered, in_time_order(self.cv), seed)
-        directed = isinstance(estimator, MultiKernelClassifier)
-        if directed and isinstance(setting, str) and setting == "auto":
-            setting = estimator.monotonic_cst
-        given = read_constraints(setting, encoder.names, ordered)
-        if not directed:
-            refuse_directions(given, encoder, estimator)
-            return estimator, given
-        return clone(estimator).set_params(monotonic_cst=column_constraints(given, encoder)), given
-
-    def _learn(
-        self, estimator: Any, X: Floats, grades: Ints, groups: Any, count: int, seed: int
-    ) -> tuple[OutOfFold, Calibration | MonotoneCalibration]:
-        ordered, present = self.grades_ is not None, np.unique(grades)
-        cv = list(self.cv) if isinstance(self.cv, Iterator) else self.cv
-        self.estimator_ = None
-        if len(present) > 1:
-            self.estimator_ = fit_estimator(estimator, X, grades, groups, cv, seed)
-        # In a small table, a model that lacks a fifth of the rows is noticeably worse, and its
-        # thresholds needlessly cautious.
-        small = self.cv is None and self.estimator is None and len(X) <= SMALL_TABLE_ROWS
-        splits = truncate_splits(make_splits(8 if small else cv, X, grades, groups, seed), grades)
-        held = out_of_fold(self.estimator_, X, grades, groups, splits, count)
-        labels = np.searchsorted(present, grades[held.rows])
-        if isinstance(self.estimator_, MultiKernelClassifier) and self.estimator_.signs_.any():
-            sequence = in_time_order(self.cv)
-            return held, MonotoneCalibration.of(held.scores, labels, sequence=sequence)
-        return held, Calibration.of(
-            held.scores,
-            labels,
-            ordered=ordered,
-            margins=gives_margins(self.estimator_),
-            sequence=in_time_order(self.cv),
+        procedure = GradingProcedure(
+            estimator,
+            [label(grade) for grade in order],
+            ordered,
+            self.miss_rate,
+            self.limits,
+            list(self.cv) if isinstance(self.cv, Iterator) else self.cv,
+            seed,
+            self.formulas,
+            self.monotonic_cst,
         )
+        fit = procedure.fit(table, grades, groups)
+        self.fitted_, self.estimator_, self.directions_, self.promises_, self.threshold_grid_ = fit
+        return self
 
     def _number(self, y: Any) -> tuple[list[Any], Ints]:
         """The labels in order of danger (or else sorted), and each row's place among them."""

@@ -13,16 +13,18 @@ from minerisk.evaluation.metrics import HeldOutPredictions
 from minerisk.evaluation.results import FewGroups, Scores
 from minerisk.evaluation.validation import (
     FoldResult,
+    NestedFits,
     Sites,
     fit_and_score,
     outer_splits,
     paper_splits,
+    partitions,
 )
 from minerisk.grading.directions import Direction
-from minerisk.grading.grader import RiskGrader
+from minerisk.grading.procedure import GraderFit
 from minerisk.messages import InputError, Message, Progress, say
 from minerisk.tables.table import Source
-from minerisk.utils.array_types import Split
+from minerisk.utils.array_types import Ints, Split
 from minerisk.workflow.inputs.directions import (
     contradictions,
     describe_directions,
@@ -111,12 +113,15 @@ def compare(
     data = load_training_data(source, options, job="compare", extra=recorded, progress=progress)
     check_directions(chosen, data)
     sites = sites_of(data)
+    repeats = [] if protocol else partitions(sites, seed)
     splits = (
-        paper_splits(sites, *PROTOCOLS[protocol], seed) if protocol else outer_splits(sites, seed)
+        paper_splits(sites, *PROTOCOLS[protocol], seed)
+        if protocol
+        else outer_splits(repeats, sites.y)
     )
     if not splits:
         raise InputError("{table} has too few rows or groups to split.", table=data.table.name)
-    jobs = [job for method in chosen for job in _jobs(method, data, sites, splits, protocol)]
+    jobs = [job for method in chosen for job in _jobs(method, data, sites, splits, repeats)]
     done = iter(run_methods(chosen, data, jobs, progress, scheduler))
     runs = {method.label: (next(done), [next(done) for _ in splits]) for method in chosen}
     directions, headers = (
@@ -158,18 +163,24 @@ def compare(
 
 
 def _jobs(
-    method: Method, data: TrainingData, sites: Sites, splits: list[Split], protocol: str | None
+    method: Method,
+    data: TrainingData,
+    sites: Sites,
+    splits: list[Split],
+    repeats: list[list[Split]],
 ) -> list[Callable[[], Any]]:
-    """The fit whose parameters or directions are shown, then a fit for each split."""
-    rows = splits[0][0] if protocol else slice(None)
-    shown = method.grader(data) if method.is_tuned or method.name == "auto" else None
-    jobs: list[Callable[[], Any]] = [partial(_learned, shown, sites, rows)]
+    """The fit whose parameters or directions are shown, then a fit for each split.
+
+    Without ``repeats`` the splits are a paper's, and each has a seed of its own.
+    """
+    fits, paper = NestedFits(method.grader(data), sites, repeats), not repeats
+    shown = fits if method.is_tuned or method.name == "auto" else None
+    jobs: list[Callable[[], Any]] = [partial(_learned, shown, splits[0][0] if paper else None)]
     for repeat, split in enumerate(splits):
-        seed = (method.seed + repeat) % 2**31 if protocol else method.seed
-        grader = replace(method, seed=seed).grader(data)
-        jobs.append(
-            partial(fit_and_score, grader, sites, split, raw_vote=bool(protocol), describe=_chosen)
-        )
+        if paper:
+            grader = replace(method, seed=(method.seed + repeat) % 2**31).grader(data)
+            fits = NestedFits(grader, sites, repeats)
+        jobs.append(partial(fit_and_score, fits, split, raw_vote=paper, describe=_chosen))
     return jobs if method.own is None else [partial(_explained, job, method.name) for job in jobs]
 
 
@@ -191,14 +202,14 @@ class _Learned(NamedTuple):
     directions: list[Direction]
 
 
-def _learned(grader: RiskGrader | None, sites: Sites, rows: Any) -> _Learned:
-    if grader is None:
+def _learned(fits: NestedFits | None, rows: Ints | None) -> _Learned:
+    if fits is None:
         return _Learned(None, [])
-    fitted = sites.fit(grader, rows)
+    fitted = fits(rows)
     return _Learned(tuning_of(fitted), fitted.directions_)
 
 
-def _chosen(grader: RiskGrader) -> dict[str, Any]:
+def _chosen(grader: GraderFit) -> dict[str, Any]:
     tuning = tuning_of(grader)
     generation = tuning.converged_generation if tuning else None
     return {"paper_parameters": paper_parameters(grader), "converged_generation": generation}

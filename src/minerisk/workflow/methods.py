@@ -1,4 +1,7 @@
-"""The methods by name: the default, the two papers' own, and the papers' baselines."""
+"""The methods by name: the default, the two papers' own, and the papers' baselines.
+
+The default needs no scikit-learn, which takes a second to import, so the others import it late.
+"""
 
 import math
 from collections.abc import Sequence
@@ -7,36 +10,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import FunctionTransformer
 
-from minerisk.grading.grader import RiskGrader, check_miss_rate
 from minerisk.grading.out_of_fold import search_of
+from minerisk.grading.procedure import GraderFit, GradingProcedure, check_miss_rate
 from minerisk.messages import InputError, Message, say
-from minerisk.models.baselines import BackPropagation, Forest, NaiveBayes
 from minerisk.models.multi_kernel.ensemble import WeightedEnsemble
-from minerisk.models.preprocessing.pca import CorrelationPCA
-from minerisk.models.preprocessing.scalers import MeanScaler, RangeScaler
-from minerisk.models.svm.base import check_kernel_and_scheme
-from minerisk.models.svm.lssvm import LSSVMClassifier
-from minerisk.models.svm.svm import SVMClassifier
-from minerisk.models.tuning.classifier import TunedClassifier
-from minerisk.models.tuning.refit_objective import converged
-from minerisk.search.evolution import DifferentialEvolution
-from minerisk.search.genetic import GeneticAlgorithm
-from minerisk.search.grid import GridSearch
+from minerisk.models.multi_kernel.model import MultiKernelModel
 from minerisk.splitting import Folds
 from minerisk.tables.schema.factors import formulas_of
 from minerisk.workflow.inputs.training_data import TrainingData
 from minerisk.workflow.results.summaries import Tuning
 
-_SVMS: dict[str, tuple[Any, Any, Any]] = {
-    "pca-de-svm": (CorrelationPCA, SVMClassifier, DifferentialEvolution),
-    "de-svm": (RangeScaler, SVMClassifier, DifferentialEvolution),
-    "ga-lssvm": (MeanScaler, LSSVMClassifier, GeneticAlgorithm),
-    "grid-lssvm": (MeanScaler, LSSVMClassifier, GridSearch),
-    "lssvm": (MeanScaler, LSSVMClassifier, None),
-}
+_TUNED = ("pca-de-svm", "de-svm", "ga-lssvm", "grid-lssvm")
+_SVMS = (*_TUNED, "lssvm")
 METHODS = ("auto", *_SVMS, "pca-naive-bayes", "pca-bp", "random-forest")
 
 
@@ -62,7 +48,10 @@ class Method:
             )
         if not (isinstance(self.seed, int | np.integer) and 0 <= self.seed < 2**31):
             raise InputError("The seed must be a whole number from 0 to 2147483647.")
-        check_kernel_and_scheme(self.kernel or "rbf", self.multiclass or "ovo")
+        if self.kernel or self.multiclass:
+            from minerisk.models.svm.base import check_kernel_and_scheme
+
+            check_kernel_and_scheme(self.kernel or "rbf", self.multiclass or "ovo")
 
     @property
     def label(self) -> str:
@@ -74,18 +63,24 @@ class Method:
 
     @property
     def is_tuned(self) -> bool:
-        return self.is_svm and _SVMS[self.name][2] is not None
+        return self.name in _TUNED
 
-    def grader(self, data: TrainingData, miss_rate: float = 0.1) -> RiskGrader:
+    def grader(self, data: TrainingData, miss_rate: float = 0.1) -> GradingProcedure:
         cv = Folds(time_ordered=True) if data.time_ordered else None
         rate = check_miss_rate(miss_rate)
-        grader = RiskGrader(self.estimator(), data.grades, rate, data.limits, cv, self.seed)
+        grader = GradingProcedure(
+            self.estimator(), data.grades, True, rate, data.limits, cv, self.seed
+        )
         if self.own is not None and all(factor.kind == "number" for factor in data.factors):
+            from sklearn.pipeline import Pipeline
+            from sklearn.preprocessing import FunctionTransformer
+
             # A pipeline may pick its columns by name.
             named = FunctionTransformer(pd.DataFrame, kw_args={"columns": data.summary.features})
             grader.estimator = Pipeline([("name", named), ("own", self.own)])
         grader.formulas = formulas_of(data.factors).texts
         if self.name == "auto":
+            grader.estimator = MultiKernelModel(True, data.time_ordered, self.seed)
             grader.monotonic_cst = (
                 dict.fromkeys(data.X, "auto") | data.preset_signs | data.given_signs
             )
@@ -94,19 +89,10 @@ class Method:
     def estimator(self) -> Any:
         if self.name == "auto" or self.own is not None:
             return self.own
-        if self.name == "random-forest":
-            return Forest(random_state=self.seed)
-        if not self.is_svm:
-            last = BackPropagation(random_state=self.seed) if "bp" in self.name else NaiveBayes()
-            return Pipeline([("scale", CorrelationPCA()), ("model", last)])
-        scaler, kind, search = _SVMS[self.name]
-        model = kind(kernel=self.kernel or "rbf", multiclass=self.multiclass or "ovo")
-        if search:
-            model = TunedClassifier(model, search(), random_state=self.seed)
-        elif self.random_parameters:
-            penalty, sigma = 2 ** np.random.default_rng(self.seed).uniform(-3, [6, 4])
-            model.set_params(C=penalty, gamma=1 / (2 * sigma**2))
-        return Pipeline([("scale", scaler()), ("model", model)])
+        from minerisk.models.named import named_estimator
+
+        kernel, multiclass = self.kernel or "rbf", self.multiclass or "ovo"
+        return named_estimator(self.name, kernel, multiclass, self.seed, self.random_parameters)
 
 
 def check_svm_options(methods: Sequence[Method]) -> None:
@@ -132,10 +118,9 @@ def check_directions(methods: Sequence[Method], data: TrainingData) -> None:
         )
 
 
-def tuning_of(grader: RiskGrader) -> Tuning | None:
+def tuning_of(grader: GraderFit) -> Tuning | None:
     search = search_of(grader.estimator_)
-    svm = search and search.best_params_ and search.best_estimator_
-    if not search or not isinstance(svm, SVMClassifier | LSSVMClassifier):
+    if not (search and search.best_params_ and (svm := _svm_of(grader))):
         return None
     return Tuning(
         parameters=search.best_params_ | {"kernel": svm.kernel, "scheme": svm.multiclass},
@@ -146,17 +131,24 @@ def tuning_of(grader: RiskGrader) -> Tuning | None:
     )
 
 
-def paper_parameters(grader: RiskGrader) -> dict[str, float]:
+def paper_parameters(grader: GraderFit) -> dict[str, float]:
     """An SVM's penalty and kernel width, under the gas paper's names. Empty for other models."""
-    svm = grader.estimator_[-1] if isinstance(grader.estimator_, Pipeline) else grader.estimator_
-    svm = getattr(svm, "best_estimator_", svm)
-    if not isinstance(svm, SVMClassifier | LSSVMClassifier):
+    if not (svm := _svm_of(grader)):
         return {}
     has_width = svm.kernel in ("rbf", "exponential")
     return {"gamma": svm.C} | ({"sigma": math.sqrt(1 / (2 * svm.gamma_))} if has_width else {})
 
 
-def drift_cautions(grader: RiskGrader, features: list[str]) -> list[Message]:
+def _svm_of(grader: GraderFit) -> Any:
+    from minerisk.models.svm.lssvm import LSSVMClassifier
+    from minerisk.models.svm.svm import SVMClassifier
+
+    svm = grader.estimator_[-1] if hasattr(grader.estimator_, "steps") else grader.estimator_
+    svm = getattr(svm, "best_estimator_", svm)
+    return svm if isinstance(svm, SVMClassifier | LSSVMClassifier) else None
+
+
+def drift_cautions(grader: GraderFit, features: list[str]) -> list[Message]:
     model, encoder = grader.fitted_.estimator, grader.fitted_.encoder
     if not isinstance(model, WeightedEnsemble):
         return []
@@ -169,7 +161,11 @@ def drift_cautions(grader: RiskGrader, features: list[str]) -> list[Message]:
     return [message] if len(left_out) else []
 
 
-def tuning_cautions(grader: RiskGrader) -> list[Message]:
+def tuning_cautions(grader: GraderFit) -> list[Message]:
+    if isinstance(grader.estimator_, MultiKernelModel):
+        return []
+    from minerisk.models.tuning.refit_objective import converged
+
     search = search_of(grader.estimator_)
     cautions = [
         say(

@@ -7,17 +7,11 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import numpy as np
-from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 
 from minerisk.evaluation.executors import run_fits
 from minerisk.grading.feature_encoding import FeatureEncoder
 from minerisk.messages import Progress, say
-from minerisk.models.svm.lssvm import LSSVMClassifier
-from minerisk.models.svm.svm import SVMClassifier
-from minerisk.models.tuning.classifier import PRECOMPUTED_ROWS
-from minerisk.search.evolution import DifferentialEvolution
-from minerisk.search.grid import BUDGET
 from minerisk.solvers.kernels import EXACT_ROWS
 from minerisk.solvers.nystroem import choose_landmarks
 from minerisk.workflow.inputs.training_data import TrainingData
@@ -29,9 +23,6 @@ SAMPLE_ROWS = 1000
 
 TIMED_ROWS = 1000
 """On a smaller table, a long first fit means only that the solver was being compiled."""
-
-LARGE_ROWS = max(PRECOMPUTED_ROWS.values())
-"""On a larger table the first fit may itself take hours, so a sample is timed before it."""
 
 
 def run_methods(
@@ -57,14 +48,25 @@ def run_methods(
             )
             logging.getLogger("minerisk").warning("%s", message)
 
-    if rows > LARGE_ROWS:
-        for method in watched.copy():
+    for method in watched.copy():
+        from minerisk.models.tuning.classifier import PRECOMPUTED_ROWS
+
+        # On a larger table the first fit may itself take hours, so a sample is timed before it.
+        if rows > max(PRECOMPUTED_ROWS.values()):
             warn_if_slow(method, seconds_from_sample(method, data))
     return run_fits(jobs, progress, scheduler, lambda i, s: warn_if_slow(methods[i // fits], s))
 
 
 def seconds_from_sample(method: Method, data: TrainingData) -> float:
     """A rough time for one fit to a large table, on one core."""
+    # Imported late, since the default method needs no scikit-learn.
+    from sklearn.pipeline import make_pipeline
+
+    from minerisk.models.svm.lssvm import LSSVMClassifier
+    from minerisk.models.svm.svm import SVMClassifier
+    from minerisk.search.evolution import DifferentialEvolution
+    from minerisk.search.grid import BUDGET
+
     estimator = method.estimator()
     last = estimator[-1] if hasattr(estimator, "steps") else estimator
     classifier = last.estimator if method.is_tuned else last

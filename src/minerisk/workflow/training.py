@@ -10,8 +10,15 @@ from minerisk.evaluation.few_groups import few_groups
 from minerisk.evaluation.metrics import HeldOutPredictions, score
 from minerisk.evaluation.persistence import persistence
 from minerisk.evaluation.results import FewGroups, Scores
-from minerisk.evaluation.validation import Sites, fit_and_score, outer_splits, repeats_for
-from minerisk.grading.grader import check_miss_rate
+from minerisk.evaluation.validation import (
+    NestedFits,
+    Sites,
+    fit_and_score,
+    outer_splits,
+    partitions,
+    repeats_for,
+)
+from minerisk.grading.procedure import check_miss_rate
 from minerisk.messages import Message, Progress, say
 from minerisk.tables.table import Source, Table
 from minerisk.utils.array_types import Split
@@ -62,10 +69,11 @@ def train(
     table_options = TableOptions(target=target, **options)
     data = load_training_data(source, table_options, extra=extra, progress=progress)
     check_directions([chosen], data)
-    sites, grader = sites_of(data), chosen.grader(data, miss_rate)
-    splits = outer_splits(sites, seed)
-    jobs: list[Callable[[], Any]] = [partial(sites.fit, grader)]
-    jobs += [partial(fit_and_score, grader, sites, split) for split in splits]
+    sites = sites_of(data)
+    repeats = partitions(sites, seed)
+    splits = outer_splits(repeats, sites.y)
+    fits = NestedFits(chosen.grader(data, miss_rate), sites, repeats)
+    jobs: list[Callable[[], Any]] = [fits, *(partial(fit_and_score, fits, own) for own in splits)]
     fitted, *folds = run_methods([chosen], data, jobs, progress, scheduler)
 
     scores, groups, held_out, importance = None, None, None, {}

@@ -5,7 +5,8 @@ import pytest
 from sklearn.preprocessing import MinMaxScaler
 
 from minerisk.messages import InputError
-from minerisk.models.preprocessing.pca import CorrelationPCA, principal_components
+from minerisk.models.preprocessing.pca import CorrelationPCA
+from minerisk.solvers.principal_components import principal_components
 
 CORRELATIONS = np.array(
     [

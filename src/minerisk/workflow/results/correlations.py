@@ -1,12 +1,10 @@
 """Correlations and principal components of a table's numeric inputs."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from scipy.special import betainc
 
-from minerisk.models.preprocessing.pca import CorrelationPCA
+from minerisk.solvers.principal_components import PrincipalComponents
 from minerisk.utils.array_types import Floats, Ints
 from minerisk.workflow.results.summaries import CorrelationSummary
 
@@ -36,9 +34,9 @@ def summarise_correlations(
     correlations, p_values = _correlations(numbers)
     medians = numbers.median()
     filled = numbers.fillna(medians).to_numpy()
-    components: Any = CorrelationPCA().fit(filled)
+    components = PrincipalComponents().fit(filled)
     shown = _spread_over_grades(y[rows], rng)
-    plane = CorrelationPCA(variance=1.0).fit(filled).transform(filled[shown])
+    plane = PrincipalComponents(variance=1.0).fit(filled).transform(filled[shown])
     second = plane[:, 1] if plane.shape[1] > 1 else np.zeros(len(plane))
     names = list(numbers.columns)
     summary = CorrelationSummary(
