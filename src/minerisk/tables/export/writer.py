@@ -13,8 +13,9 @@ import pyarrow.compute as pc
 
 from minerisk.grading.output_columns import ACTION, SENTENCE_COLUMNS
 from minerisk.messages import InputError
-from minerisk.tables.export.xlsx import write_workbook
+from minerisk.tables.export.xlsx import write_sheets
 from minerisk.tables.formats.delimited import FORMULA_START, INNER_FORMULA
+from minerisk.tables.formats.sheet import GRADED_SHEET
 from minerisk.tables.parsing.cells import cell_text
 from minerisk.tables.parsing.normalisation import header_key
 from minerisk.tables.parsing.units import split_unit
@@ -123,7 +124,7 @@ def _write(file: BinaryIO, frame: pd.DataFrame, suffix: str, style: Style) -> No
     # A hidden site that calls for action must be seen.
     actions = frame[ACTION].tolist() if source and source.hidden_rows else []
     rows = {row for row in source.hidden_rows if actions[row] == grades[0]} if source else set()
-    write_workbook(file, frame, grades, about, rows, columns, lang)
+    write_sheets(file, {GRADED_SHEET: frame}, grades, about, lang, rows, columns)
 
 
 def _without_semicolons(frame: pd.DataFrame) -> pd.DataFrame:
@@ -139,8 +140,8 @@ def write_delimited(file: BinaryIO, frame: pd.DataFrame, delimiter: str) -> None
     for start in range(0, len(frame), _CHUNK_ROWS):
         chunk = frame.iloc[start : start + _CHUNK_ROWS]
         fields = [_fields(cells) for _, cells in chunk.items()]
-        lines = pc.binary_join_element_wise(*fields, delimiter).to_pylist()
-        file.write(("\r\n".join(lines) + "\r\n").encode())
+        lines = pc.binary_join_element_wise(*fields, delimiter).cast(pa.binary()).to_pylist()
+        file.write(b"\r\n".join([*lines, b""]))
 
 
 def _fields(cells: pd.Series) -> pa.Array:
