@@ -20,6 +20,11 @@ def gives_margins(fitted: Any) -> bool:
     return not hasattr(fitted, "predict_proba") and hasattr(fitted, "decision_function")
 
 
+def log_scores(chances: Floats) -> Floats:
+    scores: Floats = np.log(chances + _FLOOR)
+    return scores
+
+
 def raw_scores(fitted: Any, X: Floats, present: Ints) -> Floats:
     """Log probabilities or margins, a column for each grade in ``present``.
 
@@ -34,7 +39,7 @@ def raw_scores(fitted: Any, X: Floats, present: Ints) -> Floats:
     else:
         knows_chances = hasattr(fitted, "predict_proba")
         own = fitted.predict_proba(X) if knows_chances else fitted.predict(X)[:, None]
-        own = np.log((own if knows_chances else own == fitted.classes_) + _FLOOR)
+        own = log_scores(own if knows_chances else own == fitted.classes_)
         lowest = np.full((len(X), 1), np.log(_FLOOR))
     scores: Floats = np.repeat(lowest, len(present), axis=1)
     scores[:, np.searchsorted(present, fitted.classes_)] = own

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from minerisk.grading import conformal
-from minerisk.grading.calibration import Calibration, MonotoneCalibration, raw_scores
+from minerisk.grading.calibration import Calibration, MonotoneCalibration, log_scores, raw_scores
 from minerisk.grading.directions import Direction
 from minerisk.grading.feature_encoding import FeatureEncoder
 from minerisk.grading.formulas.computed_factors import Formulas
@@ -16,6 +16,8 @@ from minerisk.grading.safety.flags import DoubtfulCell, Flag, FlagKind
 from minerisk.grading.safety.legal_limits import Limit
 from minerisk.grading.safety.rules import find_borderline, find_flags
 from minerisk.grading.skill import Skill
+from minerisk.models.multi_kernel.ablation import ablated_probabilities
+from minerisk.models.multi_kernel.ensemble import WeightedEnsemble
 from minerisk.utils.array_types import Bools, Floats, Ints
 
 LARGEST = 1e100
@@ -78,6 +80,18 @@ class FittedGrader:
         if self.estimator is not None and len(sites):
             scores = raw_scores(self.estimator, self.encoder.expand(sites), present)
             result[:, present] = self.calibration(scores)
+        return result
+
+    def ablated(self, sites: Floats) -> Floats:
+        """``probabilities`` of every site with the first factor typical, then the second, ..."""
+        model, encoder, present = self.estimator, self.encoder, np.flatnonzero(self.shares)
+        if not isinstance(model, WeightedEnsemble) or len(model.classes_) < len(present):
+            trials = np.where(np.eye(sites.shape[1], dtype=bool)[:, None], encoder.typical, sites)
+            return self.probabilities(trials.reshape(-1, sites.shape[1]))
+        X, typical = encoder.expand(sites), encoder.expand(encoder.typical[None])
+        chances = ablated_probabilities(model, X, typical, encoder.column_to_factor)
+        result = np.zeros((len(chances), len(self.shares)))
+        result[:, present] = self.calibration(log_scores(chances))
         return result
 
     def predict(self, sites: Floats, cells: Sequence[DoubtfulCell] = ()) -> Predictions:

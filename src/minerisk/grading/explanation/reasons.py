@@ -78,15 +78,17 @@ def effects(grader: FittedGrader, sites: Floats, probabilities: Floats) -> Float
         sites = np.where(wrong, sites, formulas.recomputed(sites))
         probabilities = grader.probabilities(sites)
     own, result = log_odds(probabilities), np.empty(sites.shape)
-    step = max(1, _TRIAL_CELLS // count**2)
+    step = max(1, _TRIAL_CELLS // (count * len(grader.encoder.column_to_factor)))
     for start in range(0, len(sites), step):
         rows = slice(start, start + step)
-        trials = np.where(np.eye(count, dtype=bool), grader.encoder.typical, sites[rows, None, :])
         if formulas:
+            trials = np.where(np.eye(count, dtype=bool), grader.encoder.typical, sites[rows, None])
             kept = wrong[rows, None] | np.isnan(sites[rows, :, None])  # An empty cell is no reason.
             trials = np.where(kept, trials, formulas.follow(sites[rows, None], trials))
-        changed = log_odds(grader.probabilities(trials.reshape(-1, count)))
-        result[rows] = own[rows, None] - changed.reshape(-1, count)
+            changed = log_odds(grader.probabilities(trials.reshape(-1, count))).reshape(-1, count)
+        else:
+            changed = log_odds(grader.ablated(sites[rows])).reshape(count, -1).T
+        result[rows] = own[rows, None] - changed
     # Through a formula factor, a source may act against its own direction. That is no reason.
     result[result * grader.signs * (sites - grader.encoder.typical) < 0] = 0
     return result.round(9)
@@ -94,5 +96,5 @@ def effects(grader: FittedGrader, sites: Floats, probabilities: Floats) -> Float
 
 def log_odds(probabilities: Floats) -> Floats:
     tails = conformal.exceedance(probabilities)[:, 1:]
-    odds: Floats = logit(tails.clip(1e-9, 1 - 1e-9)).mean(axis=1)
+    odds: Floats = logit(tails.clip(1e-9, 1 - 1e-9)).sum(axis=1) / max(1, tails.shape[1])
     return odds

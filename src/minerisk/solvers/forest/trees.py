@@ -48,16 +48,16 @@ class Trees:
         summed, together = np.zeros((len(X), self.shares.shape[1])), max(1, _WALKERS // len(X))
         X = np.ascontiguousarray(X)
         for start in range(0, len(self.roots), together):
-            for tree, leaves in enumerate(self._leaves(X, self.roots[start:][:together]), start):
+            roots = self.roots[start:][:together]
+            ends = self.leaves(X, roots.repeat(len(X)), np.tile(np.arange(len(X)), len(roots)))
+            for tree, leaves in enumerate(ends.reshape(len(roots), -1), start):
                 shares = self.shares.take(leaves, axis=0)
                 summed += shares if weights is None else weights[tree, :, None] * shares
         return summed / len(self.roots) if weights is None else summed
 
-    def _leaves(self, X: Floats, roots: Ints) -> Ints:
-        """Trees x rows: the leaf at which each row ends."""
-        leaves = np.repeat(roots, len(X))
-        walking, nodes = np.arange(len(leaves)), leaves
-        starts = np.tile(np.arange(len(X)) * X.shape[1], len(roots))
+    def leaves(self, X: Floats, nodes: Ints, rows: Ints) -> Ints:
+        """The leaf at which each of these rows of X ends, if it starts from its node."""
+        leaves, walking, starts = nodes.astype(np.intp), np.arange(len(nodes)), rows * X.shape[1]
         while len(walking):
             # Setting finished rows aside costs as much as a step, so it is done every few steps.
             for _ in range(3):
@@ -68,7 +68,7 @@ class Trees:
             moving = np.flatnonzero((nodes > last) & (nodes > leaves[walking]))
             leaves[walking] = nodes
             walking, nodes, starts = walking[moving], nodes[moving], starts[moving]
-        return leaves.reshape(len(roots), len(X))
+        return leaves
 
 
 def random_forest(
