@@ -70,7 +70,8 @@ class SheetRows:
         tails = _plain_cells(cells)
         rest = tails.is_null().to_numpy(zero_copy_only=False) & cells.notna().to_numpy()
         # A text file's cells are all text, so those that spell a number become one.
-        from_text, others = isinstance(cells.dtype, pd.StringDtype), []
+        from_text = isinstance(cells.dtype, pd.StringDtype)
+        others: list[str | None] = []
         for row, cell in zip(np.flatnonzero(rest).tolist(), cells[rest].tolist(), strict=True):
             if isinstance(value := cell_value(cell), float):
                 others.append(_number(value))
