@@ -21,6 +21,7 @@ const plot = Bokeh.Plotting.figure({
   toolbar_location: null,
   sizing_mode: "stretch_both",
   min_border: 4,
+  lod_threshold: 500, // A larger layer is thinned while the map moves.
   context_menu: null,
 });
 plot.toolbar.active_scroll = zoom;
@@ -102,7 +103,10 @@ function label(source, labels, points = []) {
 function shrinkIfCrowded(points) {
   const cells = new Set(points.map(({ x, y }) => [x, y].map((own) => Math.floor(own / (40 * unitsPerPixel))).join()));
   const share = Math.max(0.45, Math.min(1, Math.sqrt((2 * cells.size) / points.length) || 1));
-  for (const [glyph, size] of symbols) glyph.size = { value: Math.round(size * share) };
+  for (const [glyph, size] of symbols) {
+    const value = Math.round(size * share);
+    if (glyph.size.value !== value) glyph.size = { value }; // Setting it draws the layer again.
+  }
 }
 
 const siteLabels = [...marked, ...all].map((row) => ({
@@ -141,10 +145,10 @@ else fit();
 settle();
 
 function nearest({ x, y }) {
-  let [found, least] = [undefined, REACH * unitsPerPixel];
+  let [found, least] = [undefined, (REACH * unitsPerPixel) ** 2];
   for (const row of all) {
-    const distance = Math.hypot(sites.x[row] - x, sites.y[row] - y);
-    if (distance < least) [found, least] = [row, distance];
+    const squared = (sites.x[row] - x) ** 2 + (sites.y[row] - y) ** 2;
+    if (squared < least) [found, least] = [row, squared];
   }
   return found;
 }
