@@ -50,6 +50,7 @@ _PHRASES = [
     (r"\b(add|give) (?=--)", "choose "),
     (r"\bleave out (?=--)", "untick "),
     ("请加 ?(?=--)", "请选择"),
+    ("给出 ?(?=--)", "选择"),
     ("不加 ?(?=--)", "不选"),
     ("已在 --ignore 中排除", "已设为 --ignore"),
     # An example of what to type.

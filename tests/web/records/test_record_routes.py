@@ -80,6 +80,15 @@ def test_chosen_columns_are_the_ones_used(client, register, add):
     assert "Rows added 1" in words(client.get(address))
 
 
+def test_a_mistyped_year_cannot_hide_a_survey_unnoticed(client, register, add, upload, survey):
+    add({"A": 10})
+    short_year = add({"A": 30}, choices={"day": "0026-01-01"})
+    assert "'0026-01-01' is not a date" in words(client.get(short_year))
+    assert len(register.surveys()) == 1
+    older = upload("/surveys/upload", "next.csv", survey({"A": 30}, "2016-01-01"))
+    assert "older than the latest survey, of 2025-01-01" in words(client.get(older))
+
+
 def test_dropped_zeros_are_asked_about_in_place(client, register, add):
     add({"0012": 10})
     address = add({"12": 30}, "2026-01-01")

@@ -26,7 +26,8 @@ from minerisk.tables.table import Table
 from minerisk.utils.array_types import Bools, Floats, Ints
 
 Day: TypeAlias = str | datetime.date
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)(日|[T ]\d\d:.*)?")
+_YEAR_FIRST = re.compile(r"([12]\d{3})[-/.年](\d\d?)[-/.月](\d\d?)(日|[T ]\d\d:.*)?")
+"""A browser's date field turns a typed 26 into the year 0026, which is refused."""
 _SURVEY_DATE = re.compile(
     r"((survey|inspection|measurement|reading|record|observation|assessment) )?"
     r"(date|time|date ?time|time ?stamp|day)( (of )?(survey|inspection)(ed)?)?|"
