@@ -6,8 +6,8 @@ from typing import overload
 import numpy as np
 import pandas as pd
 
-from minerisk.audit.near_duplicates import near_duplicate_groups, near_past_cases
-from minerisk.audit.repeated_surveys import find_surveys
+from minerisk.audit.dependence.near_duplicates import near_duplicate_groups, near_past_cases
+from minerisk.audit.dependence.repeated_surveys import find_surveys
 from minerisk.audit.roles import find_roles
 from minerisk.evaluation.intervals import promise_statuses
 from minerisk.evaluation.metrics import HeldOutPredictions, score

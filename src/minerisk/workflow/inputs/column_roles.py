@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from minerisk.audit.dependence.repeated_surveys import Surveys, find_surveys
 from minerisk.audit.identifier_columns import exclusion_reason
-from minerisk.audit.repeated_surveys import Surveys, find_surveys
 from minerisk.audit.roles import Roles, find_roles
 from minerisk.audit.times import time_parts
 from minerisk.messages import InputError, Message, say

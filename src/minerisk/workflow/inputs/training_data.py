@@ -13,7 +13,7 @@ from minerisk.audit.checks import (
     audit_target_leakage,
     audit_values,
 )
-from minerisk.audit.dependence import find_dependence
+from minerisk.audit.dependence.grouping import find_dependence
 from minerisk.audit.findings import Finding, note, stop
 from minerisk.audit.identifier_columns import is_simulated
 from minerisk.audit.roles import Roles

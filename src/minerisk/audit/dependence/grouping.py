@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from minerisk.audit.dependence.near_duplicates import near_duplicate_groups
+from minerisk.audit.dependence.repeated_surveys import Surveys
+from minerisk.audit.dependence.time_order import Timeline, sequence_evidence, timeline
 from minerisk.audit.findings import Finding, note, warning
-from minerisk.audit.near_duplicates import near_duplicate_groups
-from minerisk.audit.repeated_surveys import Surveys
 from minerisk.audit.roles import Roles, name_codes
 from minerisk.audit.statistics import (
     SLIGHT,
@@ -15,7 +16,6 @@ from minerisk.audit.statistics import (
     intraclass_correlation,
     sorted_by_grade,
 )
-from minerisk.audit.time_order import Timeline, sequence_evidence, timeline
 from minerisk.messages import Message, say
 from minerisk.splitting import Folds
 from minerisk.tables.parsing.normalisation import listed

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from minerisk.audit.near_duplicates import near_duplicate_groups, near_past_cases
+from minerisk.audit.dependence.near_duplicates import near_duplicate_groups, near_past_cases
 from minerisk.utils.groups import identical_rows
 
 

@@ -1,0 +1,1 @@
+"""Rows that are not independent: duplicates, repeated surveys and neighbours in time."""
