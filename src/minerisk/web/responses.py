@@ -126,7 +126,7 @@ def report_html(request: Request, kind: str, key: int, result: Callable[[], obje
 def rendered_report(
     workspace: Workspace, lang: str, kind: str, key: int, result: Callable[[], object]
 ) -> Markup:
-    template = templates(lang).get_template(f"report/{kind}.html")
+    template = templates(lang).get_template(f"report/chapters/{kind}.html")
     return workspace.remembered((kind, key, lang), lambda: Markup(template.render(result=result())))
 
 
