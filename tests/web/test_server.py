@@ -66,6 +66,15 @@ def test_the_launcher_says_in_the_browser_why_it_cannot_start(tmp_path, monkeypa
     assert b"is not a minerisk register" in page.read_bytes()
 
 
+def test_the_launcher_says_in_the_browser_that_a_library_is_missing(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "minerisk.web.server", None)
+    monkeypatch.setattr(launcher.tempfile, "tempdir", os.fspath(tmp_path))
+    monkeypatch.setattr(launcher.webbrowser, "open", lambda _: None)
+    with pytest.raises(SystemExit):
+        launcher.main()
+    assert b"ModuleNotFoundError" in next(tmp_path.glob("*/minerisk.html")).read_bytes()
+
+
 def test_the_launcher_takes_its_last_port_again_unless_that_is_in_use(register):
     with server._listen_again(register, "127.0.0.1") as first:
         port = first.getsockname()[1]
