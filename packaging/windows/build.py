@@ -32,7 +32,9 @@ MOST_BYTES = 250_000_000
 _EXTRAS_LEFT_OUT = {"benchmark", "cluster", "lint", "packaging", "test"}
 _NOT_NEEDED_TO_RUN = (
     *("**/tests", "**/*.pyx", "**/*.pxd", "**/*.lib", "**/*.h", "**/*.hpp", "**/*.cpp"),
-    *("pyarrow/include", "pyarrow/src", "bokeh/server/static/lib", "bokeh/server/static/js/lib"),
+    *("pyarrow/include", "pyarrow/src", "pyarrow/*flight*"),
+    # The pages use only Bokeh's *.min.js.
+    *("bokeh/server/static/lib", "bokeh/server/static/js/lib", "bokeh/server/static/js/*[!n].js"),
 )
 _LICENCE = re.compile(r"licen[cs]e|copying|notice", re.IGNORECASE)
 

@@ -12,6 +12,8 @@ ROOT = Path(__file__).resolve().parents[2]
 PYTHON = "3.12"
 SITE_PACKAGES = Path("Lib/site-packages")
 
+# NumPy 2.5.5's OpenBLAS crashes in a matrix product if it uses its AVX2 routines on an AMD Zen 5.
+_NUMPY = "numpy<2.5"
 # conda's packages that come with Python, and that minerisk does not use.
 _UNUSED_PACKAGES = {"ca-certificates", "packaging", "pip", "setuptools", "tk", "tzdata", "wheel"}
 # Without _wmi, Python finds the same facts another way. With it, Python crashes under Wine 8.
@@ -76,7 +78,7 @@ def add_minerisk(folder: Path, extras: list[str]) -> None:
         *("--python-platform", "x86_64-pc-windows-msvc", "--python-version", PYTHON),
         # These two are plain Python, and have no wheel to download.
         *("--only-binary", ":all:", "--no-binary", "minerisk", "--no-binary", "odfpy"),
-        f"{ROOT}[{','.join(extras)}]",
+        *(f"{ROOT}[{','.join(extras)}]", _NUMPY),
     )
     # These hold the paths of the computer that builds.
     shutil.rmtree(site / "bin", ignore_errors=True)
