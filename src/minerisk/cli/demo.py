@@ -2,13 +2,20 @@
 
 from itertools import count
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import minerisk
 from minerisk.cli import options as o
 from minerisk.cli.serve import serve
+
+if TYPE_CHECKING:
+    from minerisk.messages import Progress
+    from minerisk.workflow.graded import Graded
+    from minerisk.workflow.results.summaries import CompareSummary
+
+_PAPERS = {"goaf": "pca-de-svm", "gas": "ga-lssvm"}
 
 
 def demo(
@@ -25,42 +32,38 @@ def demo(
 ) -> None:
     """Train on simulated goafs and gas readings, grade new ones, and write a report."""
     from minerisk.cli.console import Console, progress_shown
-    from minerisk.cli.printing import print_demo
     from minerisk.messages import catalogue, say
-    from minerisk.register.simulated import write_simulated
     from minerisk.tables.export.writer import write_table
-    from minerisk.workflow.forecasts.simulated import write_longwall
+    from minerisk.utils.processes import worker_processes
     from minerisk.workflow.simulated import demo_sites
 
     catalogue(lang)
     out, folder = Console(lang), _new_folder(folder)
-    results: list[Any] = []
-    for preset, title, paper in (
-        ("goaf", say("Simulated goafs"), "pca-de-svm"),
-        ("gas", say("Simulated gas readings"), "ga-lssvm"),
-    ):
-        past, new = folder / f"{preset}-sites.csv", folder / f"{preset}-new.csv"
-        write_table(past, demo_sites(preset, lang=lang))
-        write_table(new, demo_sites(preset, new=True, lang=lang))
+    titles = {"goaf": say("Simulated goafs"), "gas": say("Simulated gas readings")}
+    for preset in titles:
+        write_table(folder / f"{preset}-sites.csv", demo_sites(preset, lang=lang))
+        write_table(folder / f"{preset}-new.csv", demo_sites(preset, new=True, lang=lang))
         write_table(folder / f"{preset}-later.csv", demo_sites(preset, later=True, lang=lang))
+    # The first run compiles each paper's solver, which takes as long as all the rest.
+    with worker_processes(len(titles)) as pool:
+        comparisons = {preset: pool.submit(_compare, folder, preset) for preset in titles}
+
+        from minerisk.cli.printing import print_demo
+        from minerisk.register.simulated import write_simulated
+        from minerisk.utils.parallel import wait_for
+        from minerisk.workflow.forecasts.simulated import write_longwall
+
         with progress_shown(lang, in_logs=False) as progress:
-            model = minerisk.train(past, preset=preset, progress=progress)
-            comparison = minerisk.compare(
-                past, preset=preset, methods=["auto", paper], protocol=preset, progress=progress
-            )
-        model.name = str(folder / f"{preset}.model")
-        model.save(model.name)
-        graded = model.assess(new)
-        graded.save(folder / f"{preset}-graded.xlsx", lang)
-        if preset == "goaf":
-            write_simulated(folder, model, lang)
-        results += [model.training, graded]
-        print_demo(out, title, graded, comparison)
-    longwall = write_longwall(folder).training
-    results.append(longwall)
+            graded = {preset: _train_and_grade(folder, preset, lang, progress) for preset in titles}
+            write_simulated(folder, graded["goaf"].model, lang)
+            longwall = write_longwall(folder, progress).training
+            results: list[Any] = [r for own in graded.values() for r in (own.model.training, own)]
+            minerisk.write_report(folder / "report.html", [*results, longwall], lang)
+            list(wait_for(comparisons.values()))
+    for preset, title in titles.items():
+        print_demo(out, title, graded[preset], comparisons[preset].result())
     out.heading(say("Simulated longwall log"))
     out.lines(longwall.headline, longwall.task, longwall.verdict[0])
-    minerisk.write_report(folder / "report.html", results, lang)
     out.lines(
         "",
         say("The simulated tables, their models and the graded sites are in {path}", path=folder),
@@ -69,6 +72,21 @@ def demo(
     )
     if browser:
         serve(register=folder / "mine.db", port=0, lang=lang, browser=True)
+
+
+def _train_and_grade(folder: Path, preset: str, lang: str, progress: "Progress | None") -> "Graded":
+    model = minerisk.train(folder / f"{preset}-sites.csv", preset=preset, progress=progress)
+    model.name = str(folder / f"{preset}.model")
+    model.save(model.name)
+    graded = model.assess(folder / f"{preset}-new.csv")
+    graded.save(folder / f"{preset}-graded.xlsx", lang)
+    return graded
+
+
+def _compare(folder: Path, preset: str) -> "CompareSummary":
+    # With the paper's method first, the training has time to compile what both need.
+    past, methods = folder / f"{preset}-sites.csv", [_PAPERS[preset], "auto"]
+    return minerisk.compare(past, preset=preset, methods=methods, protocol=preset)
 
 
 def _new_folder(wanted: Path) -> Path:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from minerisk.audit.identifier_columns import SIMULATED, SIMULATED_HEADER
-from minerisk.messages import InputError
+from minerisk.messages import InputError, Progress
 from minerisk.tables.export.writer import write_table
 from minerisk.tables.table import ReadOptions
 from minerisk.utils.array_types import Floats
@@ -107,13 +107,13 @@ def simulate_longwall(
     )
 
 
-def write_longwall(folder: Path) -> ForecastModel:
+def write_longwall(folder: Path, progress: Progress | None = None) -> ForecastModel:
     """The demo's files: a log, its model, and a later log."""
     log = folder / "longwall-log.csv"
     write_table(log, simulate_longwall())
     write_table(
         folder / "longwall-later.csv", simulate_longwall(24, seed=1, start="2026-03-05 06:00")
     )
-    model = train_forecast(log, SENSOR, LIMITS, HORIZON, reading=ReadOptions())
+    model = train_forecast(log, SENSOR, LIMITS, HORIZON, reading=ReadOptions(), progress=progress)
     model.save(folder / "longwall.model")
     return model
