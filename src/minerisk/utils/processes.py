@@ -1,5 +1,6 @@
 """Worker processes, for work that threads cannot share, such as compiling."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -25,6 +26,7 @@ def worker_processes(count: int) -> Iterator[Executor]:
 
 def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(100_000)  # Importing and compiling make many objects, and little garbage.
     warnings.simplefilter("ignore", UserWarning)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
