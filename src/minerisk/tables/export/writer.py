@@ -21,10 +21,11 @@ from minerisk.tables.parsing.normalisation import header_key
 from minerisk.tables.parsing.units import split_unit
 from minerisk.tables.table import Table
 from minerisk.utils.files import OwnOutputTest, atomic_write
+from minerisk.utils.parallel import CancellablePool
 
 MAX_SHEET_ROWS = 1_048_575
 DELIMITERS = {".csv": ",", ".tsv": "\t"}
-_CHUNK_ROWS = 50_000
+_CHUNK_ROWS, _THREADS = 12_500, 4
 # A signed number, or a dash for "not known", runs nothing.
 _HARMLESS = r"^ *(-+|[+-][0-9.,]+([eE][+-]?[0-9]+)?%?) *$"
 
@@ -137,11 +138,17 @@ def write_delimited(file: BinaryIO, frame: pd.DataFrame, delimiter: str) -> None
     file.write(codecs.BOM_UTF8)  # Without it, Excel reads the locale's encoding.
     header = _fields(pd.Series(frame.columns, dtype=object)).to_pylist()
     file.write(f"{delimiter.join(header)}\r\n".encode())
-    for start in range(0, len(frame), _CHUNK_ROWS):
-        chunk = frame.iloc[start : start + _CHUNK_ROWS]
-        fields = [_fields(cells) for _, cells in chunk.items()]
-        lines = pc.binary_join_element_wise(*fields, delimiter).cast(pa.binary()).to_pylist()
-        file.write(b"\r\n".join([*lines, b""]))
+
+    def lines(start: int) -> bytes:
+        fields = [_fields(cells) for _, cells in frame.iloc[start : start + _CHUNK_ROWS].items()]
+        joined = pc.binary_join_element_wise(*fields, delimiter).cast(pa.binary())
+        return b"\r\n".join([*joined.to_pylist(), b""])
+
+    # Arrow lets other threads run. A few chunks at a time keep the memory small.
+    starts = range(0, len(frame), _CHUNK_ROWS)
+    with CancellablePool(_THREADS) as pool:
+        for first in range(0, len(starts), _THREADS):
+            file.writelines(pool.map(lines, starts[first : first + _THREADS]))
 
 
 def _fields(cells: pd.Series) -> pa.Array:
