@@ -269,7 +269,9 @@ def history(db: Connection, name: str, lang: str) -> History:
 
 def site_records(db: Connection, site: Row, models: StoredModels, lang: str) -> list[Record]:
     rows = db.execute(
-        "SELECT records.*, record_details.*, name, withdrawn FROM records "
+        "SELECT records.*, record_details.*, name, "
+        "NOT EXISTS (SELECT 1 FROM valid_records v WHERE v.id = records.id) AS withdrawn "
+        "FROM records "
         "JOIN record_details ON record_id = records.id JOIN surveys ON surveys.id = survey_id "
         "WHERE site_id = ? ORDER BY date, records.id",
         [site["id"]],

@@ -160,6 +160,27 @@ def test_a_withdrawn_survey_no_longer_counts_and_can_be_added_again(register, ad
     assert add({"A": 30, "B": 30}, "2062-01-01").added == 2
 
 
+def test_withdrawing_a_survey_keeps_the_rows_that_its_corrected_copy_repeats(register, add, grades):
+    add({"A": 10, "B": 10, "C": 10}, "2024-01-01")
+    mistyped = add({"A": 30, "B": 10, "C": 30})
+    corrected = add({"A": 30, "B": 20})
+    register.withdraw(mistyped.survey)
+    assert grades() == {"A": "high", "B": "mid", "C": "low"}
+    assert [record.action_grade for record in register.history("A").sites] == ["low", "high"]
+    register.withdraw(corrected.survey)
+    assert set(grades().values()) == {"low"}
+
+
+def test_a_date_in_the_future_is_a_caution_while_it_hides_later_surveys(register, add):
+    mistyped = add({"A": 10}, "2925-01-01")
+    add({"A": 30})
+    assert any("2925-01-01" in str(note) for note in mistyped.notes)
+    assert any("2925-01-01" in str(caution) for caution in register.worklist().cautions)
+    assert any("2925-01-01" in str(caution) for caution in register.history("A").cautions)
+    register.withdraw(mistyped.survey)
+    assert not any("future" in str(caution) for caution in register.worklist().cautions)
+
+
 def test_a_stored_table_is_graded_as_its_file_was(model):
     text = "Site;Span;Depth\n;cm;m\nA;1.050,5;200,5\nB;2.000;>250\nC;;-999\n"
     table = open_table(Upload("a.csv", text.encode()))

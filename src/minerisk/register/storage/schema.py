@@ -76,8 +76,18 @@ CREATE TABLE records (
 
 CREATE INDEX records_by_site ON records (site_id, date)
 
+-- A row that a later survey repeated unchanged. It counts until both surveys are withdrawn.
+CREATE TABLE repeats (
+    survey_id INTEGER REFERENCES surveys, position INTEGER, later_id INTEGER REFERENCES surveys,
+    PRIMARY KEY (survey_id, position, later_id)
+)
+
 CREATE VIEW valid_records AS
 SELECT * FROM records WHERE survey_id NOT IN (SELECT id FROM surveys WHERE withdrawn IS NOT NULL)
+OR EXISTS (
+    SELECT 1 FROM repeats JOIN surveys ON surveys.id = later_id WHERE withdrawn IS NULL
+    AND repeats.survey_id = records.survey_id AND repeats.position = records.position
+)
 
 CREATE TABLE record_details (
     record_id INTEGER PRIMARY KEY REFERENCES records,

@@ -116,6 +116,15 @@ def add_survey(database: Database, table: Table, model: Model, options: SurveyOp
             if kind != "unchanged"
         ]
         records.store(db, survey_id, model_id, visits)
+        db.executemany(
+            "INSERT INTO repeats SELECT survey_id, position, ? FROM valid_records "
+            "WHERE site_id = ? AND date = ? ORDER BY id DESC LIMIT 1",
+            (
+                (survey_id, site_ids[keys[row]], dates[row])
+                for row, kind in enumerate(kinds)
+                if kind == "unchanged"
+            ),
+        )
         refresh(db, (visit.site_id for visit in visits))
         notes = [*graded.notes, *place_notes]
         if known and known.isdisjoint(keys) and columns != usual:
@@ -226,7 +235,11 @@ def withdraw_survey(db: Connection, survey_id: int) -> None:
     query = "UPDATE surveys SET withdrawn = ifnull(withdrawn, ?) WHERE id = ?"
     if not db.execute(query, [now(), survey_id]).rowcount:
         raise InputError("The register has no survey {number}.", number=survey_id)
-    sites = db.execute("SELECT site_id FROM records WHERE survey_id = ?", [survey_id]).fetchall()
+    sites = db.execute(
+        "SELECT site_id FROM records WHERE survey_id = :id OR (survey_id, position) IN "
+        "(SELECT survey_id, position FROM repeats WHERE later_id = :id)",
+        {"id": survey_id},
+    ).fetchall()
     refresh(db, (site_id for (site_id,) in sites))
 
 
