@@ -25,7 +25,7 @@ from minerisk.register.storage.database import Connection
 from minerisk.register.storage.models import stored_models
 from minerisk.register.storage.settings import read_settings
 from minerisk.register.surveys.latest import Row, StoredModels, grade_of, standing
-from minerisk.register.surveys.reading import site_key
+from minerisk.register.surveys.reading import future_date, site_key
 from minerisk.register.surveys.records import distinct, input_texts, moved_factors
 from minerisk.tables.export.grade_colours import grade_colours
 from minerisk.tables.parsing.normalisation import listed
@@ -121,11 +121,13 @@ def _cautions(db: Connection, site_id: int | None = None) -> list[Message]:
         "WHERE site_id = ifnull(?, site_id)) USING (survey_id, model_id)",
         [site_id],
     )
-    return distinct(Message(**each) for (own,) in cautions for each in json.loads(own))
+    stored = distinct(Message(**each) for (own,) in cautions for each in json.loads(own))
+    return [*future_date(_last_date(db, site_id)), *stored]
 
 
-def _last_date(db: Connection) -> str | None:
-    date: str | None = db.execute("SELECT max(date) FROM latest").fetchone()[0]
+def _last_date(db: Connection, site_id: int | None = None) -> str | None:
+    query = "SELECT max(date) FROM latest WHERE site_id = ifnull(?, site_id)"
+    date: str | None = db.execute(query, [site_id]).fetchone()[0]
     return date
 
 

@@ -126,7 +126,7 @@ def add_survey(database: Database, table: Table, model: Model, options: SurveyOp
             ),
         )
         refresh(db, (visit.site_id for visit in visits))
-        notes = [*graded.notes, *place_notes]
+        notes = [*graded.notes, *place_notes, *reading.future_date(max(dates))]
         if known and known.isdisjoint(keys) and columns != usual:
             message = say(
                 "None of these sites was in the register. If they should be, withdraw survey "

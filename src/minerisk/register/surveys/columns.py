@@ -1,11 +1,10 @@
 """How a table would be read as a survey, found before anything is graded or stored."""
 
-import datetime
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from minerisk.messages import InputError, Message, say
+from minerisk.messages import InputError, Message
 from minerisk.register.storage.settings import Settings
 from minerisk.register.surveys import reading
 from minerisk.register.surveys.adding import SurveyOptions, taken_columns
@@ -54,6 +53,5 @@ def survey_columns(
     places = reading.place_columns(table, settings, taken, [])
     found.headers |= {role: [header] for role, header in places.items() if header}
     found.dates, found.notes = sorted(set(dates)), reading.read_places(table, settings, taken)[1]
-    if dates and found.dates[-1] > datetime.date.today().isoformat():
-        found.notes.append(say("The date {date} is in the future.", date=found.dates[-1]))
+    found.notes += reading.future_date(max(dates, default=None))
     return found

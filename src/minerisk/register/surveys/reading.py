@@ -169,6 +169,16 @@ def read_dates(table: Table, given: Day | None, taken: Collection[str]) -> list[
     return list(np.datetime_as_string(times, "D").tolist())
 
 
+def future_date(latest: str | None) -> list[Message]:
+    """A caution if the latest date is after today, as when its year is mistyped."""
+    message = say(
+        "The date {date} is in the future, so it hides every survey before it. If it is wrong, "
+        "correct it or withdraw that survey.",
+        date=latest or "",
+    )
+    return [message] if latest and latest > datetime.date.today().isoformat() else []
+
+
 def place_columns(
     table: Table, settings: Settings, taken: Collection[str], notes: list[Message]
 ) -> dict[str, str | None]:
