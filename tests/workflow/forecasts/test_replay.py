@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -39,6 +40,12 @@ def watched(model, log):
     feed = io.BytesIO(log.to_csv(index=False).encode())
     events = [event for batch in minerisk.watch(model, feed, once=True) for event in batch]
     return pd.DataFrame([event for event in events if event["event"] == "reading"])
+
+
+def test_a_forecast_that_misses_too_many_events_says_so_in_every_row(model, calm):
+    poor = replace(model, training=model.training.model_copy(update={"skill": "misses"}))
+    assert poor.grade(calm)["cautions"].str.contains("misses too many events").all()
+    assert watched(poor, calm[:30])["cautions"].str.contains("misses too many events").all()
 
 
 def test_it_beats_the_plain_threshold_where_other_sensors_lead(model):

@@ -50,7 +50,11 @@ class ForecastModel(SavedModel):
     @property
     def cautions(self) -> list[Message]:
         """What holds for every forecast of this model."""
-        return [say("the model learned from simulated data")] * self.training.simulated
+        training = self.training
+        return [
+            *[training.headline] * (training.skill == "misses"),
+            *[say("the model learned from simulated data")] * training.simulated,
+        ]
 
     def to_bytes(self) -> bytes:
         return pack(Contents(self.forecaster, self.factors, None, self.training))
