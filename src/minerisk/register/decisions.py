@@ -8,8 +8,7 @@ from minerisk.register.storage.database import Connection, insert, now
 from minerisk.register.storage.models import StoredModel, stored_models
 from minerisk.register.surveys.latest import Row, StoredModels, apply_decisions, override_status
 from minerisk.register.surveys.reading import Day, read_day, site_key
-from minerisk.tables.parsing.normalisation import label_key
-from minerisk.utils.text import label
+from minerisk.tables.schema.grades import grade_position
 
 
 def find_site(db: Connection, name: str) -> Row:
@@ -26,13 +25,8 @@ def find_site(db: Connection, name: str) -> Row:
 
 
 def find_grade(model: StoredModel, grade: object) -> int:
-    """A grade's position, from its label or its name in either language."""
-    names = [(name, position) for position, name in enumerate(model.grades)]
-    for known, words in model.grade_names.items():
-        names += [(words.render(lang), model.grades.index(known)) for lang in ("en", "zh")]
-    for name, position in names:
-        if label_key(name) == label_key(label(grade)):
-            return position
+    if (position := grade_position(grade, model.grades, model.grade_names)) is not None:
+        return position
     raise InputError(
         "'{grade}' is not one of this site's grades: {grades}.",
         grade=grade,

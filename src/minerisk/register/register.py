@@ -291,7 +291,7 @@ class Register:
         known = read_target(table, column, model.grades, model.preset)
         if not sum(known.counts.values()):
             raise InputError("{table} has no row with a known grade.", table=table.name)
-        table = reading.rows_of(table, known.rows)
+        table = table.take(known.rows)
         names = reading.read_ids(
             table, reading.id_columns(table, id, self.settings.id_columns, [column])
         )
@@ -403,8 +403,7 @@ class Register:
         -------
         Settings
         """
-        if (x is None) != (y is None):
-            raise InputError("Name both columns of coordinates, X and Y.")
+        reading.check_coordinates(x, y)
         if change is not None:
             change = [*filter(None, [change] if isinstance(change, str) else change)]
         if change:

@@ -61,7 +61,7 @@ def training_options(model: Model) -> dict[str, Any]:
         "grades": model.grades,
         "keep": [h for name, h in headers.items() if name not in described],
         "ignore": _ignored(model),
-        "group": _group(model),
+        "group": model.training.group_column,
         "time_ordered": training.time_ordered,
         "preset": preset,
         **directions,
@@ -76,10 +76,6 @@ def _ignored(model: Model) -> list[str]:
     used = {factor.name for factor in model.factors}
     factors = model.preset.factors if model.preset else []
     return [template_header(factor) for factor in factors if factor.name not in used]
-
-
-def _group(model: Model) -> str | None:
-    return next((column.name for column in model.training.columns if column.role == "group"), None)
 
 
 def _past_sites(past: Table, model: Model) -> pd.DataFrame:
@@ -100,7 +96,7 @@ def _sites(
     past = dict(zip(model.grader.encoder.names, model.grader.domain.cases.T, strict=True))
     values = match_factors(table, model.factors, past).values
     values = values.set_axis(list(map(template_header, model.factors)), axis="columns")
-    if (group := _group(model)) and group not in values:
+    if (group := model.training.group_column) and group not in values:
         values[group] = table.values[group].astype(object) if group in table.headers else None
     return values.iloc[rows].assign(**{_SITE: names, model.training.target or "": grades})
 

@@ -17,7 +17,6 @@ from minerisk.register.entries import Entry
 from minerisk.register.storage.database import Database, to_json
 from minerisk.register.storage.models import open_model
 from minerisk.register.storage.settings import read_settings
-from minerisk.register.surveys.reading import rows_of
 from minerisk.register.surveys.records import stored_table
 from minerisk.tables.table import Table
 from minerisk.workflow.model import Model
@@ -68,7 +67,7 @@ def _search(
 ) -> Sequence[Plan | None]:
     rows = np.array(list(actions))
     try:
-        graded = model.assess(rows_of(table, rows), reasons=False, live=True)
+        graded = model.assess(table.take(rows), reasons=False, live=True)
         if graded.predictions.action.tolist() == list(actions.values()):
             return plan_treatments(graded, change).plans
         # A few rows alone can raise a doubt about their unit that the whole survey settles.
@@ -85,4 +84,4 @@ def check_change(database: Database, change: Sequence[str]) -> None:
         if not (last := db.execute(query).fetchone()):
             return
         model, table = open_model(db, last["model_id"]), stored_table(db, last["survey_id"])
-    plan_treatments(model.assess(rows_of(table, np.arange(1)), reasons=False, live=True), change)
+    plan_treatments(model.assess(table.take(np.arange(1)), reasons=False, live=True), change)

@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from os import PathLike
 from typing import TypeAlias
@@ -135,6 +135,16 @@ class Table:
             elif self.kind(header) == "category":
                 notes += label_notes(self.labels(header), quote)
         return notes
+
+    def take(self, rows: Ints) -> "Table":
+        """The rows at these positions. The other rows still settle what 1,234 means."""
+        return replace(
+            self,
+            cells=self.cells.iloc[rows].reset_index(drop=True),
+            row_numbers=self.row_numbers[rows],
+            hidden_rows=(),
+            earlier_formats={header: self.number_formats(header) for header in self.headers},
+        )
 
     def row_number(self, position: int) -> int:
         """The row's number as a spreadsheet shows it."""

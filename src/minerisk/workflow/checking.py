@@ -166,7 +166,7 @@ def _clusters(graded: Graded, target: str, rows: Ints) -> Ints:
         # Joining the two would leave one cluster, so the one with fewer is taken.
         return clusters if clusters.max() < stretches.max() else stretches
     clusters = with_near_duplicates(clusters, sites)
-    group = next((c.name for c in training.columns if c.role == "group"), None)
+    group = training.group_column
     stated = stated_groups(table, group if group in table.headers else None, rows)
     return clusters if stated is None else join(clusters, stated)
 

@@ -45,8 +45,7 @@ class SurveyOptions:
 
     def applied_to(self, settings: Settings, table: Table) -> Settings:
         """The settings, with the columns that are named here."""
-        if (self.x is None) != (self.y is None) or (self.x and self.x == self.y):
-            raise InputError("Name both columns of coordinates, X and Y.")
+        reading.check_coordinates(self.x, self.y)
         named = {name: getattr(self, name) for name in Place._fields}
         return settings.given(**{f"{k}_column": h and table.find(h) for k, h in named.items()})
 

@@ -7,7 +7,6 @@ import unicodedata
 import zlib
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -23,7 +22,7 @@ from minerisk.tables.parsing.cells import cell_value, is_error
 from minerisk.tables.parsing.column_types import as_text
 from minerisk.tables.parsing.normalisation import header_key, label_key, listed
 from minerisk.tables.table import Table
-from minerisk.utils.array_types import Bools, Floats, Ints
+from minerisk.utils.array_types import Bools, Floats
 
 Day: TypeAlias = str | datetime.date
 _YEAR_FIRST = re.compile(r"([12]\d{3})[-/.年](\d\d?)[-/.月](\d\d?)(日|[T ]\d\d:.*)?")
@@ -179,6 +178,11 @@ def future_date(latest: str | None) -> list[Message]:
     return [message] if latest and latest > datetime.date.today().isoformat() else []
 
 
+def check_coordinates(x: str | None, y: str | None) -> None:
+    if (x is None) != (y is None) or (x and x == y):
+        raise InputError("Name both columns of coordinates, X and Y.")
+
+
 def place_columns(
     table: Table, settings: Settings, taken: Collection[str], notes: list[Message]
 ) -> dict[str, str | None]:
@@ -259,14 +263,6 @@ def _headers(table: Table) -> Message:
 
 def _rows(table: Table, chosen: Bools) -> str:
     return listed(table.row_numbers[chosen], shown=20)
-
-
-def rows_of(table: Table, rows: Ints) -> Table:
-    cells = table.cells.iloc[rows].reset_index(drop=True)
-    # The other rows still settle what 1,234 means.
-    formats = {header: table.number_formats(header) for header in table.headers}
-    numbers = table.row_numbers[rows]
-    return replace(table, cells=cells, row_numbers=numbers, hidden_rows=(), earlier_formats=formats)
 
 
 def pack_table(table: Table) -> bytes:

@@ -1,7 +1,7 @@
 """A log that a forecast has been run over: the usual graded columns, and its score by events."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from os import PathLike
 from typing import TYPE_CHECKING
@@ -128,10 +128,7 @@ class Replay:
         """Every row of a wide log; of a long one, the forecast sensor's rows."""
         assert self.source is not None
         table, rows = self.source, self.positions
-        if len(rows) == len(table):
-            return table
-        cells = table.cells.iloc[rows].reset_index(drop=True)
-        return replace(table, cells=cells, row_numbers=table.row_numbers[rows], hidden_rows=())
+        return table if len(rows) == len(table) else table.take(rows)
 
     @property
     def roles(self) -> Roles:

@@ -92,6 +92,11 @@ class TableSummary(Summary):
     details: InstanceOf[RowDetails] = Field(default_factory=RowDetails, exclude=True, repr=False)
 
     @property
+    def group_column(self) -> str | None:
+        """The header that the ``group`` option named."""
+        return next((column.name for column in self.columns if column.role == "group"), None)
+
+    @property
     def readiness(self) -> tuple[Trust, list[Message]]:
         return readiness(self.findings, self.rows)
 

@@ -11,7 +11,7 @@ from minerisk.grading.explanation.sentences import VALUE, flag_sentence
 from minerisk.grading.safety.flags import SENSOR_FAULTS, Flag
 from minerisk.messages import InputError, Message, say
 from minerisk.tables.parsing.cells import cell_text
-from minerisk.tables.parsing.normalisation import label_key
+from minerisk.tables.schema.grades import grade_position
 from minerisk.utils.array_types import Floats, Ints
 from minerisk.workflow.graded import Graded
 from minerisk.workflow.inputs.directions import contradictions
@@ -250,19 +250,10 @@ def _flag_words(graded: Graded, flag: Flag, row: int) -> Message:
 
 
 def _grade_number(model: Model, grade: object) -> int:
-    """A grade's place, from its label or from the preset's words for it."""
-    named = {
-        label_key(text): model.grades.index(label)
-        for label, name in model.training.grade_names.items()
-        for text in (name.render(), *name.translations.values())
-    }
-    named |= {label_key(label): k for k, label in enumerate(model.grades)}
-    if (text := cell_text(grade)) in model.grades:
-        return model.grades.index(text)
-    if label_key(text) not in named:
+    if (position := grade_position(grade, model.grades, model.training.grade_names)) is None:
         raise InputError(
             "There is no grade '{grade}' to reach. The grades, safest first, are: {grades}.",
-            grade=text,
+            grade=cell_text(grade),
             grades=", ".join(model.grades),
         )
-    return named[label_key(text)]
+    return position

@@ -1,7 +1,6 @@
 """Grading sites with some factors changed: quickly in the search, and as typed at the end."""
 
 from collections import defaultdict
-from dataclasses import replace
 
 import numpy as np
 from scipy.special import logit
@@ -112,18 +111,12 @@ class Trials:
 
     def typed_in(self, rows: Ints, values: Floats) -> Graded:
         """Write the new values into a copy of the user's own cells, and grade that."""
-        table = self.graded.table
-        cells = table.cells.iloc[rows].reset_index(drop=True)
+        copy = self.graded.table.take(rows)
         for column, own in zip(self.columns, values.T, strict=True):
             if column.in_table and len(moved := np.flatnonzero(~np.isnan(own))):
-                typed = cells[column.header].to_numpy(dtype=object, copy=True)
+                typed = copy.cells[column.header].to_numpy(dtype=object, copy=True)
                 typed[moved] = [column.cell(value) for value in own[moved].tolist()]
-                cells[column.header] = typed
-        # The cells that showed what a comma means may be among those replaced or left out.
-        formats = {header: table.number_formats(header) for header in table.headers}
-        copy = replace(
-            table, cells=cells, row_numbers=table.row_numbers[rows], earlier_formats=formats
-        )
+                copy.cells[column.header] = typed
         return self.graded.model.assess(copy, reasons=False, live=True)
 
 
