@@ -1,4 +1,4 @@
-"""Judging warnings by events: how many were warned of, how early, and at what cost."""
+"""Scoring warnings by events: how many were warned of, how early, and at what cost."""
 
 from functools import cached_property
 
@@ -66,23 +66,23 @@ class Record:
 
 
 class Events:
-    """The events at one limit, among the ``judged`` rows of a record.
+    """The events at one limit, among the ``scored`` rows of a record.
 
     An event is a reading at the limit after twice the hold time below it. Quiet time is later than
     that after, and more than the horizon before, every reading at the limit.
     """
 
-    def __init__(self, record: Record, limit: float, judged: Bools) -> None:
-        self.record, self.limit, self.judged = record, limit, judged
+    def __init__(self, record: Record, limit: float, scored: Bools) -> None:
+        self.record, self.limit, self.scored = record, limit, scored
         times, self._reached = record.times, at_limit(record.readings, limit)
         last = np.maximum.accumulate(np.where(self._reached, times, -np.inf))
         self._next = np.minimum.accumulate(np.where(self._reached, times, np.inf)[::-1])[::-1]
         apart = times - np.append(-np.inf, last)[:-1] > 2 * record.hold
-        self._quiet = judged & apart & (self._next - times > record.horizon)
+        self._quiet = scored & apart & (self._next - times > record.horizon)
         starts = np.flatnonzero(self._reached & apart)
         due = np.searchsorted(times, times[starts] - record.notice, side="right") - 1
         # An event just after a gap gave no rule a chance.
-        fair = (due >= 0) & judged[due] & (times[starts] - times[due] <= record.notice + record.gap)
+        fair = (due >= 0) & scored[due] & (times[starts] - times[due] <= record.notice + record.gap)
         self.starts: Ints = starts[fair]
         self.due: Ints = due[fair]
         """For each event, the row at which the alarm must be on."""
@@ -136,8 +136,8 @@ class Events:
         """``on`` says where the held alarm is on."""
         record, leads, begins = self.record, self.leads(on), self._begins(on)
         alarms, near = begins.cumsum(), self._next - record.times <= record.horizon
-        false = np.setdiff1d(alarms[on & self.judged], alarms[on & near])
-        quiet, shifts = record.seconds[self._quiet], record.seconds[self.judged].sum() / SHIFT
+        false = np.setdiff1d(alarms[on & self.scored], alarms[on & near])
+        quiet, shifts = record.seconds[self._quiet], record.seconds[self.scored].sum() / SHIFT
         warned = leads[~np.isnan(leads)]
         return EventScore(
             count=len(self),
@@ -149,7 +149,7 @@ class Events:
 
     def auc(self, scores: Floats) -> float | None:
         """How well scores rank the rows below the limit by whether it is then reached."""
-        rows = self.judged & ~self._reached & ~np.isnan(self.record.peaks)
+        rows = self.scored & ~self._reached & ~np.isnan(self.record.peaks)
         reaches = at_limit(self.record.peaks[rows], self.limit)
         hits, others = scores[rows][reaches], np.sort(scores[rows][~reaches])
         if not len(hits) or not len(others):

@@ -140,7 +140,7 @@ class History:
         count = len(sampling.longest_gaps)
         self._held = _Latest(np.full(count, np.nan))
         self._seen = _Latest(np.full(count, -np.inf))
-        self._heard, self._trusted, self._started = (_Latest(-np.inf) for _ in range(3))
+        self._reported, self._trusted, self._started = (_Latest(-np.inf) for _ in range(3))
         self._time, self._tick = -np.inf, 0
         self._seen_at_tick, self._stuck = np.full(count, -np.inf), np.zeros(count, dtype=bool)
         self._flat_ticks, self._flat_value = 0, np.nan
@@ -157,10 +157,10 @@ class History:
         good[:, 0] &= values[:, 0] >= sampling.lowest
         is_good, calibrating = good[:, 0], status[:, 0] == CALIBRATING
         held, seen = self._held(good, values), self._seen(good, times[:, None])
-        speaks, gap = is_good | calibrating, sampling.longest_gaps[0]
+        reporting, gap = is_good | calibrating, sampling.longest_gaps[0]
         before = np.append(self._time, times[:-1])
-        silent = (times - self._heard(speaks, times)[:-1] > gap) | (times < before)
-        restarts = speaks & (silent | (times - seen[:-1, 0] > LONGEST_CALIBRATION + gap))
+        silent = (times - self._reported(reporting, times)[:-1] > gap) | (times < before)
+        restarts = reporting & (silent | (times - seen[:-1, 0] > LONGEST_CALIBRATION + gap))
         ticks = (times // sampling.tick).astype(np.int64)
         moves = restarts | (~silent & (ticks != np.append(self._tick, ticks[:-1])))
         states = [self._state]
@@ -176,14 +176,14 @@ class History:
         reading, tick = held[1:, 0].astype(np.float32), moves.cumsum()
 
         age = times - self._started(restarts, times)[1:]
-        untrusted = times - self._trusted(is_good | (speaks & silent), times)[1:]
+        untrusted = times - self._trusted(is_good | (reporting & silent), times)[1:]
         absent = status[:, 0] == ABSENT
         condition = np.zeros(len(times), dtype=np.int8)
         condition[calibrating] = Condition.CALIBRATING
         condition[age < WARM_UP_TICKS * sampling.tick] = Condition.STARTING
         condition[lacking[tick, 0] & (reading == recent[tick, 0]) & ~calibrating] = Condition.STUCK
         condition[absent & (silent | (not sampling.is_sparse))] = Condition.MISSING
-        condition[~absent & ~speaks] = Condition.UNUSABLE
+        condition[~absent & ~reporting] = Condition.UNUSABLE
         condition[calibrating & (untrusted > LONGEST_CALIBRATION)] = Condition.LONG_CALIBRATION
         lacking[:, 0] = False
         return Past(held[1:].astype(np.float32), condition, tick, recent, lacking)

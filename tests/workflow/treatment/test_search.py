@@ -22,11 +22,11 @@ def problem(seed, shape, sizes, sites=30):
 
     needed = safety(base) + rng.uniform(0.05, 1.2, sites)
 
-    def judge(rows, steps):
+    def evaluate(rows, steps):
         gap = needed[rows] - safety(base[rows] + search.costs(rows, steps))
         return gap <= 0, gap
 
-    search = PlanSearch(levels, start, judge, lambda rows, steps: np.ones(len(rows), dtype=bool))
+    search = PlanSearch(levels, start, evaluate, lambda rows, steps: np.ones(len(rows), dtype=bool))
     return search
 
 
@@ -37,7 +37,7 @@ def test_plans_agree_with_brute_force(shape, sizes):
     found, excess = search.run(), []
     for row, most in enumerate(search.most):
         steps = np.array(list(itertools.product(*(range(own + 1) for own in most))))
-        steps = steps[search.judge(np.full(len(steps), row), steps)[0]]
+        steps = steps[search.evaluate(np.full(len(steps), row), steps)[0]]
         for j in range(len(sizes)):
             alone = steps[steps.sum(axis=1) == steps[:, j], j]
             assert found.singles[row, j] == (alone.min() if len(alone) else 0)

@@ -89,7 +89,7 @@ class ApplicabilityDomain:
         """
         span = self.high - self.low
         excess = np.maximum(self.low - sites, sites - self.high)
-        # A factor that never varied has no yardstick, so any change is outside but none is far.
+        # A factor that never varied has no scale, so any change is outside but none is far.
         beyond = excess > self.margin * span + 1e-9 * np.abs(self.high)
         far = (beyond & (divide_columns(excess, span) > FAR_SPANS)).any(axis=1)
         # A slip of units, or a 0 for "not measured", is near the range in steps but not in ratios.

@@ -29,7 +29,7 @@ from minerisk.messages import Message, say
 from minerisk.tables.export.writer import Style, graded_frame, write_table
 from minerisk.tables.table import Table
 from minerisk.utils.array_types import Bools, Ints
-from minerisk.workflow.forecasts.judging import Outcome, amount, judge, record_of
+from minerisk.workflow.forecasts.scoring import Outcome, amount, record_of, summary_fields
 from minerisk.workflow.forecasts.summaries import ForecastSummary
 from minerisk.workflow.graded import DECIMALS, is_earlier_grading
 from minerisk.workflow.logs.sensor_log import SensorLog
@@ -177,7 +177,7 @@ class Replay:
             on = events.held(along.warned[rows] >= grade) > 0
             outcomes.append(Outcome(events, tails[:, grade], on))
         return ForecastSummary(
-            **judge(forecaster, model.factors, log, rows, outcomes, training.miss_rate),
+            **summary_fields(forecaster, model.factors, log, rows, outcomes, training.miss_rate),
             simulated=log.simulated or training.simulated,
             validation=say("The saved model was replayed over this log, without any change."),
             cautions=self.cautions,

@@ -16,8 +16,8 @@ from minerisk.tables.schema.factors import Factor
 from minerisk.tables.size_limits import MAX_GRADES
 from minerisk.tables.table import ReadOptions
 from minerisk.utils.array_types import Floats, Ints
-from minerisk.workflow.forecasts.judging import Outcome, amount, judge, record_of
 from minerisk.workflow.forecasts.model import ForecastModel
+from minerisk.workflow.forecasts.scoring import Outcome, amount, record_of, summary_fields
 from minerisk.workflow.forecasts.stream import batches_of, new_history
 from minerisk.workflow.forecasts.summaries import ForecastSummary
 from minerisk.workflow.logs.columns import SensorColumns
@@ -117,7 +117,7 @@ def train_forecast(
     options |= {"ignore": ignored, "calibration": words, "miss_rate": miss_rate, "seed": int(seed)}
     outcomes = [Outcome(rule.events, rule.chances, rule.on, rule.in_advance) for rule in rules]
     summary = ForecastSummary(
-        **judge(forecaster, factors, log, rows, outcomes, miss_rate),
+        **summary_fields(forecaster, factors, log, rows, outcomes, miss_rate),
         simulated=log.simulated,
         validation=say(
             "Tested on the last two thirds of the log, in {blocks} blocks. Each block was "

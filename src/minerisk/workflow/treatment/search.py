@@ -42,7 +42,7 @@ class PlanSearch:
     """For each factor, its values in ascending order, scaled so that a difference is a cost."""
     start: Floats
     """Sites x factors: the present values on the same scale. NaN if one may not be changed."""
-    judge: Callable[[Ints, Ints], tuple[Bools, Floats]]
+    evaluate: Callable[[Ints, Ints], tuple[Bools, Floats]]
     """For some sites and their steps: whether the goal is reached, and a measure of danger."""
     allowed: Callable[[Ints, Ints], Bools]
     """Whether these steps may be taken. If they may, then so may fewer."""
@@ -67,7 +67,7 @@ class PlanSearch:
         self.most[rows, factors] = self._last_allowed(
             rows, lambda i, steps: alone[i] * steps[:, None], self.most[rows, factors]
         )
-        works = self.judge(rows, alone * self.most[rows])[0]
+        works = self.evaluate(rows, alone * self.most[rows])[0]
         rows, factors, alone = rows[works], factors[works], alone[works]
         least = self._fewest(rows, alone * self.most[rows], factors)
         singles = np.zeros_like(self.most)
@@ -101,8 +101,8 @@ class PlanSearch:
             return mix
 
         everyone, last = np.arange(len(furthest)), np.full(len(furthest), _STAGES)
-        rows = np.flatnonzero(self.judge(everyone, steps(everyone, last))[0])
-        stages = _first(lambda i, at: self.judge(rows[i], steps(rows[i], at))[0], last[rows])
+        rows = np.flatnonzero(self.evaluate(everyone, steps(everyone, last))[0])
+        stages = _first(lambda i, at: self.evaluate(rows[i], steps(rows[i], at))[0], last[rows])
         return rows, steps(rows, stages)
 
     def _count(self, values: Floats) -> Ints:
@@ -132,7 +132,7 @@ class PlanSearch:
 
         plans = np.arange(len(rows))
         least = _first(
-            lambda i, at: self.judge(rows[i], with_steps(i, at))[0], steps[plans, factors]
+            lambda i, at: self.evaluate(rows[i], with_steps(i, at))[0], steps[plans, factors]
         )
         return with_steps(plans, least)
 
@@ -143,7 +143,7 @@ class PlanSearch:
             plans, factors = np.nonzero(loose)
             trial = steps[plans]
             trial[np.arange(len(plans)), factors] -= 1
-            loose[plans, factors] = self.judge(rows[plans], trial)[0]
+            loose[plans, factors] = self.evaluate(rows[plans], trial)[0]
             plans = np.flatnonzero(loose.any(axis=1))
             factors = np.where(loose, first, -np.inf)[plans].argmax(axis=1)
             steps[plans] = self._fewest(rows[plans], steps[plans], factors)
@@ -152,16 +152,16 @@ class PlanSearch:
 
     def _improved(self, rows: Ints, steps: Ints) -> Ints:
         steps = self._tightened(rows, steps, self.costs(rows, steps))
-        untreated = self.judge(rows, np.zeros_like(steps))[1]
+        untreated = self.evaluate(rows, np.zeros_like(steps))[1]
         active = np.flatnonzero(steps.any(axis=1))
         for _ in range(_ROUNDS):
             if not len(active):
                 break
             own, now = rows[active], steps[active]
-            costs, danger = self.costs(own, now), self.judge(own, now)[1]
+            costs, danger = self.costs(own, now), self.evaluate(own, now)[1]
             total = costs.sum(axis=1)
             plans, trial = self._exchanges(own, now, costs)
-            reached, after = self.judge(own[plans], trial)
+            reached, after = self.evaluate(own[plans], trial)
             # Danger that a trial removes beyond need is worth what the plan pays to remove it.
             price = total / np.maximum(untreated[active] - danger, _TIE)
             saved = total[plans] - self.costs(own[plans], trial).sum(axis=1)

@@ -54,7 +54,7 @@ class Trials:
         def allowed(own: Ints, steps: Ints) -> Bools:
             return self._within_range(rows[own], search.places(own, steps))
 
-        def judge(own: Ints, steps: Ints) -> tuple[Bools, Floats]:
+        def evaluate(own: Ints, steps: Ints) -> tuple[Bools, Floats]:
             if not len(own):
                 return np.zeros(0, dtype=bool), np.zeros(0)
             predicted = self.predict(rows[own], search.places(own, steps))
@@ -64,7 +64,7 @@ class Trials:
 
         scales = [own.sign * own.weight for own in self.factors]
         levels = [own.values * scale for own, scale in zip(self.factors, scales, strict=True)]
-        search = PlanSearch(levels, self.present(rows) * scales, judge, allowed)
+        search = PlanSearch(levels, self.present(rows) * scales, evaluate, allowed)
         return Found(*(search.places(np.arange(len(rows)), steps) for steps in search.run()))
 
     def values(self, rows: Ints, places: Ints) -> Floats:

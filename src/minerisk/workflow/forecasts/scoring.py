@@ -45,7 +45,7 @@ def record_of(
     return record, rows, condition[rows] == Condition.WORKING
 
 
-def judge(
+def summary_fields(
     forecaster: Forecaster,
     factors: Sequence[Factor],
     log: SensorLog,
