@@ -235,7 +235,7 @@ class Model(SavedModel):
         table = source if isinstance(source, Table) else open_table(source)
         new = read_sites(table, self.factors, self.grader, live, independent)
         trust, cautions = self.training.trust, new.cautions
-        cautions += [trust.headline] * (trust.level == "misses")
+        cautions += [trust.headline] * (trust.level in ("weak", "misses"))
         cautions += [say("the model learned from simulated data")] * self.training.simulated
         found = assess(
             self.grader,
