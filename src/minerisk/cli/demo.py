@@ -91,12 +91,10 @@ def _compare(folder: Path, preset: str) -> "CompareSummary":
 
 def _new_folder(wanted: Path) -> Path:
     """Never one that holds files, since they may be the user's own."""
+    from minerisk.utils.files import make_folder, read_errors_explained
+
     names = (wanted if n == 1 else Path(f"{wanted.resolve()}-{n}") for n in count(1))
-    try:
+    with read_errors_explained(wanted):
         folder = next(f for f in names if not f.exists() or (f.is_dir() and not any(f.iterdir())))
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise minerisk.InputError(
-            "Cannot make the folder {path}: {cause}.", path=wanted, cause=error.strerror or error
-        ) from error
+    make_folder(folder)
     return folder

@@ -36,7 +36,7 @@ from minerisk.register.treatments import add_treatments, check_change
 from minerisk.register.wording import filter_words
 from minerisk.tables.reader import load_upload, open_table
 from minerisk.tables.table import ReadOptions, Source, Upload
-from minerisk.utils.files import atomic_write, check_output
+from minerisk.utils.files import atomic_write, check_output, make_folder
 from minerisk.workflow.checking import target_column
 from minerisk.workflow.inputs.target import read_target
 from minerisk.workflow.treatment.plans import ESTIMATE
@@ -82,12 +82,7 @@ class Register:
     def default(cls) -> Self:
         """The register in the user's data folder, which is created if need be."""
         folder = user_data_path("minerisk", appauthor=False)
-        try:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(
-                "Cannot make the folder {path}: {cause}.", path=folder, cause=error.strerror
-            ) from error
+        make_folder(folder, 0o700)
         return cls(folder / "register.db", create=True)
 
     def __repr__(self) -> str:

@@ -221,6 +221,15 @@ def read_errors_explained(name: object) -> Iterator[None]:
         ) from error
 
 
+def make_folder(folder: Path, mode: int = 0o777) -> None:
+    try:
+        folder.mkdir(mode, parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            "Cannot make the folder {path}: {cause}.", path=folder, cause=error.strerror or error
+        ) from error
+
+
 def check_unpacked(archive: ZipFile, name: str, limit: int) -> None:
     """Refuse an archive that would unpack to more than ``limit`` bytes.
 

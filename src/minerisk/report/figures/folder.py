@@ -18,7 +18,7 @@ from minerisk.report.wording import rendered
 from minerisk.tables.export.own_output import unchanged_sheets
 from minerisk.tables.export.xlsx import write_sheets
 from minerisk.tables.parsing.normalisation import listed
-from minerisk.utils.files import atomic_write, check_output
+from minerisk.utils.files import atomic_write, check_output, make_folder
 from minerisk.workflow.model import SavedModel
 
 if TYPE_CHECKING:
@@ -72,12 +72,7 @@ def write_figures(
     files = {folder / WORKBOOK: _workbook(summary, captions, lang)}
     for name, figure in figures.items():
         files |= {folder / f"{name}{suffix}": _picture(figure, suffix) for suffix in _FORMATS}
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(
-            "Cannot make the folder {path}: {cause}.", path=folder, cause=error.strerror or error
-        ) from error
+    make_folder(folder)
     for path, content in files.items():
         with atomic_write(path) as file:
             file.write(content)
