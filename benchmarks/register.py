@@ -87,7 +87,7 @@ def main() -> None:
         report("add a survey", (partial(register.add, path, model) for path in paths))
         report("add it again", [partial(register.add, paths[-1])])
         decided = (f"G-{number:03}" for number in range(1, options.sites, 100))
-        report("decide", (partial(register.decide, site, "Li", "backfill") for site in decided))
+        report("decide", (partial(register.decide, site, "QA", "backfill") for site in decided))
         pages = {
             "worklist, first page": partial(register.worklist, limit=PAGE),
             "worklist, middle page": partial(

@@ -24,7 +24,7 @@ def frame(columns):
         (["Mine,Date,Site,x", "A,2024-01-05,0012,1.5", "A,2024-01-05,12,2"], ["Site"], "0012|12"),
         (["Mine,Stope,x", "A,S1,1.5", "B,S1,2"], ["Mine", "Stope"], "A / S1|B / S1"),
         (["序号,矿山,采空区编号,x", "1,甲,K1,1.5", "2,甲,K2,2"], ["采空区编号"], "K1|K2"),
-        (["Inspector name,Site ID,x", "Li,3.1,1.5", "Wu,3.10,2"], ["Site ID"], "3.1|3.10"),
+        (["Inspector name,Site ID,x", "QA,3.1,1.5", "HR,3.10,2"], ["Site ID"], "3.1|3.10"),
         (["Ort,x", "Nord,1.5", "Ost,2", "West,3"], ["Ort"], "Nord|Ost|West"),
         (["No,x", "1,1.5", "2,2"], ["No"], "1|2"),
         (["Status,Remarks,x", "OK,wet,1.5"], [], ""),

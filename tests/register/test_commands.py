@@ -40,7 +40,7 @@ def test_a_years_work_from_the_command_line(run, register, model, strict_model, 
         ("C", None, "low"),
     ]
     assert "Span (m): 10 m → 30 m" in run("changes mine.db")
-    run("decide mine.db B --by Li --note wet --grade high --due 2020-01-01")
+    run("decide mine.db B --by QA --note wet --grade high --due 2020-01-01")
     assert "high (model: mid)" in run("worklist mine.db --only overdue")
     assert len(run("history mine.db 0012 --json")["sites"]) == 2
     run("outcome mine.db C --grade high --date 2026-12-24 --note fell")

@@ -10,13 +10,13 @@ from minerisk import InputError
 
 def test_an_override_moves_the_site_and_shows_the_models_grade(register, add, grades):
     add({"A": 30, "B": 10, "C": 20})
-    register.decide("a", "Li", "backfilled", grade="LOW")
-    register.decide("B", "Wu", "cracks", grade="high")
-    register.decide("B", "Wu", "a later note")
+    register.decide("a", "QA", "backfilled", grade="LOW")
+    register.decide("B", "HR", "cracks", grade="high")
+    register.decide("B", "HR", "a later note")
     assert list(grades().items()) == [("B", "high"), ("C", "mid"), ("A", "low")]
     first = register.worklist().sites[0]
     assert (first.model_grade, first.override.note) == ("low", "cracks")
-    register.decide("B", "Wu", "only the lining", grade="low")
+    register.decide("B", "HR", "only the lining", grade="low")
     assert grades(only="overridden") == {"A": "low"}
 
 
@@ -38,7 +38,7 @@ def test_an_override_lapses_when_a_survey_is_worse(
     register, add, grades, first, override, later, after
 ):
     add({"A": first})
-    register.decide("A", "Li", "seen", grade=override)
+    register.decide("A", "QA", "seen", grade=override)
     for year, span in later:
         add({"A": span}, f"{year}-01-01")
     assert grades() == {"A": after}
@@ -52,21 +52,21 @@ def test_no_override_is_below_a_legal_limit(register, grades):
     (gas,) = readings.filter(like="Gas")
     register.add(readings.assign(**{gas: [1.2, 0.9]}), model, date="2025-01-01")
     with pytest.raises(InputError, match=r"legal limit.* below 3"):
-        register.decide("A", "Li", "fine", grade=2)
+        register.decide("A", "QA", "fine", grade=2)
     assert not register.history("A").decisions
-    register.decide("B", "Li", "fine", grade=0)
+    register.decide("B", "QA", "fine", grade=0)
     register.add(readings.assign(**{gas: [1.2, 1.0]}), date="2026-01-01")
     assert int(grades()["B"]) >= 3
 
 
 def test_a_decision_stays_open_with_its_due_date_until_it_is_done(register, add, grades):
     add({"A": 30, "B": 30})
-    register.decide("A", "Li", "backfill", due="2020-05-01")
-    register.decide("A", "Wu", "ordered")
+    register.decide("A", "QA", "backfill", due="2020-05-01")
+    register.decide("A", "HR", "ordered")
     (entry,) = register.worklist(only="overdue").sites
     assert (entry.decision.note, entry.due, entry.overdue) == ("ordered", "2020-05-01", True)
     assert list(grades(search="BACKF")) == ["A"]
-    register.decide("A", "Li", "filled", done=True)
+    register.decide("A", "QA", "filled", done=True)
     assert not grades(only="open")
     assert [d.note for d in register.history("A").decisions] == ["backfill", "ordered", "filled"]
     with closing(sqlite3.connect(register.path)) as db:
@@ -88,5 +88,5 @@ def test_a_decision_stays_open_with_its_due_date_until_it_is_done(register, add,
 def test_a_faulty_decision_is_refused(register, add, given, cause):
     add({"North 1": 30})
     with pytest.raises(InputError, match=cause):
-        register.decide(**{"site": "North 1", "by": "Li", "note": "seen"} | given)
+        register.decide(**{"site": "North 1", "by": "QA", "note": "seen"} | given)
     assert not register.history("North 1").decisions

@@ -19,14 +19,14 @@ def on(system, words):
 def test_ordinary_words_get_the_quotes_that_both_windows_shells_share():
     words = [
         "train",
-        r"D:\矿 山\Li's.xlsx",
+        r"D:\矿 山\mine's.xlsx",
         "--ignore",
         "CH4 (%),CO (%),Cost ($),R&D",
         "--seed",
         "0",
     ]
     assert on("Windows", words) == (
-        r"""minerisk train "D:\矿 山\Li's.xlsx" --ignore "CH4 (%),CO (%),Cost ($),R&D" --seed 0"""
+        r"""minerisk train "D:\矿 山\mine's.xlsx" --ignore "CH4 (%),CO (%),Cost ($),R&D" --seed 0"""
     )
 
 

@@ -14,7 +14,7 @@ ODD = "=1+1 <b>北%%d"
 def filled(register, add):
     add({"12": 10, ODD: 20, "007": 10}, Easting=[100, 200, None], Northing=[7, 8, None])
     add({"12": 30, ODD: 20}, "2026-01-01")
-    register.decide(ODD, "Li", "=cmd|<script>", grade="low", due="2020-01-01")
+    register.decide(ODD, "QA", "=cmd|<script>", grade="low", due="2020-01-01")
 
 
 def test_a_workbook_keeps_ids_and_notes_as_text(register, tmp_path):

@@ -68,7 +68,7 @@ def test_the_command_line_and_another_program_write_at_once(register, add, surve
     notes = 0
     with subprocess.Popen([sys.executable, *command]) as other:
         while other.poll() is None:
-            register.decide("A", "Li", str(notes := notes + 1))
+            register.decide("A", "QA", str(notes := notes + 1))
             assert register.worklist(limit=1).total in (1, 401)
             time.sleep(0.05)
     assert other.returncode == 0
@@ -87,7 +87,7 @@ def test_a_lock_that_lasts_is_explained(register, add, monkeypatch):
     with closing(sqlite3.connect(register.path, isolation_level=None)) as other:
         other.execute("BEGIN IMMEDIATE")
         with pytest.raises(InputError, match="Another program"):
-            register.decide("A", "Li", "seen")
+            register.decide("A", "QA", "seen")
 
 
 @pytest.mark.parametrize("content", [b"x", b"Site,Span\nA,1\n" * 99, None])
@@ -111,7 +111,7 @@ def test_a_newer_or_damaged_register_is_refused_and_unchanged(register, add):
 
 
 def test_reading_creates_no_file(register):
-    for call in (register.worklist, lambda: register.decide("A", "Li", "seen")):
+    for call in (register.worklist, lambda: register.decide("A", "QA", "seen")):
         with pytest.raises(InputError, match="There is no register"):
             call()
     assert not register.path.exists()
@@ -141,7 +141,7 @@ def test_a_stored_register_of_each_format_opens_whole(version, tmp_path):
         listed = register.worklist(lang=lang).plain()["sites"]
         assert [{key: site[key] for key in sites[0]} for site in listed] == sites
     assert register.changes().sites and register.plan().lines and register.check().rows
-    assert register.alarms.journal()[0].acknowledged_by == "Li"
+    assert register.alarms.journal()[0].acknowledged_by == "QA"
     assert register.presets.open(register.presets.all()[0].name).factors
     assert register.preview(register.models.get().id).unchanged == len(listed)
     assert register.to_bytes(".xlsx", "all")

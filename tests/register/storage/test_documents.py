@@ -68,10 +68,10 @@ def test_an_alarm_stays_until_it_is_both_acknowledged_and_over(register):
     second = alarms.add("face.csv", "CH4", "fault")
     assert alarms.add("face.csv", "CH4", "limit") == first
     alarms.end(first.id, time)
-    alarms.acknowledge(second.id, "Li")
+    alarms.acknowledge(second.id, "QA")
     assert len(Register(register.path).alarms.active()) == 2
-    assert alarms.acknowledge(second.id, "Wu").acknowledged_by == "Li"
-    assert alarms.acknowledge(first.id, "Wu", "vented").over == time
+    assert alarms.acknowledge(second.id, "HR").acknowledged_by == "QA"
+    assert alarms.acknowledge(first.id, "HR", "vented").over == time
     assert [alarm.id for alarm in alarms.active()] == [second.id]
     assert alarms.add("face.csv", "CH4", "limit", time).id == first.id
     assert alarms.add("face.csv", "CH4", "limit").id > second.id

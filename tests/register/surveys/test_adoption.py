@@ -32,7 +32,7 @@ def test_the_ground_is_told_from_the_model(register, add, model, strict_model, a
 
 def test_other_grades_are_not_compared_by_label(register, add, two_grade_model, grades):
     add({"A": 10, "B": 10, "old": 20})
-    register.decide("A", "Li", "wet", grade="mid")
+    register.decide("A", "QA", "wet", grade="mid")
     add({"A": 10, "B": 32}, "2026-01-01", two_grade_model)
     changes = {c.site: (c.after, c.direction, c.cause) for c in register.changes().sites}
     assert changes == {"B": ("caving", "worse", "both"), "A": ("stable", "rescaled", "model")}

@@ -37,7 +37,7 @@ def written(tmp_path_factory, past_sites):
     new = past[:10].drop(columns="risk").assign(Site=[*FORMULAS, *CODES])
     register = minerisk.Register(folder / "mine.db")
     register.add(new, model, id="Site", date="2025-01-01")
-    register.decide("007", "李工", "=1+1")
+    register.decide("007", "值班员", "=1+1")
     for kind in ("xlsx", "csv"):
         write_table(folder / f"cells-{kind}.{kind}", cells.assign(日期=datetime(2025, 3, 4, 5, 6)))
         model.assess(new).save(folder / f"graded-{kind}.{kind}", "zh")

@@ -83,7 +83,7 @@ def test_filters_drafts_and_decisions_are_kept(page, server, register, survey):
         expect(page.locator("a.site")).to_have_text(["B", "D"])
     page.click("a.site:text-is('D')")
     page.fill("#decide [name=note]", "New cracks")
-    page.fill("#decide [name=by]", "Li")
+    page.fill("#decide [name=by]", "QA")
     page.select_option("#decide [name=grade]", "high")
     page.select_option("#outcome [name=grade]", "mid")
     for _ in returns(page, server):
@@ -91,7 +91,7 @@ def test_filters_drafts_and_decisions_are_kept(page, server, register, survey):
         expect(page.locator("#decide [name=grade]")).to_have_value("high")
         expect(page.locator("#outcome [name=grade]")).to_have_value("mid")
     page.dblclick("#decide button")
-    expect(page.locator("#standing")).to_contain_text("Set by Li: New cracks")
+    expect(page.locator("#standing")).to_contain_text("Set by QA: New cracks")
     page.click("#outcome button")
     expect(page.locator("#outcomes .items")).to_contain_text("Missed hazard")
     for _ in returns(page, server):

@@ -159,7 +159,7 @@ def test_training_again_adds_the_outcomes_and_changes_no_grade(
 
 def test_a_backup_is_a_register_and_the_export_holds_the_decisions(client, add, tmp_path):
     add({"A": 10})
-    client.post("/site/decisions?id=A", json={"by": "Li", "note": "watch"})
+    client.post("/site/decisions?id=A", json={"by": "QA", "note": "watch"})
     (tmp_path / "copy.db").write_bytes(client.get("/backup").content)
     assert Register(tmp_path / "copy.db").history("A").decisions[0].note == "watch"
     book = io.BytesIO(client.get("/export/all.xlsx").content)
@@ -170,7 +170,7 @@ def test_a_backup_is_a_register_and_the_export_holds_the_decisions(client, add, 
 def test_the_simulated_mine_says_so_and_leaves_the_register_alone(client, register):
     assert client.get("/demo/").status_code == 404
     assert client.post("/demo").json() == client.post("/demo").json() == {"next": "/demo/"}
-    client.post("/demo/site/decisions?id=G-003", json={"by": "Li", "note": "try"})
+    client.post("/demo/site/decisions?id=G-003", json={"by": "QA", "note": "try"})
     for address in (*PAGES, "/site?id=G-003"):
         assert "Simulated data" in words(client.get(f"/demo{address}"))
     assert len(Register(demo.demo_path(register)).surveys()) == 2

@@ -79,9 +79,9 @@ def test_a_file_that_cannot_be_read_offers_the_reading_options(client, upload):
 
 
 def test_a_workbooks_hidden_column_stays_out_of_the_preview(client, upload):
-    rows = [["Span", "Inspector", "Grade"], [4.5, "Zhao", 1], [7.25, "Qian", 2]]
+    rows = [["Span", "Inspector", "Grade"], [4.5, "Day shift", 1], [7.25, "Night shift", 2]]
     page = client.get(upload("/tables/upload", "t.xlsx", workbook("B", Sites=rows))).text
-    assert "<td>7.25</td>" in page and "Zhao" not in page
+    assert "<td>7.25</td>" in page and "Day shift" not in page
 
 
 @pytest.mark.parametrize("zone", ["/tables", "/models/1/grade", "/models/1/check", "/presets"])
