@@ -13,7 +13,6 @@ NETWORK = MLPClassifier((2,), "tanh", solver="lbfgs", alpha=1.0, max_iter=500, r
 PAIRS = [
     (NaiveBayes(), GaussianNB(), 1e-12),
     (BackPropagation(2, random_state=1), make_pipeline(StandardScaler(), NETWORK), 1e-3),
-    (Forest(30, random_state=1), RandomForestClassifier(30, random_state=1), 1e-12),
 ]
 
 
@@ -30,7 +29,15 @@ def test_probabilities_are_scikit_learns(ours, theirs, tolerance, classes):
     np.testing.assert_allclose(ours.fit(X, y).predict_proba(new), expected, atol=tolerance)
 
 
-@pytest.mark.parametrize("baseline", [pair[0] for pair in PAIRS])
+@pytest.mark.parametrize("classes", [2, 4])
+def test_the_forest_differs_from_scikit_learns_as_another_seed_does(classes):
+    X, y = make_classification(900, 6, n_informative=4, n_classes=classes, random_state=0)
+    forests = [Forest(150, 0), *(RandomForestClassifier(150, random_state=k) for k in (1, 2))]
+    ours, theirs, other = (own.fit(X[:500], y[:500]).predict_proba(X[500:]) for own in forests)
+    assert np.abs(ours - theirs).mean() < 1.2 * np.abs(other - theirs).mean()
+
+
+@pytest.mark.parametrize("baseline", [*(pair[0] for pair in PAIRS), Forest(30, random_state=1)])
 def test_units_do_not_matter(baseline):
     X, y, new = tables(3)
     expected = baseline.fit(X, y).predict(new[:300])

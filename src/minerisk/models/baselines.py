@@ -1,9 +1,11 @@
-"""The papers' baselines, fitted by scikit-learn and kept as plain arrays.
+"""The papers' baselines, kept as plain arrays.
 
 A model file holds no pickle, so each predicts from its arrays with NumPy alone.
 """
 
 import warnings
+from itertools import islice
+from math import isqrt
 from typing import Any, Self
 
 import numpy as np
@@ -13,12 +15,13 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from minerisk.solvers.forest.trees import Tree, Trees
+from minerisk.solvers.forest.trees import Growth, Trees, random_trees
 from minerisk.utils.array_types import Floats, Ints
 from minerisk.utils.safe_scaling import column_ranges, divide_columns
 
 _CHUNK_ROWS = 8192
 _FAR = 1e30
+_BINS = 4096
 
 
 class _Baseline(ClassifierMixin, BaseEstimator):
@@ -131,7 +134,10 @@ class BackPropagation(_Baseline):
 
 
 class Forest(_Baseline):
-    """A random forest with scikit-learn's defaults, but for the number of trees.
+    """Breiman's random forest, with scikit-learn's defaults but for the number of trees.
+
+    Each tree is grown in full on a bootstrap sample, by the Gini impurity, and each split tries the
+    square root of the factors. A factor of over 4,096 distinct values is split at its quantiles.
 
     Parameters
     ----------
@@ -141,7 +147,7 @@ class Forest(_Baseline):
     Attributes
     ----------
     scale_ : ndarray of shape (factors,)
-        Powers of two. scikit-learn takes values within 1e-7 as equal, so units would matter.
+        Powers of two, which bring the factors within the range of single precision.
     trees_ : Trees
 
     Examples
@@ -155,22 +161,15 @@ class Forest(_Baseline):
         self.random_state = random_state
 
     def _scaled(self, X: Floats) -> Floats:
-        return (X / self.scale_).clip(-_FAR, _FAR).astype(np.float32)
+        return (X / self.scale_).clip(-_FAR, _FAR).astype(np.float32).astype(float)
 
     def _learn(self, X: Floats, labels: Ints) -> None:
-        from sklearn.ensemble import RandomForestClassifier
-
         self.scale_: Floats = np.ldexp(1.0, np.frexp(np.abs(X).max(axis=0))[1] - 30)
-        forest = RandomForestClassifier(self.trees, random_state=self.random_state)
-        grown = [member.tree_ for member in forest.fit(self._scaled(X), labels).estimators_]
-        self.trees_ = Trees.of(
-            [
-                Tree(
-                    t.feature, t.threshold, np.c_[t.children_left, t.children_right], t.value[:, 0]
-                )
-                for t in grown
-            ]
-        )
+        # The squared error of these targets is the Gini impurity.
+        targets, free = np.eye(len(self.classes_)), np.zeros(X.shape[1])
+        growth = Growth(drawn=len(X), tried=isqrt(X.shape[1]), leaf=1, bins=_BINS)
+        grown = random_trees(self._scaled(X), labels, targets, growth, self.random_state, free)
+        self.trees_ = Trees.of([tree for tree, _ in islice(grown, self.trees)])
 
     def _probabilities(self, X: Floats) -> Floats:
-        return self.trees_(self._scaled(X).astype(float))
+        return self.trees_(self._scaled(X))

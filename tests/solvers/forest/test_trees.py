@@ -11,7 +11,7 @@ TARGETS = np.array([[-1.0, -1], [1, -1], [1, 1]])
 @pytest.mark.parametrize("seed", range(5))
 def test_the_first_split_is_scikit_learns(seed):
     rng = np.random.default_rng(seed)
-    bins, counts = rng.integers(0, 200, (4, 150), dtype=np.uint8), rng.integers(1, 4, 150) * 1.0
+    bins, counts = rng.integers(0, 200, (4, 150), dtype=np.uint16), rng.integers(1, 4, 150) * 1.0
     classes = np.digitize(bins[seed % 4] + 40 * rng.normal(size=150), [70, 130])
     nodes, totals = np.zeros((300, 6), np.intp), np.zeros((300, 3))
     size = grow(

@@ -5,8 +5,6 @@ import numpy as np
 from minerisk.solvers.compiled.disk_cache import cached_njit
 from minerisk.utils.array_types import Floats, Ints
 
-BINS = 256
-
 
 @cached_njit(nogil=True)
 def grow(
@@ -32,7 +30,8 @@ def grow(
     that moves against its factor's entry in ``signs``.
     """
     factors, outputs = np.arange(len(bins)), targets.shape[1]
-    sums, sizes = np.zeros((BINS, outputs)), np.zeros(BINS)
+    width = int(bins.max()) + 1
+    sums, sizes = np.zeros((width, outputs)), np.zeros(width)
     whole, left = np.zeros(outputs), np.zeros(outputs)
     nodes[0, 5], count, node, drawn = len(rows), 1, -1, 0
     while node + 1 < count:
@@ -53,7 +52,7 @@ def grow(
             pick = turn + int(draws[drawn] * (len(factors) - turn))
             factors[turn], factors[pick] = factors[pick], factors[turn]
             column, sign = bins[factors[turn]], signs[factors[turn]]
-            lowest, highest = BINS, 0
+            lowest, highest = width, 0
             for row in rows[start:end]:
                 lowest, highest = min(lowest, int(column[row])), max(highest, int(column[row]))
                 sizes[column[row]] += counts[row]

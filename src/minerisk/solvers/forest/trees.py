@@ -1,7 +1,8 @@
 """Decision trees as plain arrays, and a small random forest."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -79,15 +80,40 @@ def random_forest(
     Also returns the class shares of the ``scored`` rows from the trees that did not draw them.
     A sign of 1 or -1 needs two classes, and makes the second one's share monotone in that factor.
     """
+    drawn = min(len(X), _MOST_ROWS)
+    growth = Growth(drawn, (X.shape[1] + 1) // 2, max(1, drawn // _ROWS_PER_LEAF_ROW), 256)
+    trees, unseen = [], []
+    for tree, counts in islice(random_trees(X, classes, targets, growth, seed, signs), count):
+        trees.append(tree)
+        unseen.append(counts[scored] == 0)
+    forest = Trees.of(trees)
+    votes = forest(X[scored], np.array(unseen)) + 1e-9
+    return forest, votes / votes.sum(axis=1, keepdims=True)
+
+
+class Growth(NamedTuple):
+    drawn: int
+    """The rows that a tree draws, with replacement."""
+    tried: int
+    """The factors that a split tries."""
+    leaf: int
+    """The fewest rows in a leaf."""
+    bins: int
+    """A factor with more distinct values is cut into this many quantiles."""
+
+
+def random_trees(
+    X: Floats, classes: Ints, targets: Floats, growth: Growth, seed: int | None, signs: Floats
+) -> Iterator[tuple[Tree, Floats]]:
+    """Trees without end, each with how often it drew each row."""
     # Imported here, so that grading with a saved model does not load the compiler.
     from minerisk.solvers.forest.isotonic_leaves import isotonic, touching_leaves
-    from minerisk.solvers.forest.tree_builder import BINS, grow
+    from minerisk.solvers.forest.tree_builder import grow
 
-    rng, drawn = np.random.default_rng(seed), min(len(X), _MOST_ROWS)
-    bins, lows, highs = _binned(X, BINS)
-    tried, leaf = (X.shape[1] + 1) // 2, float(max(1, drawn // _ROWS_PER_LEAF_ROW))
-    trees, unseen, directed = [], [], (np.abs(signs) == 1).any()
-    for _ in range(count):
+    rng, directed = np.random.default_rng(seed), (np.abs(signs) == 1).any()
+    bins, lows, highs = _binned(X, min(len(X), growth.bins))
+    drawn, tried, leaf = growth.drawn, growth.tried, float(growth.leaf)
+    while True:
         raise_if_cancelled()
         counts = np.bincount(rng.integers(len(X), size=drawn), minlength=len(X)).astype(float)
         rows, draws = np.flatnonzero(counts), rng.random(1009)
@@ -105,16 +131,12 @@ def random_forest(
             pairs = touching_leaves(factors, thresholds, child, signs)
             shares[:, 1] = isotonic(shares[:, 1].copy(), sizes, pairs)
             shares[:, 0] = 1 - shares[:, 1]
-        trees.append(Tree(factors, thresholds, np.column_stack([child, child + 1]), shares))
-        unseen.append(counts[scored] == 0)
-    forest = Trees.of(trees)
-    votes = forest(X[scored], np.array(unseen)) + 1e-9
-    return forest, votes / votes.sum(axis=1, keepdims=True)
+        yield Tree(factors, thresholds, np.column_stack([child, child + 1]), shares), counts
 
 
 def _binned(X: Floats, most: int) -> tuple[Ints, Floats, Floats]:
     """Each value's bin (factors x rows), and the lowest and highest value in each bin."""
-    bins = np.empty(X.shape[::-1], dtype=np.uint8)
+    bins = np.empty(X.shape[::-1], dtype=np.uint16)
     lows, highs = np.zeros((2, X.shape[1], most))
     for j, column in enumerate(X.T):
         ordered = np.sort(column)
