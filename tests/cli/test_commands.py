@@ -179,6 +179,14 @@ def test_grading_with_the_default_model_loads_neither_scikit_learn_nor_numba():
     assert not any(f"'{name}'" in out for name in ("sklearn", "numba"))
 
 
+@pytest.mark.slow
+def test_training_the_default_model_loads_neither_scikit_learn_nor_matplotlib():
+    report = "import atexit, sys; atexit.register(lambda: print(sorted(sys.modules)))"
+    out = process(*TRAIN, "-o", "light.model", before=report).stdout.decode(errors="replace")
+    assert "Accuracy" in out
+    assert not any(f"'{name}'" in out for name in ("sklearn", "scipy.stats", "matplotlib"))
+
+
 def test_help_loads_no_numerical_library():
     report = "import atexit, sys; atexit.register(lambda: print(sorted(sys.modules)))"
     out = process("--help", before=report).stdout.decode()

@@ -6,20 +6,35 @@ from minerisk.grading.fitted import FittedGrader
 from minerisk.grading.skill import ranked_probability_score
 from minerisk.utils.array_types import Floats, Ints
 
-MOST_CELLS = 20_000
-"""The most shuffled cells that one fold tries, over all its factors."""
+MOST_CELLS = 10_000
+"""About the most shuffled cells that one fold tries, over all its factors."""
+MOST_FACTORS, SCREENED_SITES = 30, 20
 
 
 def permutation_importance(grader: FittedGrader, sites: Floats, truth: Ints, seed: int) -> Floats:
-    """The rise in RPS when each factor in turn is shuffled among the sites."""
-    rng = np.random.default_rng(seed)
-    count = min(max(200, MOST_CELLS // sites.shape[1]), 3 * len(sites))
-    chosen = np.resize(rng.permutation(len(sites)), count)
-    sites, truth = sites[chosen], truth[chosen]
+    """The rise in RPS when each factor in turn is shuffled among the sites.
+
+    A wide table is first tried on a few sites. The factors that move their probabilities least are
+    not tried further, and get 0.
+    """
+    rng, factors = np.random.default_rng(seed), np.arange(sites.shape[1])
+    order = rng.permutation(len(sites))
+
+    if len(factors) > MOST_FACTORS:
+        few = sites[order[:SCREENED_SITES]]
+        usual, moved = grader.probabilities(few), []
+        for j in factors:
+            # Both ends are tried, so that a factor is not passed over because it rarely varies.
+            ends = np.sort(sites[:, j])[[0, max(0, np.isfinite(sites[:, j]).sum() - 1)]]
+            changed = few.copy()
+            changed[:, j] = np.resize(ends, len(few))
+            moved.append(np.abs(grader.probabilities(changed) - usual).sum())
+        factors = np.argsort(moved, kind="stable")[-MOST_FACTORS:]
+    chosen = np.resize(order, min(MOST_CELLS // len(factors), 3 * len(sites)))
+    sites, truth, losses = sites[chosen], truth[chosen], np.zeros(sites.shape[1])
     baseline = ranked_probability_score(grader.probabilities(sites), truth).mean()
-    losses = np.empty(sites.shape[1])
-    for j in range(sites.shape[1]):
-        shuffled = sites.copy()
-        shuffled[:, j] = rng.permutation(sites[:, j])
-        losses[j] = ranked_probability_score(grader.probabilities(shuffled), truth).mean()
-    return losses - float(baseline)
+    for j in factors:
+        changed = sites.copy()
+        changed[:, j] = rng.permutation(sites[:, j])
+        losses[j] = ranked_probability_score(grader.probabilities(changed), truth).mean() - baseline
+    return losses

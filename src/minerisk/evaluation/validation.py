@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from minerisk.evaluation.importance import permutation_importance
 from minerisk.evaluation.metrics import HeldOutPredictions
 from minerisk.grading.out_of_fold import out_of_fold, search_of
 from minerisk.grading.procedure import EncodedEstimator, GraderFit, GradingProcedure
@@ -45,10 +44,9 @@ class FoldResult(NamedTuple):
     """One outer fold."""
 
     held_out: HeldOutPredictions
-    importance: Floats
     seconds: float
     described: Any = None
-    """What ``describe`` made of the fitted grader, which is itself too large to keep."""
+    """What ``describe`` made of the grader, the test sites and their grades."""
 
 
 def repeats_for(sites: Sites) -> int:
@@ -138,7 +136,7 @@ def fit_and_score(
     fits: NestedFits,
     split: Split,
     raw_vote: bool = False,
-    describe: Callable[[GraderFit], Any] | None = None,
+    describe: Callable[[GraderFit, Floats, Ints], Any] | None = None,
 ) -> FoldResult:
     """With ``raw_vote``, the likely grade is the estimator's own and not the calibrated one."""
     (train, test), sites = split, fits.sites
@@ -154,5 +152,4 @@ def fit_and_score(
         held_out = held_out._replace(
             likely=learned.estimator.predict(learned.encoder.expand(unseen))
         )
-    importance = permutation_importance(learned, unseen, sites.y[test], fits.grader.seed)
-    return FoldResult(held_out, importance, seconds, describe and describe(fitted))
+    return FoldResult(held_out, seconds, describe and describe(fitted, unseen, sites.y[test]))

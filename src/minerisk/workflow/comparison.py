@@ -209,7 +209,7 @@ def _learned(fits: NestedFits | None, rows: Ints | None) -> _Learned:
     return _Learned(tuning_of(fitted), fitted.directions_)
 
 
-def _chosen(grader: GraderFit) -> dict[str, Any]:
+def _chosen(grader: GraderFit, *_: object) -> dict[str, Any]:
     tuning = tuning_of(grader)
     generation = tuning.converged_generation if tuning else None
     return {"paper_parameters": paper_parameters(grader), "converged_generation": generation}

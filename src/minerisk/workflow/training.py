@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from minerisk.evaluation.few_groups import few_groups
+from minerisk.evaluation.importance import permutation_importance
 from minerisk.evaluation.metrics import HeldOutPredictions, score
 from minerisk.evaluation.persistence import persistence
 from minerisk.evaluation.results import FewGroups, Scores
@@ -18,10 +19,10 @@ from minerisk.evaluation.validation import (
     partitions,
     repeats_for,
 )
-from minerisk.grading.procedure import check_miss_rate
+from minerisk.grading.procedure import GraderFit, check_miss_rate
 from minerisk.messages import Message, Progress, say
 from minerisk.tables.table import Source, Table
-from minerisk.utils.array_types import Split
+from minerisk.utils.array_types import Floats, Ints, Split
 from minerisk.workflow.inputs.directions import (
     contradictions,
     describe_directions,
@@ -73,7 +74,8 @@ def train(
     repeats = partitions(sites, seed)
     splits = outer_splits(repeats, sites.y)
     fits = NestedFits(chosen.grader(data, miss_rate), sites, repeats)
-    jobs: list[Callable[[], Any]] = [fits, *(partial(fit_and_score, fits, own) for own in splits)]
+    test = partial(fit_and_score, fits, describe=partial(_importance, seed))
+    jobs: list[Callable[[], Any]] = [fits, *(partial(test, split) for split in splits)]
     fitted, *folds = run_methods([chosen], data, jobs, progress, scheduler)
 
     scores, groups, held_out, importance = None, None, None, {}
@@ -85,7 +87,7 @@ def train(
             scores.persistence = persistence(sites, splits, held_out)
             if scores.skill == "clear" and scores.persistence.skill != "clear":
                 scores.skill = "weak"
-        losses = np.mean([fold.importance for fold in folds], axis=0)
+        losses = np.mean([fold.described for fold in folds], axis=0)
         importance = {data.summary.features[j]: losses[j] for j in np.argsort(-losses)}
     fitted.fitted_.skill = scores.skill if scores else "unknown"
     pooled = held_out if not groups or groups.pooled else None
@@ -118,6 +120,10 @@ def train(
         rules=rules,
     )
     return Model(fitted.fitted_, data.factors, data.preset, summary)
+
+
+def _importance(seed: int, grader: GraderFit, sites: Floats, truth: Ints) -> Floats:
+    return permutation_importance(grader.fitted_, sites, truth, seed)
 
 
 def sites_of(data: TrainingData) -> Sites:

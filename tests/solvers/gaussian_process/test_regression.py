@@ -4,7 +4,7 @@ from scipy.optimize import approx_fprime
 from scipy.stats import multivariate_normal
 
 from minerisk.solvers.gaussian_process.ordinal_probit import PseudoObservations
-from minerisk.solvers.gaussian_process.regression import ARDKernel, ExactGP, solve_low_rank
+from minerisk.solvers.gaussian_process.regression import ARDKernel, ExactGP, LowRankGP
 
 rng = np.random.default_rng(0)
 X = rng.normal(size=(25, 3))
@@ -48,5 +48,5 @@ class TestRegression:
     def test_full_rank_equals_the_exact_machine_with_a_free_bias(self, name):
         kernel, noise = covariance(name, THETA, bias=1e7)
         expected = kernel @ np.linalg.solve(kernel + noise, OBSERVED.targets)
-        fitted = solve_low_rank(ARDKernel(name, THETA), X, X, OBSERVED)
+        fitted = LowRankGP(ARDKernel(name, THETA), X).solve(X, OBSERVED)
         np.testing.assert_allclose(fitted(X), expected, atol=1e-5)

@@ -26,8 +26,8 @@ from minerisk.solvers.gaussian_process.ordinal_probit import PseudoObservations
 from minerisk.solvers.gaussian_process.regression import (
     ARDKernel,
     ExactGP,
+    LowRankGP,
     Solution,
-    solve_low_rank,
 )
 from minerisk.solvers.softmax_regression import fit_softmax, probabilities
 from minerisk.utils.array_types import Floats, Ints
@@ -77,7 +77,7 @@ def fit_cumulative_lssvm(rows: TrainingRows, name: str, ordered: bool) -> Fit:
     if rows.exact:
         expansion, outputs, _ = ExactGP(kernel, rows.X).solve(observed)
     else:
-        expansion = solve_low_rank(kernel, X, rows.X, observed)
+        expansion = LowRankGP(kernel, X).solve(rows.X, observed)
         outputs = expansion(rows.X[rows.scored])
     softmax, chances = _calibrated(boundary_terms(outputs, ordered), rows)
     return Fit(CumulativeLSSVM(expansion, ordered, softmax), chances, 10.0)
@@ -127,7 +127,6 @@ def fit_ordinal_gp(rows: TrainingRows, name: str) -> Fit:
         typical = np.full(len(rows.X), np.median(solution.loo_variance))
         latent = solution.expansion(rows.X)[:, 0]
         observed = ordinal_probit.match_moments(rows.grades, latent, typical, cutpoints)
-        cutpoints, observed = _propagate(rows.grades, system.solve(observed), cutpoints, observed)
     cutpoints, observed = _propagate(rows.grades, system.solve(observed), cutpoints, observed)
     expansion, latents, variances = system.solve(observed)
     member = OrdinalGP(expansion, cutpoints, float(np.median(variances)))
@@ -153,12 +152,13 @@ def _refine_low_rank(
     rows: TrainingRows, kernel: ARDKernel, expansion: KernelExpansion, cutpoints: Floats
 ) -> Fit:
     """Newton steps from the landmarks' own fit: on a sample while far off, then on every row."""
-    for part in (rows.scored, rows.scored, rows.scored, slice(None)):
+    system = LowRankGP(kernel, rows.X[rows.landmarks])
+    for part in (*[rows.scored] * rows.effort.passes, slice(None)):
         X, grades = rows.X[part], rows.grades[part]
         latent, certain = expansion(X)[:, 0], np.zeros(len(X))
         for _ in range(2):
             cutpoints = ordinal_probit.update_cutpoints(grades, latent, certain, cutpoints)
         observed = ordinal_probit.match_moments(grades, latent, certain, cutpoints)
-        expansion = solve_low_rank(kernel, rows.X[rows.landmarks], X, observed)
+        expansion = system.solve(X, observed)
     member = OrdinalGP(expansion, cutpoints, 0.0)
     return Fit(member, member(rows.X[rows.scored]), 10.0)

@@ -20,9 +20,11 @@ class Effort(NamedTuple):
     """Adam steps up each kernel's marginal likelihood."""
     step_size: float
     trees: int
+    passes: int
+    """Newton steps of a low-rank ordinal fit, before the last."""
 
 
-FULL, QUICK = Effort(9, 0.33, 64), Effort(4, 0.65, 32)
+FULL, QUICK = Effort(9, 0.33, 64, 2), Effort(4, 0.65, 32, 1)
 
 
 class TrainingRows(NamedTuple):

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-from minerisk.solvers.kernels import kernel_matrix, row_chunks
+import numpy as np
+
+from minerisk.solvers.kernels import MIN_EXPONENT, kernel_matrix, row_chunks
 from minerisk.utils.array_types import Bools, Floats
 
 POWER = {"laplacian": 1, "rbf": 2}
@@ -53,4 +55,11 @@ class KernelExpansion:
 
 
 def stationary_kernel(name: str, weights: Floats, A: Floats, B: Floats) -> Floats:
-    return kernel_matrix(name, A * weights, B * weights, gamma=1 / POWER[name])
+    A, B = A * weights, B * weights
+    if name != "rbf":
+        return kernel_matrix(name, A, B, gamma=1 / POWER[name])
+    # Standardised rows are small enough for a dot product to give their distance, and it is faster.
+    exponent: Floats = A @ B.T
+    exponent -= np.square(A).sum(axis=1, keepdims=True) / 2
+    exponent -= np.square(B).sum(axis=1) / 2
+    return np.exp(exponent.clip(MIN_EXPONENT, 0, out=exponent), out=exponent)

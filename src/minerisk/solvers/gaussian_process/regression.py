@@ -106,26 +106,31 @@ class ExactGP:
         return np.concatenate([by_weight, [W.sum(), by_linear @ linear_weights, by_noise]])
 
 
-def solve_low_rank(
-    kernel: ARDKernel, landmarks: Floats, X: Floats, observed: PseudoObservations
-) -> KernelExpansion:
-    """The Nystrom fit, whose kernel is spanned by the landmarks, in one pass over the rows."""
-    signal_variance, linear_variance, noise = np.exp(kernel.theta[-3:])
-    weights, count = kernel.column_weights, len(landmarks)
+class LowRankGP:
+    """The Nystrom approximation, whose kernel is spanned by the landmarks."""
 
-    def features(rows: Floats) -> Floats:
-        return np.hstack([stationary_kernel(kernel.name, weights, rows, landmarks), rows])
+    def __init__(self, kernel: ARDKernel, landmarks: Floats) -> None:
+        self.kernel, self.landmarks = kernel, landmarks
+        signal_variance, linear_variance, self.noise = np.exp(kernel.theta[-3:])
+        # Whitening the sums, not the rows, halves the work of a pass.
+        self.basis = block_diag(
+            np.sqrt(signal_variance) * whitening(self._stationary(landmarks)),
+            np.diag(np.sqrt(linear_variance * kernel.linear_weights)),
+            1,
+        )
 
-    whitener = whitening(stationary_kernel(kernel.name, weights, landmarks, landmarks))
-    # Whitening the sums, not the rows, halves the work of the pass.
-    basis = block_diag(
-        np.sqrt(signal_variance) * whitener,
-        np.diag(np.sqrt(linear_variance * kernel.linear_weights)),
-        1,
-    )
-    gram, moments = normal_equations(features, X, *observed)
-    whitened, bias = NormalEquations(basis.T @ gram @ basis, basis.T @ moments).solve(1 / noise)
-    solution = basis[:-1, :-1] @ whitened
-    return KernelExpansion(
-        kernel.name, weights, landmarks, solution[:count], solution[count:], bias
-    )
+    def _stationary(self, X: Floats) -> Floats:
+        return stationary_kernel(self.kernel.name, self.kernel.column_weights, X, self.landmarks)
+
+    def solve(self, X: Floats, observed: PseudoObservations) -> KernelExpansion:
+        """The fit to these rows, in one pass over them."""
+        kernel, basis, count = self.kernel, self.basis, len(self.landmarks)
+        gram, moments = normal_equations(
+            lambda rows: np.hstack([self._stationary(rows), rows]), X, *observed
+        )
+        equations = NormalEquations(basis.T @ gram @ basis, basis.T @ moments)
+        whitened, bias = equations.solve(1 / self.noise)
+        multipliers, slopes = np.split(basis[:-1, :-1] @ whitened, [count])
+        return KernelExpansion(
+            kernel.name, kernel.column_weights, self.landmarks, multipliers, slopes, bias
+        )
