@@ -22,6 +22,7 @@ Table = Annotated[
 ModelFile = Annotated[str, typer.Argument(help="A model file from `minerisk train`.")]
 
 Target = Annotated[str | None, option("The column that holds the grades.", "COL")]
+Publish = Annotated[str | None, option("Send alarms to mqtt://HOST:PORT/TOPIC.", "ADDRESS")]
 Encoding = Annotated[str | None, option("The encoding of a text file, such as gbk.", "NAME")]
 Decimal = Annotated[str | None, option("The decimal mark: point or comma.", "MARK")]
 Report = Annotated[str | None, option("Also write an HTML report here.", "FILE")]

@@ -7,15 +7,28 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from minerisk.cli.options import Decimal, Encoding, Lang, ModelFile
+from minerisk.cli.options import Decimal, Encoding, Lang, Publish
 
 if TYPE_CHECKING:
     from minerisk.cli.console import Console
 
 
 def watch(
-    model: ModelFile,
-    log: Annotated[str, typer.Argument(help="A CSV log, or - for standard input.")] = "-",
+    model: Annotated[
+        str | None, typer.Argument(help="A model file. Leave it out with --preset.")
+    ] = None,
+    log: Annotated[
+        str | None,
+        typer.Argument(help="A CSV log, mqtt://HOST:PORT/TOPIC, or - for standard input."),
+    ] = None,
+    preset: Annotated[
+        str | None,
+        typer.Option(
+            help="With no model: check this preset's limits, and the sensors' health.",
+            metavar="NAME",
+        ),
+    ] = None,
+    publish: Publish = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")] = False,
     once: Annotated[
         bool, typer.Option("--once", help="Stop at the end of the file, for a replay.")
@@ -54,9 +67,13 @@ def watch(
     from minerisk.workflow import watching
 
     out = Console(lang)
+    if preset and log is None:
+        model, log = None, model
     batches = watching.watch(
         model,
-        log,
+        log or "-",
+        preset=preset,
+        publish=publish,
         once=once,
         alarm_at=alarm_at,
         clear_after=clear_after,
@@ -85,7 +102,8 @@ def _for_people(event: dict[str, Any], out: "Console") -> str:
         parts.append(say("Alarm cleared"))
     if event["event"] == "reading":
         line, grade = event["line"], event["action_grade"]
-        parts += [say("Line {line}: action grade {grade}", line=line, grade=grade), event["text"]]
+        graded = say("Line {line}: action grade {grade}", line=line, grade=grade)
+        parts += [say("Line {line}", line=line) if grade is None else graded, event["text"]]
     elif event["place"]:
         parts.append(say("Nothing from {place}", place=event["place"]))
     return " | ".join(map(out.text, filter(None, [*parts, event["flags"], event["cautions"]])))

@@ -23,13 +23,13 @@ from minerisk.tables.table import Table
 from minerisk.utils.array_types import Floats, Ints
 from minerisk.workflow.logs.statuses import SWITCH_WORDS, read_statuses, status_of, status_subject
 
-_TAG = re.compile(
+TAG = re.compile(
     r"(tag|sensor|point|channel|signal|variable|parameter|item|metric|device|detector|location|"
     r"station|name)( ?(id|name|no|number|code))?|(测点|传感器|标签|参数|通道|设备|位号|(安装)?地点)"
     r"(名称|编号|号)?"
 )
-_VALUE = re.compile(r"(.* )?(value|val|reading)|measurement|wert|读数|.{0,2}值")
-_UNIT = re.compile(r"(.* )?units?|uom|单位")
+VALUE = re.compile(r"(.* )?(value|val|reading)|measurement|wert|读数|.{0,2}值")
+UNIT = re.compile(r"(.* )?units?|uom|单位")
 _GRADE = re.compile(
     r"(.* )?(grade|label|target|class)|((safety|risk|hazard|danger|alarm) )?level|.*等级"
 )
@@ -92,7 +92,7 @@ class SensorColumns:
             for header, subject in self._statuses.items()
         ]
         statuses = [
-            [own for subject, own in stated if _concerns(subject, header_words(h), named)]
+            [own for subject, own in stated if concerns(subject, header_words(h), named)]
             for h in found
         ]
         return [self._readings(table, found, np.arange(len(table)), statuses)] if found else []
@@ -110,26 +110,26 @@ class SensorColumns:
         self.tag = self._tag or self.tag
 
     def _find_tag(self, table: Table, headers: list[str]) -> str | None:
-        has_value = any(_VALUE.fullmatch(header_words(header)) for header in headers)
+        has_value = any(VALUE.fullmatch(header_words(header)) for header in headers)
         names = {
             header: as_text(table.cells[header].drop_duplicates()[:MAX_COLUMNS]).tolist()
             for header in headers
-            if table.kind(header) != "number" or _TAG.fullmatch(header_words(header))
+            if table.kind(header) != "number" or TAG.fullmatch(header_words(header))
         }
         for header, own in names.items():
             if header == self.tag or bare_key(self.sensor) in map(bare_key, own):
                 return header
         for header, own in names.items():
             several = 1 < len(set(own) - {""}) <= len(table) / 2 and table.kind(header) != "number"
-            if _TAG.fullmatch(header_words(header)) and (has_value or several):
+            if TAG.fullmatch(header_words(header)) and (has_value or several):
                 return header
         return None
 
     def _long(self, table: Table, tag: str) -> Iterator[Readings]:
         others = [h for h in self._free if h != tag and h not in self._statuses]
-        unit = next((h for h in others if _UNIT.fullmatch(header_words(h))), None)
-        values = [h for h in others if _VALUE.fullmatch(header_words(h))][:1] or [
-            h for h in others if table.kind(h) in ("number", "empty") and _may_be_sensor(table, h)
+        unit = next((h for h in others if UNIT.fullmatch(header_words(h))), None)
+        values = [h for h in others if VALUE.fullmatch(header_words(h))][:1] or [
+            h for h in others if table.kind(h) in ("number", "empty") and may_be_sensor(table, h)
         ]
         stated = [read_statuses(table, header, self.calibration) for header in self._statuses]
         places, names = pd.factorize(as_text(table.cells[tag]))
@@ -165,7 +165,7 @@ class SensorColumns:
             return None
         if key != bare_key(self.sensor):
             is_number = table.kind(header) == "number" and header not in self._statuses
-            if not ((is_number or _is_switch(table, header)) and _may_be_sensor(table, header)):
+            if not ((is_number or _is_switch(table, header)) and may_be_sensor(table, header)):
                 return None
         if len(names) >= MAX_COLUMNS:
             raise InputError(
@@ -207,7 +207,7 @@ class SensorColumns:
         return Readings(tuple(found.values()), rows, values, status)
 
 
-def _concerns(subject: str, sensor: str, named: Collection[str]) -> bool:
+def concerns(subject: str, sensor: str, named: Collection[str]) -> bool:
     """Whether a status column is a sensor's own, or one for the whole row."""
     if subject in ("", "sensor", "data", "signal", "logger", "device", "传感器", "数据", "测点"):
         return True
@@ -219,7 +219,7 @@ def _is_switch(table: Table, header: str) -> bool:
     return bool(labels) and all(label.casefold() in SWITCH_WORDS for label in labels)
 
 
-def _may_be_sensor(table: Table, header: str) -> bool:
+def may_be_sensor(table: Table, header: str) -> bool:
     """A grade was made from later readings, so learning from it would flatter the forecast."""
     is_grade = _GRADE.fullmatch(header_words(header)) or is_grading_output(table, header)
     return not is_grade and subject_of(header) not in ("record", "counter")

@@ -34,6 +34,8 @@ class Batch(NamedTuple):
     lines: list[Line]
     ends_file: bool = False
     guessed_encoding: str | None = None
+    problem: Message | None = None
+    """Why readings are being lost, as while a broker is away."""
 
 
 def log_name(log: Log) -> str:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from minerisk.audit.header_words import header_words, subject_of
 from minerisk.audit.roles import Roles, find_roles, names_in
+from minerisk.audit.times import TimeColumns
 from minerisk.tables.parsing.dates import DAY, as_seconds
 from minerisk.tables.parsing.normalisation import label_key
 from minerisk.tables.table import Table
@@ -36,6 +37,14 @@ class LogRoles:
         self._has_hours, self._newest = False, -np.inf
         self._last: Floats | None = None
         """The last time as it was taken, as read day first, and as read month first."""
+
+    @property
+    def time(self) -> TimeColumns | None:
+        return self._roles.time
+
+    @property
+    def place_headers(self) -> tuple[str, ...]:
+        return self._roles.places
 
     def find(self, table: Table, taken: list[str]) -> None:
         """Find the roles from the first rows under a header, which may arrive one by one."""

@@ -92,6 +92,10 @@ class Monitor:
             if waited >= self._least_gap and (self._silence or waited >= place.clock.longest_gap):
                 yield self._silent(name, now - place.heard, now)
 
+    def feed_fault(self, cause: Message) -> Status:
+        """A fault of the whole feed. Good readings from any place end it."""
+        return self._update(None, 0, True, False, cause)
+
     def _new_place(self, now: float) -> _Place:
         alarm, clock = Alarm(self._clear_after), Clock(self._least_gap)
         return _Place(alarm, clock, StuckSensors(self._sensors), now, now)
