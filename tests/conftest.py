@@ -1,4 +1,5 @@
 import os
+import time
 from pathlib import Path
 
 import numpy as np
@@ -58,3 +59,17 @@ def longwall():
 
     model = minerisk.forecast(minerisk.simulate_longwall(40), "CH4 return", [1.0, 1.5])
     return model, minerisk.simulate_longwall(8, seed=1, start="2026-03-05 06:00")
+
+
+@pytest.fixture
+def until():
+    """Waits for something that another thread does, and gives its value."""
+
+    def wait(condition, seconds=15):
+        deadline = time.monotonic() + seconds
+        while not (value := condition()):
+            assert time.monotonic() < deadline, "It did not happen in time."
+            time.sleep(0.02)
+        return value
+
+    return wait

@@ -4,7 +4,7 @@ from pathlib import Path
 import minerisk
 
 LAYERS = [
-    *("__main__", "__init__", "locale", "cli", "web", "api", "report", "register"),
+    *("__main__", "__init__", "locale", "cli", "web", "api", "monitoring", "report", "register"),
     *("workflow", "forecasting", "audit"),
     *("tables", "evaluation", "grading", "models", "splitting", "search", "solvers", "utils"),
     "messages",

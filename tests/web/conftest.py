@@ -66,6 +66,7 @@ def connect(register, gas_model):
     yield make
     for workspace in workspaces:
         workspace.runner.stop("interrupted")
+        workspace.control.close()
 
 
 @pytest.fixture
@@ -141,6 +142,7 @@ class Server:
 
     def start(self):
         self.workspace = Workspace(Register(self.register.path))
+        self.workspace.control.resume()
         app = create_app(Settings(), self.workspace)
         listener = socket.create_server(("127.0.0.1", self.port))
         self.port, self.token = listener.getsockname()[1], app.state.token
@@ -155,6 +157,7 @@ class Server:
         self._server.should_exit = True
         self._thread.join()
         self.workspace.runner.stop("interrupted")
+        self.workspace.control.close()
 
     def restart(self):
         self.stop()

@@ -11,7 +11,17 @@ from fastapi.staticfiles import StaticFiles
 
 from minerisk.messages import InputError, say
 from minerisk.web.responses import error_response
-from minerisk.web.routes import api, models, presets, records, results, session, tables, treatments
+from minerisk.web.routes import (
+    api,
+    control,
+    models,
+    presets,
+    records,
+    results,
+    session,
+    tables,
+    treatments,
+)
 from minerisk.web.security import SecurityMiddleware
 from minerisk.web.sessions import Sessions
 from minerisk.web.settings import Settings
@@ -30,7 +40,7 @@ def create_app(settings: Settings, workspace: Workspace) -> FastAPI:
     app.state.site_slots = asyncio.Semaphore(_AT_ONCE)
     app.add_middleware(SecurityMiddleware)
     app.include_router(api.router)
-    for pages in (session, records, tables, models, results, presets, treatments):
+    for pages in (session, records, tables, models, results, presets, treatments, control):
         app.include_router(pages.router, include_in_schema=False)
     # Windows' registry may call these plain text, which browsers refuse to use.
     mimetypes.add_type("text/javascript", ".js")

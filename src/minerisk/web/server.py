@@ -1,13 +1,14 @@
 """Listening for requests until told to stop."""
 
 import socket
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, suppress
 from functools import partial
 from importlib import import_module
 from itertools import takewhile
 from pathlib import Path
 from threading import Thread
+from typing import NamedTuple
 from urllib.parse import quote
 
 import uvicorn
@@ -20,20 +21,34 @@ from minerisk.web.responses import rendered_report, templates
 from minerisk.web.security import is_loopback
 from minerisk.web.settings import MIN_TOKEN_LENGTH, Settings
 from minerisk.web.workspace import Workspace
+from minerisk.workflow.feeds.sources import given_address, is_address
 from minerisk.workflow.inspection import inspect
-from minerisk.workflow.persistence.load import load_site_model
+from minerisk.workflow.model import Model
+from minerisk.workflow.persistence.load import load, load_site_model
+from minerisk.workflow.presets.preset import load_preset
 from minerisk.workflow.simulated import demo_sites
 
 _MOST_CONNECTIONS = 200
 _IDLE_MINUTES = 30
 
 
+class Watch(NamedTuple):
+    """The control room, as the command line asks for it."""
+
+    log: str
+    preset: str
+    publish: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+
+
 def run_server(
     settings: Settings,
     ready: Callable[[str], object],
-    model: Path | None = None,
+    models: Sequence[Path] = (),
     host: str = "127.0.0.1",
     port: int | None = None,
+    watch: Watch | None = None,
 ) -> None:
     """Serve the app. ``ready`` is given its link, which holds the token.
 
@@ -41,13 +56,27 @@ def run_server(
     bookmarks go on working.
     """
     _check(settings, host)
-    served = load_site_model(model) if model else None
+    loaded = [load(path) if watch else load_site_model(path) for path in models]
+    served = next((model for model in loaded if isinstance(model, Model)), None)
     with clean_exit_on_signals():
         register = Register(settings.register, True) if settings.register else Register.default()
         with _listen_again(register, host) if port is None else _listen(host, port) as listener:
             if served:
                 register.models.add(served)
-            _serve(settings, Workspace(register, served), listener, host, ready)
+            workspace = Workspace(register, served, settings.lang or "en")
+            with closing(workspace.control) as control:
+                if watch:
+                    control.start(
+                        given_address(watch.log) if is_address(watch.log) else watch.log,
+                        loaded,
+                        None if watch.preset == "none" else load_preset(watch.preset),
+                        given_address(watch.publish) if watch.publish else None,
+                        watch.encoding,
+                        watch.decimal,
+                    )
+                else:
+                    control.resume()
+                _serve(settings, workspace, listener, host, ready)
 
 
 def _serve(
@@ -72,8 +101,9 @@ def _serve(
     steps = takewhile(lambda _: not workspace.quit.is_set(), _warm_up(workspace))
     Thread(target=list, args=(steps,)).start()
     address = f"{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+    first = "control" if workspace.control.room else ""
     try:
-        ready(f"http://{address}/?token={quote(app.state.token, safe='')}")
+        ready(f"http://{address}/{first}?token={quote(app.state.token, safe='')}")
         server.run([listener])
     finally:
         workspace.quit.set()
@@ -95,13 +125,14 @@ def _warm_up(workspace: Workspace) -> Iterator[object]:
 
 
 def wait_until_left(workspace: Workspace, minute: float = 60) -> None:
-    """Return on Quit, or once no page has been open for a while and no job is running.
+    """Return on Quit, or once no page has been open for a while and nothing is running.
 
     Minutes are counted, not read off a clock, so that a laptop's sleep is not idleness.
     """
     idle = 0
     while idle < _IDLE_MINUTES and not workspace.quit.wait(minute):
-        idle = 0 if workspace.visited.is_set() or workspace.runner.busy else idle + 1
+        is_busy = workspace.runner.busy or workspace.control.room is not None
+        idle = 0 if workspace.visited.is_set() or is_busy else idle + 1
         workspace.visited.clear()
 
 

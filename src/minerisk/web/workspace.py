@@ -7,6 +7,7 @@ from threading import Event, Lock
 from typing import Any, TypeVar
 
 from minerisk.messages import InputError
+from minerisk.monitoring.control import Control
 from minerisk.register.register import Register
 from minerisk.tables.formats.registry import sheet_titles
 from minerisk.tables.reader import open_table
@@ -25,9 +26,10 @@ _MOST_TABLES = 2
 class Workspace:
     """``served`` is the model that answers the API. Work in the app never changes it."""
 
-    def __init__(self, register: Register, served: Model | None = None) -> None:
+    def __init__(self, register: Register, served: Model | None = None, lang: str = "en") -> None:
         self.register, self.served = register, served
         self.runner = Runner(register)
+        self.control = Control(register, lang)
         self.visited, self.quit = Event(), Event()
         self.choosing = Lock()
         """Held while a table's choices are read, changed and written back."""

@@ -1,0 +1,1 @@
+"""The control room: it follows a feed, keeps its alarms in the register, and switches nothing."""
