@@ -91,9 +91,8 @@ class Forecaster:
             by_model = self.uses_model[k] & (chances[:, k] >= cut) & (warned >= k)
             warned[(by_model | by_level[:, k] | reached[:, k]) & (warned <= k)] = k + 1
         condition = np.maximum(past.condition, untimed * np.int8(Condition.NO_TIME))
-        least = np.where(
-            condition >= Condition.MISSING, len(limits), condition >= Condition.STARTING
-        )
+        is_unsure = (condition >= Condition.STARTING) | is_partial[:, 0]
+        least = np.where(condition >= Condition.MISSING, len(limits), is_unsure)
         action, count = np.maximum(warned, least), reached.sum(axis=1)
         return Forecasts(
             past.reading, peak, probabilities, likely, action, warned, count, condition, lacking

@@ -32,6 +32,11 @@ class Rule(NamedTuple):
     in_advance: EventScore
     """The score if each block's cut, like its model, comes only from earlier rows."""
 
+    @property
+    def on_as_saved(self) -> Bools:
+        """Where the held alarm of the rule that is used was on."""
+        return self.on if self.uses_model else at_limit(self.events.held_readings, self.level)
+
 
 def validate(
     past: Past,

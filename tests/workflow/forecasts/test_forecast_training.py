@@ -1,6 +1,7 @@
 import pytest
 
 import minerisk
+from minerisk.forecasting.events import EventScore
 
 LOG = minerisk.simulate_longwall(4)
 
@@ -35,3 +36,15 @@ def test_calibration_is_not_learned_from():
         return minerisk.forecast(log, "CH4 return", [1.0]).grade(LOG)["p_0"]
 
     assert trained(2.0).equals(trained(0.0))
+
+
+def test_traces_show_the_plain_thresholds_alarms_where_that_is_used(monkeypatch):
+    monkeypatch.setattr(EventScore, "beats", lambda own, other: False)
+    model = minerisk.forecast(LOG, "CH4 return", [float(LOG["CH4 return (%)"].quantile(0.98))])
+    level, traces = model.training.events.warns_at, model.training.traces
+    assert model.training.events.rule == "threshold" and traces
+    for trace in traces:
+        readings = dict(zip(trace.seconds, trace.readings, strict=True))
+        assert all(readings[on] >= level for on, _ in trace.alarms if on > trace.seconds[0])
+        high = [second for second, reading in readings.items() if reading >= level]
+        assert all(any(on <= second <= off for on, off in trace.alarms) for second in high)

@@ -125,10 +125,18 @@ def test_calibration_is_shown_is_no_hazard_and_becomes_a_fault(model, calm):
     assert minerisk.check(model, calm).events.model.count == 0
 
 
+@pytest.mark.parametrize("cell", [np.nan, 2.0])
+def test_a_row_is_not_safe_while_another_sensor_is_silent_or_stuck(model, calm, cell):
+    calm.loc[100:400, "Airflow (m/s)"] = cell
+    replay = model.grade(calm)
+    assert list(replay["action_grade"][[99, 400, 410]]) == ["0", "1", "0"]
+    assert "Airflow" in replay["flags"][400] and watched(model, calm)["alarm"][400]
+
+
 def test_without_another_sensor_the_threshold_warns_too(model, calm):
     calm.loc[200:, CH4] = model.forecaster.levels[0] + 0.01 * (np.arange(260) % 2)
     replay = model.grade(calm[["Time", CH4]])
-    assert (replay["action_grade"][200:] != "0").all()
+    assert replay["reasons"][200:].str.contains("1%").all()
     assert "Airflow" in replay["flags"][50] and "Airflow" in replay["cautions"][0]
 
 

@@ -60,7 +60,7 @@ class LogForecaster:
         found = self._stream.read_rows(stamps, values, status)
         columns = graded_columns(self._model, found, self._lang).drop(columns=REASONS)
         faults = found.condition >= Condition.MISSING
-        # A limit that is reached, and a history that is too short, alarm whatever was chosen.
+        # A limit that is reached, and a grade that a flag raised, alarm whatever was chosen.
         sounds = (
             (found.hazard >= self._alarm_at) | (found.reached > 0) | (found.hazard > found.warned)
         )

@@ -175,7 +175,7 @@ class Replay:
         for grade, limit in enumerate(forecaster.limits.tolist(), 1):
             events = Events(record, limit, ready)
             on = events.held(along.warned[rows] >= grade) > 0
-            outcomes.append(Outcome(events, tails[:, grade], on))
+            outcomes.append(Outcome(events, tails[:, grade], on, on))
         return ForecastSummary(
             **summary_fields(forecaster, model.factors, log, rows, outcomes, training.miss_rate),
             simulated=log.simulated or training.simulated,

@@ -28,6 +28,8 @@ class Outcome(NamedTuple):
     events: Events
     chances: Floats
     on: Bools
+    on_as_saved: Bools
+    """The alarm that a user gets, which may be the plain threshold's."""
     in_advance: EventScore | None = None
 
 
@@ -121,7 +123,8 @@ def _verdict(own: EventComparison, sensor: Factor, miss_rate: float) -> Iterator
         yield say(
             "At {limit}, the model warned of {warned} of {count} events (median lead: {lead}). It "
             "was in alarm for {quiet} of the quiet time, with {alarms} false alarms a shift. A "
-            "plain threshold at {level} warns of as many, with {plain_quiet} and {plain_alarms}.",
+            "plain threshold at {level} warns of {plain_warned}, with {plain_quiet} and "
+            "{plain_alarms}.",
             limit=limit,
             warned=model.warned,
             count=model.count,
@@ -129,6 +132,7 @@ def _verdict(own: EventComparison, sensor: Factor, miss_rate: float) -> Iterator
             quiet=f"{model.quiet_time_in_alarm:.1%}",
             alarms=f"{model.false_alarms_per_shift:.1f}",
             level=amount(own.threshold_level, sensor),
+            plain_warned=plain.warned,
             plain_quiet=f"{plain.quiet_time_in_alarm:.1%}",
             plain_alarms=f"{plain.false_alarms_per_shift:.1f}",
         )
@@ -168,7 +172,7 @@ def _verdict(own: EventComparison, sensor: Factor, miss_rate: float) -> Iterator
 def _traces(log: SensorLog, rows: Ints, outcomes: Sequence[Outcome]) -> list[Trace]:
     """Every event in time order. Of too many, the missed ones and the higher limits are kept."""
     found = []
-    for k, (events, _, on, _) in enumerate(outcomes):
+    for k, (events, _, _, on, _) in enumerate(outcomes):
         leads = events.leads(on)
         found += [(lead, k, start, on) for lead, start in zip(leads, events.starts, strict=True)]
     kept = sorted(found, key=lambda each: (not np.isnan(each[0]), -each[1]))[:MOST_TRACES]

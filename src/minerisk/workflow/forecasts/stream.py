@@ -31,7 +31,7 @@ from minerisk.workflow.watching.monitor import Reading
 from minerisk.workflow.watching.stuck import Sensor, StuckSensors
 
 _BATCH_ROWS = 16_384
-State = Literal["normal", "calibrating", "starting", "warning", "fault", "limit"]
+State = Literal["normal", "calibrating", "starting", "degraded", "warning", "fault", "limit"]
 
 
 class Forecast(NamedTuple):
@@ -47,7 +47,8 @@ class Forecast(NamedTuple):
     """Of each grade."""
     likely: int
     action: int
-    """The grade to act on: at least 1 while history is too short, and the highest in a fault."""
+    """The grade to act on: the highest in a fault, and at least 1 while history is too short or
+    another sensor is silent or stuck."""
     hazard: int
     """The same, without the rise that a fault causes."""
     reached: int
@@ -156,6 +157,7 @@ class ForecastStream:
             ("limit", reached),
             ("fault", fault),
             ("warning", warned),
+            ("degraded", lacking.any()),
             ("starting", action),
             ("calibrating", condition),
         ]
@@ -187,7 +189,7 @@ def flags_of(
     if lacking.any():
         flags.append(
             say(
-                "{columns} may be silent or stuck, so the plain threshold warns too",
+                "{columns} may be silent or stuck, so not graded as safe",
                 columns=", ".join(factors[j].name for j in np.flatnonzero(lacking).tolist()),
             )
         )

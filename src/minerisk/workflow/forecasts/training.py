@@ -115,7 +115,7 @@ def train_forecast(
     )
     options = {"sensor": sensor, "limits": levels.tolist(), "horizon": f"{seconds:g}s"}
     options |= {"ignore": ignored, "calibration": words, "miss_rate": miss_rate, "seed": int(seed)}
-    outcomes = [Outcome(rule.events, rule.chances, rule.on, rule.in_advance) for rule in rules]
+    outcomes = [Outcome(r.events, r.chances, r.on, r.on_as_saved, r.in_advance) for r in rules]
     summary = ForecastSummary(
         **summary_fields(forecaster, factors, log, rows, outcomes, miss_rate),
         simulated=log.simulated,
