@@ -22,7 +22,7 @@ def least_size(trials: Trials, row: int, goal: int) -> float:
     """Every pair of values of the first two factors, each with a bisection of the third."""
     rows, factors = np.array([row]), trials.factors
     sizes = [
-        np.append(own.sign * own.weight * (own.values - now), 0)
+        np.append(own.scaled(own.values) - own.scaled(now), 0)
         for own, now in zip(factors, trials.present(rows)[0], strict=True)
     ]
     first, second, third = (np.append(-1, np.flatnonzero(own > 0)) for own in sizes)
@@ -52,8 +52,9 @@ def main() -> None:
     print(f"{wall:.2f} s ({cpu:.2f} s of CPU); {table['treated_grade'].count()} have a plan")
 
     graded = model.assess(sites.head(CHECKED))
-    trials = Trials(graded, changeable_factors(graded, None, None)[0])
-    costs = {own.column.header: own.weight for own in trials.factors}
+    factors = changeable_factors(graded, None, None)[0]
+    costs = {own.column.header: 1 / np.ptp(own.values) for own in factors}
+    trials = Trials(graded, changeable_factors(graded, None, costs)[0])
     excess, lost = [], 0
     for row, plan in enumerate(plan_treatments(graded, costs=costs).plans):
         least = least_size(trials, row, model.grades.index(plan.goal))

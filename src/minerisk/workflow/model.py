@@ -89,6 +89,17 @@ class Model(SavedModel):
         return self.grader.grades
 
     @property
+    def grade_spellings(self) -> dict[str, str]:
+        """The label that each of the preset's words for a grade stands for."""
+        if not self.preset or len(self.preset.grades) != len(self.grades):
+            return {}
+        return {
+            word: label
+            for label, grade in zip(self.grades, self.preset.grades, strict=True)
+            for word in (*self.preset.words(grade.name).translations.values(), *grade.other_names())
+        }
+
+    @property
     def ranges(self) -> dict[str, tuple[float, float, float]]:
         """The lowest, median and highest value of each numeric factor in training."""
         past = self.grader.domain

@@ -11,6 +11,7 @@ from minerisk import InputError
 from minerisk.cli.app import app
 from minerisk.report.pages import render_report
 from minerisk.workflow.presets.preset import Treatment
+from minerisk.workflow.treatment.changeable import changeable_factors
 from minerisk.workflow.treatment.planning import plan_treatments, preset_plans
 from minerisk.workflow.treatment.plans import Plan
 
@@ -110,6 +111,7 @@ def test_a_list_may_be_one_text_as_in_the_reports_record(model, sites):
 
 def test_a_goal_may_be_named_and_a_plan_can_be_stored(model, sites):
     plans = plan_treatments(model.assess(sites), to="Low risk").plans
+    assert plan_treatments(model.assess(sites[:3]), to="中").plans[0].goal == "2"
     assert {plan.best.grade for plan in plans if plan.best} == {"1"}
     plan = next(plan for plan in plans if plan.best and "backfill" in plan.text())
     stored = Plan.model_validate_json(plan.model_dump_json())
@@ -220,3 +222,20 @@ def test_a_formula_factor_follows_its_source_whether_or_not_the_table_holds_it()
         assert plans["treated_N"].max() <= table["N"].max()
     with pytest.raises(InputError, match="'N' is computed from Q, A, B, C"):
         model.treat(table, "N")
+
+
+@pytest.mark.slow
+def test_a_factor_that_spans_decades_is_changed_by_ratios_unless_it_has_a_cost():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"D": rng.uniform(3, 12, 50), "K": 10 ** rng.uniform(0, 4, 50)}).round(2)
+    table["Risk"] = (table["D"] / 2 - np.log10(table["K"]) > 1.7).astype(int)
+    model = minerisk.train(table, "Risk", grades="ascending", rising="D", falling="K")
+    graded = model.assess(table)
+    stiffness = changeable_factors(graded, "K", None)[0][0]
+    low, _, high = model.ranges["K"]
+    assert np.ptp(stiffness.scaled(np.array([low, high]))) == pytest.approx(1)
+    tenfold = np.diff(stiffness.scaled(np.array([50.0, 500, 5000])))
+    assert tenfold == pytest.approx([0.28, 0.28], abs=0.03)
+    check_plans_hold(model, table, change=["D", "K"])
+    plans = model.treat(table, "K", costs={"K": 2}).dropna(subset="treated_K")
+    np.testing.assert_allclose(plans["treatment_cost"], 2 * (plans["treated_K"] - plans["K"]))

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from minerisk.messages import LANGUAGES, InputError, Message
+from minerisk.messages import InputError, Message
 from minerisk.tables.parsing.cells import cell_text, read_number
 from minerisk.tables.parsing.column_types import Labels, distinct, read_labels
 from minerisk.tables.parsing.normalisation import label_key, label_text, listed, shortened
@@ -107,14 +107,10 @@ def _too_many(table: Table, header: str) -> InputError:
     )
 
 
-def grade_position(given: object, grades: list[str], names: Mapping[str, Message]) -> int | None:
-    """A grade's place among ``grades``, from its label or from its name in any language."""
+def grade_position(given: object, grades: list[str], spellings: Mapping[str, str]) -> int | None:
+    """A grade's place among ``grades``, from its label or from another spelling of it."""
     if (text := cell_text(given)) in grades:
         return grades.index(text)
-    known = {
-        label_key(word): grades.index(grade)
-        for grade, name in names.items()
-        for word in (*map(name.render, LANGUAGES), *name.translations.values())
-    }
+    known = {label_key(word): grades.index(grade) for word, grade in spellings.items()}
     known |= {label_key(grade): place for place, grade in enumerate(grades)}
     return known.get(label_key(text))

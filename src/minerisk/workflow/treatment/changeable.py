@@ -23,6 +23,8 @@ Costs: TypeAlias = str | Sequence[str] | Mapping[str, float] | None
 
 _FEWEST_STEPS = 50
 """A factor's past range is cut into between this many round steps and ten times as many."""
+_LOG_RATIO = 100
+"""A factor whose past values differ by more than this many times is changed by ratios."""
 _NAME_END, _COLON = re.compile("[=＝,，]"), re.compile("[:：]")
 _COMMA = re.compile(r"(?<!\d)[,，]|[,，](?!\d)")
 
@@ -87,8 +89,16 @@ class Changeable:
     values: Floats
     """The values that it may take, in the table's unit, safest last."""
     weight: float
-    """The size of a change by one of the table's units: its cost, or its share of the range."""
+    """The size of a change by one unit of its scale: its cost, or its share of the past range."""
+    log_offset: float | None
+    """If changes are measured as ratios: what is added before the logarithm, so that 0 has one."""
     work: Message | None
+
+    def scaled(self, values: Floats) -> Floats:
+        """Values in the table's unit, on a scale where a safe change adds its own size."""
+        if self.log_offset:
+            values = np.log(np.maximum(values, 0) + self.log_offset)
+        return self.sign * self.weight * values
 
 
 def changeable_factors(
@@ -113,9 +123,11 @@ def changeable_factors(
         own, sign = preset.get(j), -int(model.grader.signs[j])
         low, high = column.to_table(np.array(model.ranges.get(names[j], (0.0,) * 3))[::2])
         values = _values(graded, column, (low, high), _bounds(column, bounds[j], own))
-        weight = prices[j] if prices else 1 / ((high - low) or 1)
+        offset = low if not prices and 0 < _LOG_RATIO * low < high else None
+        span = math.log((high + low) / (2 * low)) if offset else high - low
+        weight = prices[j] if prices else 1 / (span or 1)
         work = model.preset.words(own.name) if model.preset and own and own.name else None
-        found.append(Changeable(column, sign, values[::sign], weight, work))
+        found.append(Changeable(column, sign, values[::sign], weight, offset, work))
     return found, bool(prices)
 
 

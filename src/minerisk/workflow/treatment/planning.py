@@ -135,8 +135,8 @@ class _Planner:
             return
         values = self.trials.values(rows, places)
         after = self.trials.typed_in(rows, values)
-        moves = np.abs(values[:, : len(self.factors)] - self.trials.present(rows))
-        sizes = np.nan_to_num(moves) @ [own.weight for own in self.factors]
+        moves = self.trials.scaled(values) - self.trials.scaled(self.trials.present(rows))
+        sizes = np.nansum(moves, axis=1)
         notes = defaultdict(list)
         for flag in (flag for flag in after.predictions.flags if flag.kind in _WORTH_TELLING):
             for i in flag.rows.tolist():
@@ -250,7 +250,7 @@ def _flag_words(graded: Graded, flag: Flag, row: int) -> Message:
 
 
 def _grade_number(model: Model, grade: object) -> int:
-    if (position := grade_position(grade, model.grades, model.training.grade_names)) is None:
+    if (position := grade_position(grade, model.grades, model.grade_spellings)) is None:
         raise InputError(
             "There is no grade '{grade}' to reach. The grades, safest first, are: {grades}.",
             grade=cell_text(grade),

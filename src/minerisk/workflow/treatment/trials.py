@@ -44,6 +44,10 @@ class Trials:
         ]
         return np.where(self.unknown[rows][:, self.changed], np.nan, np.nan_to_num(values).T)
 
+    def scaled(self, values: Floats) -> Floats:
+        """Values of the changeable factors, scaled so that a difference is a change's size."""
+        return np.column_stack([own.scaled(values[:, k]) for k, own in enumerate(self.factors)])
+
     def search(self, rows: Ints, goals: Ints) -> Found:
         """Each site's plans, as places. ``goals`` has an entry for every row of the table."""
         chunks = np.array_split(rows, 1 + len(rows) * len(self.factors) ** 2 // _SEARCH_SIZE)
@@ -62,9 +66,8 @@ class Trials:
             reached = (predicted.action <= goals[own]) & allowed(own, steps)
             return reached, logit(worse.clip(1e-12, 1 - 1e-12))
 
-        scales = [own.sign * own.weight for own in self.factors]
-        levels = [own.values * scale for own, scale in zip(self.factors, scales, strict=True)]
-        search = PlanSearch(levels, self.present(rows) * scales, evaluate, allowed)
+        levels = [own.scaled(own.values) for own in self.factors]
+        search = PlanSearch(levels, self.scaled(self.present(rows)), evaluate, allowed)
         return Found(*(search.places(np.arange(len(rows)), steps) for steps in search.run()))
 
     def values(self, rows: Ints, places: Ints) -> Floats:
