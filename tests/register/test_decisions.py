@@ -90,3 +90,24 @@ def test_a_faulty_decision_is_refused(register, add, given, cause):
     with pytest.raises(InputError, match=cause):
         register.decide(**{"site": "North 1", "by": "QA", "note": "seen"} | given)
     assert not register.history("North 1").decisions
+
+
+def test_a_grade_may_be_any_of_the_presets_words_for_it(register, grades):
+    sites = minerisk.simulate_goafs(60)
+    model = minerisk.train(sites, preset="goaf", method="lssvm")
+    register.add(sites[:1], model, date="2025-01-01")
+    for word, grade in (("高", "3"), ("Medium risk", "2"), ("LOW", "1"), ("高风险", "3")):
+        register.decide(sites["Site"][0], "Li", "seen", grade=word)
+        assert list(grades().values()) == [grade]
+
+
+@pytest.mark.slow
+def test_an_override_lapses_when_a_site_that_was_surely_dangerous_gets_worse(
+    register, past, add, grades
+):
+    model = minerisk.train(past, "Risk", grades="low,mid,high", keep="Span", rising=["Span"])
+    add({"A": 35, "B": 35}, by=model)
+    for site in "AB":
+        register.decide(site, "Li", "seen", grade="low")
+    add({"A": 38, "B": 35.5}, "2026-01-01", by=model)
+    assert grades() == {"A": "high", "B": "low"}

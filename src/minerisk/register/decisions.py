@@ -25,7 +25,7 @@ def find_site(db: Connection, name: str) -> Row:
 
 
 def find_grade(model: StoredModel, grade: object) -> int:
-    if (position := grade_position(grade, model.grades, model.grade_names)) is not None:
+    if (position := grade_position(grade, model.grades, model.grade_spellings)) is not None:
         return position
     raise InputError(
         "'{grade}' is not one of this site's grades: {grades}.",

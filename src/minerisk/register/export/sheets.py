@@ -80,7 +80,10 @@ def other_sheets(db: Connection, lang: str) -> Iterator[tuple[str, pd.DataFrame]
         | {"missed": model.missed and model.missed.estimate}
         for model in models.values()
     )
-    yield "Models", _frame(described).drop(columns="grade_names", errors="ignore")
+    yield (
+        "Models",
+        _frame(described).drop(columns=["grade_names", "grade_spellings"], errors="ignore"),
+    )
     settings = db.execute("SELECT * FROM settings")
     yield "Settings", _frame({"name": name, "value": json.loads(v)} for name, v in settings)
     for title, query in (

@@ -7,6 +7,8 @@ from itertools import count
 from pathlib import Path, PureWindowsPath
 from typing import TypeAlias
 
+from pydantic import Field
+
 from minerisk.evaluation.results import Rate
 from minerisk.messages import InputError, Message
 from minerisk.register.storage.database import Connection, Database, insert, now
@@ -40,6 +42,7 @@ class StoredModel(Summary):
     simulated: bool
     grades: list[str]
     grade_names: dict[str, Message]
+    grade_spellings: dict[str, str] = Field(default_factory=dict)
     factors: list[tuple[str, str | None]]
     """The name and unit of each, in the order of a record's inputs."""
 
@@ -75,6 +78,7 @@ def store_model(
         simulated=training.simulated,
         grades=model.grades,
         grade_names=training.grade_names,
+        grade_spellings=model.grade_spellings,
         factors=[(factor.name, factor.unit) for factor in model.factors],
     )
     return insert(

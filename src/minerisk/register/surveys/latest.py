@@ -12,10 +12,12 @@ from minerisk.register.entries import Cause, Direction
 from minerisk.register.storage.database import Connection, to_json
 from minerisk.register.storage.models import StoredModel, open_model, stored_models
 from minerisk.register.surveys.reading import Place
-from minerisk.register.surveys.records import stored_table
+from minerisk.register.surveys.records import input_values, stored_table
 
 _WORSE_ODDS = math.log(2)
 """Within one action grade, a survey is worse if it doubles the odds of a higher grade."""
+_WORSE_SHARE = 0.05
+"""It is also worse if a factor moves toward danger by this share of its past range."""
 _CHOSEN = "site_id IN (SELECT value FROM json_each(?))"
 
 Row = sqlite3.Row
@@ -173,6 +175,25 @@ def override_status(
             record["action"] > seen["action"]
             or record["floor"] > seen["floor"]
             or record["log_odds"] > seen["log_odds"] + _WORSE_ODDS
+            or _has_worse_factor(db, record, seen)
         ):
             return "lapsed"
     return "in force"
+
+
+def _has_worse_factor(db: Connection, record: Row, seen: Row) -> bool:
+    """Whether a factor moved well toward danger, and the others did not make up for it.
+
+    The odds of a site that is almost surely dangerous hardly move, however much worse it gets.
+    """
+    if record["model_id"] != seen["model_id"] or record["log_odds"] < seen["log_odds"]:
+        return False
+    model = open_model(db, seen["model_id"])
+    query = "SELECT inputs FROM record_details WHERE record_id = ?"
+    old, new = (input_values(db.execute(query, [r["id"]]).fetchone()[0]) for r in (seen, record))
+    spans = model.grader.domain.high - model.grader.domain.low
+    return any(
+        sign * (after - before) > _WORSE_SHARE * span
+        for sign, span, before, after in zip(model.grader.signs, spans, old, new, strict=True)
+        if sign and None not in (before, after)
+    )
