@@ -93,7 +93,21 @@ def test_a_status_concerns_its_own_sensor_or_all():
     [
         (CALIBRATING, ["CAL", "In calibration", "标校", "Kalibrierung", "bump test"]),
         (BAD, ["Bad", "BadCommFailure", "断线", "calibration failed"]),
-        (GOOD, ["OK", "High alarm", "报警", "Local", "calibration due", "no fault", ""]),
+        (BAD, ["OVER RANGE", "Overrange", "out-of-range", "超量程", "Uncertain", "stale"]),
+        (
+            GOOD,
+            [
+                "OK",
+                "High alarm",
+                "报警",
+                "Local",
+                "calibration due",
+                "no fault",
+                "in range",
+                "超限",
+                "",
+            ],
+        ),
     ],
 )
 def test_status_words(status, words):

@@ -21,7 +21,9 @@ _CALIBRATION = r"\b(cal|[ck]alib\w*|[ée]talonnage|span|zero(ing)?|bump)\b|标�
 _NOT_NOW = r"\b(due|overdue|needed|required|not?|done|complete\w*|ended|expired)\b|未|待|完成|到期"
 _FAULT = (
     r"\b(bad|fault\w*|fail\w*|err(or)?|invalid|offline|off line|disconnected|timeout|lost|"
-    r"no (data|signal)|st[öo]rung|fehler)\b|故障|断线|离线|中断|无效"
+    r"no (data|signal|comms?)|not connected|(over|under|out of) ?range|saturat\w+|uncertain|"
+    r"questionable|suspect|stale|frozen|stuck|st[öo]rung|fehler)\b|"
+    r"故障|断线|离线|掉线|中断|无效|超量程|溢出|上溢|负漂"
 )
 _NO_FAULT = r"\bno (fault|err|fail)|无故障"
 _STATUS_HEADER = re.compile(r"(.*?) ?(\b(status|state|quality|flags?|mode)( code)?|状态|质量)")
