@@ -41,3 +41,11 @@ def test_dates_and_times_keep_their_clock_time():
 def test_too_long_a_text_is_refused_by_its_cell():
     with pytest.raises(InputError, match="B3"):
         table_bytes(pd.DataFrame({"a": [1, 2], "b": ["x", "x" * 40_000]}), ".xlsx")
+
+
+def test_chunks_keep_their_order_and_their_styles(monkeypatch):
+    monkeypatch.setattr("minerisk.tables.export.chunks._CHUNK_ROWS", 3)
+    texts = [f"{number}.{'0' * (1 + number % 7)}" for number in range(40)]
+    data = io.BytesIO(table_bytes(pd.DataFrame({"a": texts}), ".xlsx"))
+    cells = openpyxl.load_workbook(data).active["A"][1:]
+    assert [f"{cell.value}{cell.number_format[1:]}" for cell in cells] == texts

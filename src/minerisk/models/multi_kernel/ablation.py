@@ -30,7 +30,7 @@ def ablated_probabilities(
     X, typical = (model.scale(rows)[:, model.used] for rows in (X, typical))
     trials = _Trials(X, typical[0], factors[model.used], factors.max() + 1)
     chances = [trials.with_shared_work(member)(trials.rows) for member in model.members]
-    mean: Floats = np.average(chances, axis=0, weights=model.weights)
+    mean: Floats = sum(map(np.multiply, chances, model.weights / model.weights.sum()))
     return mean
 
 
@@ -85,11 +85,11 @@ class _Trials:
 
     def _interpolated(self, f: LipschitzInterpolant) -> Floats:
         values = f.values.astype(np.float32)[:, :, None]
-        sums = np.empty((self.count, len(self.X), len(values)))
+        sums = np.empty((len(values), self.count, len(self.X)))
         for factors, rows, distances in self._distances(f.column_weights, f.anchors, 1):
             for k, own in enumerate(values):
-                sums[factors, rows, k] = (own - distances).max(0) + (own + distances).min(0)
-        outputs: Floats = sums.reshape(len(self.rows), -1) / 2 + (self.rows @ f.trend)[:, None]
+                sums[k, factors, rows] = (own - distances).max(0) + (own + distances).min(0)
+        outputs: Floats = (sums.reshape(len(values), -1) / 2 + self.rows @ f.trend).T
         return outputs
 
     def _expanded(self, f: KernelExpansion) -> Floats:

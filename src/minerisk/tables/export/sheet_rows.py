@@ -4,7 +4,7 @@ XlsxWriter takes several Python calls for each cell, which is too slow for long 
 """
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from html import escape
@@ -21,7 +21,6 @@ from minerisk.tables.parsing.cells import Percent, cell_text, cell_value
 from minerisk.utils.text import number_text
 
 LONGEST_TEXT = 32_767
-_CHUNK_ROWS = 10_000
 # Text that loses nothing by becoming a number: not 007, and not a long serial number.
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][+-][0-9]{1,2})?(?P<percent>%)?")
 _PLAIN_NUMBER = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]{0,20}[1-9])?$"
@@ -47,19 +46,17 @@ class SheetRows:
     def __init__(self, grade_styles: Mapping[str, int], number_style: Callable[[str], int]) -> None:
         self.grade_styles, self.number_style = grade_styles, number_style
 
-    def chunks(self, frame: pd.DataFrame, hidden: Collection[int]) -> Iterator[bytes]:
-        """The rows below the header."""
-        for start in range(0, len(frame), _CHUNK_ROWS):
-            chunk = frame.iloc[start : start + _CHUNK_ROWS]
-            rows = range(start, start + len(chunk))
-            numbers = pa.array(np.array(rows) + 2).cast(pa.string())
-            ends = pa.array(['" hidden="1">' if row in hidden else '">' for row in rows])
-            parts = ['<row r="', numbers, ends]
-            for place, (name, cells) in enumerate(chunk.items()):
-                tails = self._column(str(name), cells, start + 1, place)
-                parts.append(_joined(f'<c r="{xl_col_to_name(place)}', numbers, '"', tails))
-            lines = pc.binary_join_element_wise(*parts, "</row>", "", null_handling="replace")
-            yield b"".join(lines.cast(pa.binary()).to_pylist())
+    def xml(self, chunk: pd.DataFrame, start: int, hidden: Collection[int]) -> bytes:
+        """A table's rows from the position ``start``, which stand below one row of headers."""
+        rows = range(start, start + len(chunk))
+        numbers = pa.array(np.array(rows) + 2).cast(pa.string())
+        ends = pa.array(['" hidden="1">' if row in hidden else '">' for row in rows])
+        parts = ['<row r="', numbers, ends]
+        for place, (name, cells) in enumerate(chunk.items()):
+            tails = self._column(str(name), cells, start + 1, place)
+            parts.append(_joined(f'<c r="{xl_col_to_name(place)}', numbers, '"', tails))
+        lines = pc.binary_join_element_wise(*parts, "</row>", "", null_handling="replace")
+        return b"".join(lines.cast(pa.binary()).to_pylist())
 
     def _column(self, name: str, cells: pd.Series, first_row: int, place: int) -> pa.Array:
         """Each cell's XML after its address, or null if it is empty."""

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from minerisk.grading.output_columns import ACTION, SENTENCE_COLUMNS
 from minerisk.messages import InputError
+from minerisk.tables.export.chunks import encoded_chunks
 from minerisk.tables.export.xlsx import write_sheets
 from minerisk.tables.formats.delimited import FORMULA_START, INNER_FORMULA
 from minerisk.tables.formats.sheet import GRADED_SHEET
@@ -21,11 +22,9 @@ from minerisk.tables.parsing.normalisation import header_key
 from minerisk.tables.parsing.units import split_unit
 from minerisk.tables.table import Table
 from minerisk.utils.files import OwnOutputTest, atomic_write
-from minerisk.utils.parallel import CancellablePool
 
 MAX_SHEET_ROWS = 1_048_575
 DELIMITERS = {".csv": ",", ".tsv": "\t"}
-_CHUNK_ROWS, _THREADS = 12_500, 4
 # A signed number, or a dash for "not known", runs nothing.
 _HARMLESS = r"^ *(-+|[+-][0-9.,]+([eE][+-]?[0-9]+)?%?) *$"
 
@@ -139,16 +138,12 @@ def write_delimited(file: BinaryIO, frame: pd.DataFrame, delimiter: str) -> None
     header = _fields(pd.Series(frame.columns, dtype=object)).to_pylist()
     file.write(f"{delimiter.join(header)}\r\n".encode())
 
-    def lines(start: int) -> bytes:
-        fields = [_fields(cells) for _, cells in frame.iloc[start : start + _CHUNK_ROWS].items()]
+    def lines(chunk: pd.DataFrame, start: int) -> bytes:
+        fields = [_fields(cells) for _, cells in chunk.items()]
         joined = pc.binary_join_element_wise(*fields, delimiter).cast(pa.binary())
         return b"\r\n".join([*joined.to_pylist(), b""])
 
-    # Arrow lets other threads run. A few chunks at a time keep the memory small.
-    starts = range(0, len(frame), _CHUNK_ROWS)
-    with CancellablePool(_THREADS) as pool:
-        for first in range(0, len(starts), _THREADS):
-            file.writelines(pool.map(lines, starts[first : first + _THREADS]))
+    file.writelines(encoded_chunks(frame, lines))
 
 
 def _fields(cells: pd.Series) -> pa.Array:

@@ -3,9 +3,10 @@
 import io
 import re
 import shutil
+import threading
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
-from functools import cache
+from functools import cache, partial
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, BinaryIO
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -18,6 +19,7 @@ from xlsxwriter.format import Format
 from xlsxwriter.utility import xl_range
 from xlsxwriter.worksheet import Worksheet
 
+from minerisk.tables.export.chunks import encoded_chunks
 from minerisk.tables.export.grade_colours import grade_colours, text_colour
 from minerisk.tables.export.sheet_rows import LONGEST_TEXT, SheetRows, check_length
 from minerisk.tables.formats.sheet import ABOUT_SHEET, sheet_title
@@ -41,7 +43,7 @@ def write_sheets(
         rows = _styled_rows(book, grades)
         for number, (name, frame) in enumerate(sheets.items(), start=1):
             body = stack.enter_context(TemporaryFile())
-            body.writelines(rows.chunks(frame, hidden_rows))
+            body.writelines(encoded_chunks(frame, partial(rows.xml, hidden=hidden_rows)))
             bodies[f"xl/worksheets/sheet{number}.xml"] = body, frame
             _write_header(book, sheet_title(name, lang), frame, hidden_columns)
         if about:
@@ -60,9 +62,12 @@ def write_sheets(
 
 
 def _styled_rows(book: Workbook, grades: Sequence[str]) -> SheetRows:
+    lock = threading.Lock()
+
     def style(**properties: object) -> int:
         # XlsxWriter has no public way to list a style that none of its own cells has.
-        return int(book.add_format(properties)._get_xf_index())
+        with lock:
+            return int(book.add_format(properties)._get_xf_index())
 
     grade_styles = {
         grade: style(bg_color=fill, font_color=text_colour(fill), bold=True, align="center")
