@@ -10,8 +10,6 @@ from minerisk.utils.array_types import Ints
 from minerisk.utils.text import shown
 
 _BARE_NUMBER = re.compile(r"[-+\d.,eE ]+")
-_SHORT_WORD = "[!-~]{1,30}"
-_FEW = 200
 
 
 @dataclass
@@ -31,12 +29,7 @@ class FactorDisplay:
         return cls([str(name) for name in table.columns], table, no_units, no_units)
 
     def values(self, factor: int, rows: Ints) -> list[str]:
-        cells = self.cells.iloc[:, factor].array.take(rows)
-        texts: list[str] = cells.tolist()
-        # A text file's numbers are shown as they stand, and a long table has millions of them.
-        is_text = len(rows) > _FEW and isinstance(cells.dtype, pd.StringDtype)
-        if not (is_text and pd.Series(cells).str.fullmatch(_SHORT_WORD, na=False).all()):
-            texts = list(map(shown, texts))
+        texts = [shown(cell) for cell in self.cells.iloc[:, factor].array.take(rows).tolist()]
         if not (unit := self.cell_units[factor]):
             return texts
         return [f"{text} {unit}" if _BARE_NUMBER.fullmatch(text) else text for text in texts]
