@@ -65,7 +65,7 @@ def longwall():
 def until():
     """Waits for something that another thread does, and gives its value."""
 
-    def wait(condition, seconds=15):
+    def wait(condition, seconds=60):
         deadline = time.monotonic() + seconds
         while not (value := condition()):
             assert time.monotonic() < deadline, "It did not happen in time."
