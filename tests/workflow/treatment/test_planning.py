@@ -229,13 +229,15 @@ def test_a_factor_that_spans_decades_is_changed_by_ratios_unless_it_has_a_cost()
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"D": rng.uniform(3, 12, 50), "K": 10 ** rng.uniform(0, 4, 50)}).round(2)
     table["Risk"] = (table["D"] / 2 - np.log10(table["K"]) > 1.7).astype(int)
+    table.loc[table["K"].idxmin(), "K"] = 0
     model = minerisk.train(table, "Risk", grades="ascending", rising="D", falling="K")
     graded = model.assess(table)
-    stiffness = changeable_factors(graded, "K", None)[0][0]
+    stiffness, diameter = changeable_factors(graded, "K,D", None)[0]
+    assert diameter.log_offset is None
     low, _, high = model.ranges["K"]
     assert np.ptp(stiffness.scaled(np.array([low, high]))) == pytest.approx(1)
-    tenfold = np.diff(stiffness.scaled(np.array([50.0, 500, 5000])))
-    assert tenfold == pytest.approx([0.28, 0.28], abs=0.03)
+    tenfold = np.diff(stiffness.scaled(np.array([100.0, 1000, 10_000])))
+    assert tenfold[0] == pytest.approx(tenfold[1], rel=0.1)
     check_plans_hold(model, table, change=["D", "K"])
     plans = model.treat(table, "K", costs={"K": 2}).dropna(subset="treated_K")
     np.testing.assert_allclose(plans["treatment_cost"], 2 * (plans["treated_K"] - plans["K"]))

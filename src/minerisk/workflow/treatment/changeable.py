@@ -23,8 +23,8 @@ Costs: TypeAlias = str | Sequence[str] | Mapping[str, float] | None
 
 _FEWEST_STEPS = 50
 """A factor's past range is cut into between this many round steps and ten times as many."""
-_LOG_RATIO = 100
-"""A factor whose past values differ by more than this many times is changed by ratios."""
+_SKEW = 10
+"""Changes are measured as ratios if a factor's past values reach this many times their median."""
 _NAME_END, _COLON = re.compile("[=＝,，]"), re.compile("[:：]")
 _COMMA = re.compile(r"(?<!\d)[,，]|[,，](?!\d)")
 
@@ -121,10 +121,11 @@ def changeable_factors(
     found = []
     for j, column in columns.items():
         own, sign = preset.get(j), -int(model.grader.signs[j])
-        low, high = column.to_table(np.array(model.ranges.get(names[j], (0.0,) * 3))[::2])
+        low, median, high = column.to_table(np.array(model.ranges.get(names[j], (0.0,) * 3)))
         values = _values(graded, column, (low, high), _bounds(column, bounds[j], own))
-        offset = low if not prices and 0 < _LOG_RATIO * low < high else None
-        span = math.log((high + low) / (2 * low)) if offset else high - low
+        is_skewed = low >= 0 and 0 < _SKEW * median < high
+        offset = median / _SKEW if is_skewed and not prices else None
+        span = math.log((high + offset) / (low + offset)) if offset else high - low
         weight = prices[j] if prices else 1 / (span or 1)
         work = model.preset.words(own.name) if model.preset and own and own.name else None
         found.append(Changeable(column, sign, values[::sign], weight, offset, work))
