@@ -1,5 +1,6 @@
 """The entry point: the list of commands, and how each way of ending is reported."""
 
+import atexit
 import errno
 import gc
 import io
@@ -76,6 +77,7 @@ def main() -> None:
             stream.reconfigure(encoding=None if is_chosen else "utf-8", errors="backslashreplace")
     # Importing the numerical libraries makes many objects and no garbage.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # Nor is it worth searching them for any on exit.
     # A solver that does not converge is named in the summary, in the user's language.
     warnings.simplefilter("ignore", UserWarning)
     try:
