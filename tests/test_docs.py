@@ -22,7 +22,7 @@ FENCE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
     command = [sys.executable, "-m", "minerisk", "demo"]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
+    done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", check=True)
     assert str(folder / "minerisk-demo" / "report.html") in done.stdout
     assert "Simulated gas readings" in done.stdout
     return folder

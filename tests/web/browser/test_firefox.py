@@ -163,8 +163,9 @@ def test_from_a_table_to_downloaded_grades_in_chinese(tab, register, gas_files, 
     tab.click("a", "下载分级结果（Excel）")
     saved = downloads / "new-graded.xlsx"
     wait(saved.read_bytes)
+    graded = pd.read_excel(saved, dtype=str, engine="openpyxl")
     expected = register.models.open(2).grade(gas_files / "new.csv")["action_grade"]
-    assert pd.read_excel(saved, dtype=str)["action_grade"].tolist() == expected.tolist()
+    assert graded["action_grade"].tolist() == expected.tolist()
 
 
 def test_one_site_is_graded_as_it_is_typed_and_survives_a_reload(tab, server):
