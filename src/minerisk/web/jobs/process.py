@@ -36,6 +36,7 @@ def work(pipe: Connection) -> None:
         pipe.send({"message": message, "share": share})
 
     with pipe, suppress(EOFError, ConnectionError):  # The server has gone.
+        pipe.send("ready")
         kind, upload, options = pipe.recv()
         try:
             if kind == "train":

@@ -8,7 +8,7 @@ import json
 import multiprocessing
 from contextlib import suppress
 from dataclasses import dataclass
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from pathlib import PurePath
 from threading import RLock, Thread
@@ -136,6 +136,10 @@ class Runner:
         )
         try:
             with pipe, suppress(EOFError, OSError):
+                # On Windows, a process that dies before it has taken its pipe leaves that open.
+                if pipe not in wait([pipe, run.process.sentinel]):
+                    return
+                pipe.recv()
                 pipe.send(job)
                 while isinstance(news := pipe.recv(), dict):
                     with self._lock:
