@@ -22,8 +22,8 @@ _NOT_NOW = r"\b(due|overdue|needed|required|not?|done|complete\w*|ended|expired)
 _FAULT = (
     r"\b(bad|fault\w*|fail\w*|err(or)?|invalid|offline|off line|disconnected|timeout|lost|"
     r"no (data|signal|comms?)|not connected|(over|under|out of) ?range|saturat\w+|uncertain|"
-    r"questionable|suspect|stale|frozen|stuck|st[öo]rung|fehler)\b|"
-    r"故障|断线|离线|掉线|中断|无效|超量程|溢出|上溢|负漂"
+    r"questionable|suspect|stale|frozen|stuck|st[öo]rung|fehler|maintenance(?! (due|required)))\b|"
+    r"检修|故障|断线|离线|掉线|中断|无效|超量程|溢出|上溢|负漂"
 )
 _NO_FAULT = r"\bno (fault|err|fail)|无故障"
 _STATUS_HEADER = re.compile(r"(.*?) ?(\b(status|state|quality|flags?|mode)( code)?|状态|质量)")
