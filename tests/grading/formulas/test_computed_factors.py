@@ -1,7 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
+from minerisk import RiskGrader
 from minerisk.grading.formulas.computed_factors import Formulas
 from minerisk.messages import InputError
 
@@ -38,3 +40,20 @@ def test_rounding_is_allowed_and_a_slip_is_not(places):
 def test_refusals(texts, cause):
     with pytest.raises(InputError, match=cause):
         Formulas(["a", "b", ""], texts)
+
+
+def test_a_computed_value_outside_its_range_does_not_reverse_its_sources_direction():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"strength": np.geomspace(20, 300, 90)})
+    X["stress"] = X.strength * rng.uniform(0.2, 0.9, 90)
+    X["ratio"] = X.stress / X.strength
+    signs = {"stress": 1, "strength": -1, "ratio": 1}
+    grader = RiskGrader(cv=2, formulas={"ratio": "stress / strength"}, monotonic_cst=signs)
+    grader.fit(X, np.digitize(X.ratio, [0.4, 0.7]))
+    sweep = pd.DataFrame({"strength": 250, "stress": np.geomspace(X.stress.min(), 200, 20)})
+    graded = grader.assess(sweep.assign(ratio=sweep.stress / 250))
+    assert graded.action_grade.is_monotonic_increasing
+    assert graded.action_grade.iloc[[0, -1]].tolist() == [0, 2]
+    assert "ratio is outside" in graded["flags"][0]
+    slipped = grader.assess(pd.DataFrame({"strength": [250], "stress": 200, "ratio": 0.008}))
+    assert slipped.action_grade[0] == 2

@@ -84,6 +84,14 @@ class Formulas:
                 wrong[rows, j], sites[rows, j] = True, computed[rows]
         return sites, wrong
 
+    def confirmed(self, sites: Floats) -> Bools:
+        """The cells that their formula gives."""
+        cells = np.zeros(sites.shape, dtype=bool)
+        for j in self.sources:
+            cells[:, j] = ~np.isnan(self.compute(j, sites))
+        confirmed: Bools = cells & ~self.corrected(sites)[1]
+        return confirmed
+
     def _rounding(self, factor: int, sites: Floats, computed: Floats) -> Floats:
         """How far from its formula a value may be, if it and its sources were rounded."""
         effect = np.zeros(len(sites))

@@ -80,18 +80,24 @@ class ApplicabilityDomain:
         )
 
     def novelty(
-        self, sites: Floats, encoder: FeatureEncoder, limited: Bools, directed: Bools
+        self,
+        sites: Floats,
+        encoder: FeatureEncoder,
+        limited: Bools,
+        directed: Bools,
+        computed: Bools,
     ) -> Novelty:
         """``limited`` marks the factors with an upper legal limit, which are normally small.
 
         ``directed`` factors make a site far only by leaving their range. If distance did, a site
-        could lose the highest action grade by moving towards danger.
+        could lose the highest action grade by moving towards danger. Nor do the
+        ``computed`` cells, which no slip can have put there.
         """
         span = self.high - self.low
         excess = np.maximum(self.low - sites, sites - self.high)
         # A factor that never varied has no scale, so any change is outside but none is far.
         beyond = excess > self.margin * span + 1e-9 * np.abs(self.high)
-        far = (beyond & (divide_columns(excess, span) > FAR_SPANS)).any(axis=1)
+        far = beyond & (divide_columns(excess, span) > FAR_SPANS)
         # A slip of units, or a 0 for "not measured", is near the range in steps but not in ratios.
         # The ratio is to the past value nearest zero, and is NaN if the range holds zero.
         least = np.where(self.high < 0, self.high, self.low)
@@ -101,7 +107,7 @@ class ApplicabilityDomain:
         near_zero = np.abs(least) < NEAR_ZERO * np.abs(encoder.typical)
         small = ratio < np.where(near_zero | limited, 0.1, 0.5)
         beyond |= np.where(sites == 0, small & ~near_zero, small)
-        far |= (~near_zero & (ratio > 0) & (ratio < 0.01)).any(axis=1)
+        far |= ~near_zero & (ratio > 0) & (ratio < 0.01)
         codes = np.zeros(sites.shape, dtype=bool)
         for j in np.flatnonzero(encoder.numeric):
             codes[:, j] = is_code(sites[:, j], self.cases[:, j])
@@ -112,7 +118,8 @@ class ApplicabilityDomain:
             # The distance that is left when the directed factors may take any value.
             free = null_space(self.whitener[directed[encoder.column_to_factor]])
             distance[distant] = _nearest(points[distant] @ free, cases @ free)
-        return Novelty(beyond, codes & ~beyond, combination, far | (distance > self.far_distance))
+        far_sites = (far & ~computed).any(axis=1) | (distance > self.far_distance)
+        return Novelty(beyond, codes & ~beyond, combination, far_sites)
 
     def similar(self, sites: Floats, encoder: FeatureEncoder, count: int) -> Ints:
         """Sites x count: the places of the nearest cases, nearest first."""

@@ -26,8 +26,11 @@ _NO_MEASUREMENT: tuple[FlagKind, ...] = (
 def find_flags(grader: "FittedGrader", sites: Floats, cells: Sequence[DoubtfulCell]) -> list[Flag]:
     """Every flag of these sites, gravest first."""
     highest, missing = len(grader.grades) - 1, grader.encoder.missing(sites)
+    # A value that follows from its sources is no slip, and its direction holds outside the range.
+    directed = grader.signs != 0
+    computed = grader.formulas.confirmed(sites) & directed
     novelty = grader.domain.novelty(
-        sites, grader.encoder, grader.has_upper_limit, grader.signs != 0
+        sites, grader.encoder, grader.has_upper_limit, directed, computed
     )
     known = (grader.encoder.empty_share < 1) & ~grader.encoder.tick_boxes
     mostly_missing = missing[:, known].sum(axis=1) > known.sum() / 2
@@ -51,7 +54,7 @@ def find_flags(grader: "FittedGrader", sites: Floats, cells: Sequence[DoubtfulCe
 
     # A value that may be no measurement in the model's unit is worth no more than an empty cell.
     suspect = np.isin(kinds, [FLAG_KINDS.index(kind) for kind in _NO_MEASUREMENT]) | novelty.beyond
-    suspect &= ~np.isnan(sites)
+    suspect &= ~np.isnan(sites) & ~computed
     emptied = grader.formulas.follow(sites, np.where(suspect, np.nan, sites))
     floor = np.maximum(
         _actions(grader, emptied, suspect),
