@@ -12,14 +12,14 @@ from typing import Annotated
 
 import typer
 
-from minerisk.cli.demo import demo
-from minerisk.cli.forecast import forecast
-from minerisk.cli.grading import check, grade
-from minerisk.cli.register import app as register
-from minerisk.cli.serve import serve
-from minerisk.cli.training import compare, inspect, template, train
-from minerisk.cli.treat import treat
-from minerisk.cli.watch import watch
+from minerisk.cli.commands.demo import demo
+from minerisk.cli.commands.forecast import forecast
+from minerisk.cli.commands.grading import check, grade
+from minerisk.cli.commands.register import app as register
+from minerisk.cli.commands.serve import serve
+from minerisk.cli.commands.training import compare, inspect, template, train
+from minerisk.cli.commands.treat import treat
+from minerisk.cli.commands.watch import watch
 from minerisk.utils.command_line import arguments
 
 _INTERRUPTED = 130

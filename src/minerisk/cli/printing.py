@@ -3,8 +3,8 @@
 import sys
 from collections.abc import Sequence
 
+from minerisk.cli.commands.forecast import print_forecast
 from minerisk.cli.console import Cell, Console
-from minerisk.cli.forecast import print_forecast
 from minerisk.evaluation.results import Rate, Scores
 from minerisk.grading.conformal import Promise
 from minerisk.grading.output_columns import (

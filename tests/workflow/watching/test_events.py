@@ -9,7 +9,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from minerisk.cli.watch import watch as watch_command
+from minerisk.cli.commands.watch import watch as watch_command
 from minerisk.messages import InputError
 from minerisk.workflow.simulated import simulate_gas
 from minerisk.workflow.training import train

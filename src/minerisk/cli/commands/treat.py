@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from minerisk.cli import options as o
-from minerisk.cli.grading import grade_file
+from minerisk.cli.commands.grading import grade_file
 
 
 @o.shared(o.read_options)

@@ -8,7 +8,7 @@ import typer
 
 import minerisk
 from minerisk.cli import options as o
-from minerisk.cli.serve import serve
+from minerisk.cli.commands.serve import serve
 
 if TYPE_CHECKING:
     from minerisk.messages import Progress

@@ -1,0 +1,1 @@
+"""The commands. Each imports its work only when it runs."""
