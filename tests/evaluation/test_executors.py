@@ -68,10 +68,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(past_sites):
     assert killed
     assert remote.to_bytes() == minerisk.train(past_sites, **OPTIONS).to_bytes()
     local = minerisk.compare(past_sites, methods="de-svm,lssvm", **OPTIONS)
+    times = {"seconds": True, "splits": {"__all__": {"seconds"}}}
     for name, result in local.methods.items():
-        assert race.methods[name].model_dump(exclude={"seconds"}) == result.model_dump(
-            exclude={"seconds"}
-        )
+        assert race.methods[name].model_dump(exclude=times) == result.model_dump(exclude=times)
 
 
 def test_a_scheduler_that_does_not_answer_is_the_users_to_fix(past_sites, monkeypatch):

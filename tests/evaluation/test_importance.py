@@ -21,4 +21,4 @@ def test_a_wide_table_keeps_the_factors_that_matter_even_if_they_rarely_vary():
     losses = permutation_importance(SimpleNamespace(probabilities=probabilities), sites, truth, 0)
     assert set(np.argsort(losses)[-3:]) == {3, 7, 150}
     assert np.count_nonzero(losses) == MOST_FACTORS
-    assert sum(graded) < 15_000
+    assert sum(graded) < 7000

@@ -6,9 +6,9 @@ from minerisk.grading.fitted import FittedGrader
 from minerisk.grading.skill import ranked_probability_score
 from minerisk.utils.array_types import Floats, Ints
 
-MOST_CELLS = 10_000
-"""About the most shuffled cells that one fold tries, over all its factors."""
-MOST_FACTORS, SCREENED_SITES = 30, 20
+MOST_ROWS, WIDE_ROWS = 10_000, 4500
+"""The most shuffled rows that one fold grades: usually, and in a wide table."""
+MOST_FACTORS, SCREENED_SITES = 30, 10
 
 
 def permutation_importance(grader: FittedGrader, sites: Floats, truth: Ints, seed: int) -> Floats:
@@ -18,7 +18,7 @@ def permutation_importance(grader: FittedGrader, sites: Floats, truth: Ints, see
     not tried further, and get 0.
     """
     rng, factors = np.random.default_rng(seed), np.arange(sites.shape[1])
-    order = rng.permutation(len(sites))
+    order, most = rng.permutation(len(sites)), MOST_ROWS
 
     if len(factors) > MOST_FACTORS:
         few = sites[order[:SCREENED_SITES]]
@@ -29,8 +29,8 @@ def permutation_importance(grader: FittedGrader, sites: Floats, truth: Ints, see
             changed = few.copy()
             changed[:, j] = np.resize(ends, len(few))
             moved.append(np.abs(grader.probabilities(changed) - usual).sum())
-        factors = np.argsort(moved, kind="stable")[-MOST_FACTORS:]
-    chosen = np.resize(order, min(MOST_CELLS // len(factors), 3 * len(sites)))
+        factors, most = np.argsort(moved, kind="stable")[-MOST_FACTORS:], WIDE_ROWS
+    chosen = np.resize(order, min(most // len(factors), 3 * len(sites)))
     sites, truth, losses = sites[chosen], truth[chosen], np.zeros(sites.shape[1])
     baseline = ranked_probability_score(grader.probabilities(sites), truth).mean()
     for j in factors:
