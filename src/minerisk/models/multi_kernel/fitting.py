@@ -22,9 +22,12 @@ class Effort(NamedTuple):
     trees: int
     passes: int
     """Newton steps of a low-rank ordinal fit, before the last."""
+    exact_rows: int
+    """Past this, the kernels are of low rank."""
 
 
-FULL, QUICK = Effort(9, 0.33, 64, 2), Effort(4, 0.65, 32, 1)
+# An inner fold has 3/4 of its outer fold's rows, so both turn to low rank together.
+FULL, QUICK = Effort(9, 0.33, 64, 2, 2000), Effort(4, 0.65, 32, 1, 1500)
 
 
 class TrainingRows(NamedTuple):

@@ -19,7 +19,6 @@ from minerisk.utils.groups import codes
 
 LANDMARKS = 500
 """The most rows that a kernel is learned on, and the rank of the low-rank kernel."""
-LOW_RANK_ROWS = 2000
 _blas = cache(ThreadpoolController)
 
 
@@ -57,7 +56,7 @@ class MultiKernelModel:
     def _fit(
         self, X: Floats, grades: Ints, groups: Ints | None, ordered: bool, signs: Floats
     ) -> None:
-        if len(X) <= LOW_RANK_ROWS and not self.sequence:
+        if len(X) <= FULL.exact_rows and not self.sequence:
             kept = without_copies(X, grades)
             X, grades, groups = X[kept], grades[kept], None if groups is None else groups[kept]
         scale, seed = LogStandardiser.of(X), self.random_state or 0
@@ -71,7 +70,7 @@ class MultiKernelModel:
         X = X if used.all() else X[:, used]
         landmarks = choose_landmarks(grades, LANDMARKS, seed)
         effort = QUICK if self.quick else FULL
-        rows = TrainingRows(X, grades, landmarks, len(X) <= LOW_RANK_ROWS, repeats, effort)
+        rows = TrainingRows(X, grades, landmarks, len(X) <= effort.exact_rows, repeats, effort)
         gps = fit_gaussian_processes(rows, ordered)
         self.contradicted_ = np.zeros(len(signs), dtype=bool)
         if signs[used].any():
