@@ -71,7 +71,7 @@ function isChanged(field) {
 
 // On a slow computer, a choice can be made before this script runs.
 for (const field of [...form.querySelectorAll("[name]")].filter(isChanged)) {
-  field.dispatchEvent(new Event(isTyped(field) ? "input" : "change", { bubbles: true }));
+  for (const type of ["input", "change"]) field.dispatchEvent(new Event(type, { bubbles: true }));
 }
 
 // Another tab may have changed the choices meanwhile.
