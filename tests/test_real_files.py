@@ -20,6 +20,7 @@ REAL = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", REAL)
 def test_a_real_file_is_inspected_trained_on_and_graded(real_data, name):
     path, (target, options, counts, carried) = real_data / "as-saved" / name, REAL[name]
@@ -36,6 +37,7 @@ def test_a_real_file_is_inspected_trained_on_and_graded(real_data, name):
     assert set(graded.action_grade) <= set(summary.grade_counts)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "target", "cause"),
     [
@@ -52,6 +54,7 @@ def test_a_real_file_that_needs_an_option_stops_training(real_data, name, target
     ) == 1
 
 
+@pytest.mark.slow
 def test_gravels_hand_typed_columns_stay_numeric(real_data):
     summary = inspect(real_data / "as-saved/gravel.xlsx", "Liqefied ？", grades="No,Yes")
     assert {column.kind for column in summary.columns if column.role == "input"} == {"number"}
@@ -59,12 +62,14 @@ def test_gravels_hand_typed_columns_stay_numeric(real_data):
     assert all(f"'{cell}'" in notes for cell in ("*", "0.5a", "< 5", "～5"))
 
 
+@pytest.mark.slow
 def test_merged_rockbursts_are_near_duplicates(real_data):
     findings = inspect(real_data / "as-saved/rockburst-merged.csv", "MR").findings
     (found,) = (str(f.message) for f in findings if f.kind == "near-duplicates")
     assert "(3, 386)" in found
 
 
+@pytest.mark.slow
 def test_only_the_methane_logs_are_sequences_and_no_clean_table_is_stopped(real_data):
     paths = sorted((real_data / "tables").glob("*.csv"))
     assert paths

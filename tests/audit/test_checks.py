@@ -239,6 +239,7 @@ def test_a_log_is_a_sequence_but_sorted_cases_are_not():
     assert not load(log().assign(grade=np.arange(300) // 100), keep="a,b,c").time_ordered
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "written",
     [
@@ -294,6 +295,7 @@ def test_a_summary_stays_small_for_a_wide_table_and_survives_json():
     assert TableSummary.model_validate_json(summary.model_dump_json()).plain() == summary.plain()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(40))
 def test_any_small_untidy_table_can_be_inspected(seed):
     rng = np.random.default_rng(seed)

@@ -102,6 +102,7 @@ def test_durations_are_not_the_parts_of_a_time():
     assert find_roles(frame({"Survey year": [2020, 2021], "Survey month": [1, 7]})).time.dated
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(30))
 def test_any_untidy_sites_and_times_can_be_inspected(seed):
     rng = np.random.default_rng(seed)

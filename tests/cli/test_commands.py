@@ -48,6 +48,7 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
+@pytest.mark.slow
 def test_train_prints_one_json_object_and_grades_as_the_library_does(run, model):
     status, out, errors = run(*TRAIN, "-o", "new.model", "--json")
     assert (status, json.loads(out)["accuracy"]) == (0, model.summary["accuracy"])
@@ -57,6 +58,7 @@ def test_train_prints_one_json_object_and_grades_as_the_library_does(run, model)
     pd.testing.assert_frame_equal(graded.iloc[:, 5:], model.grade("past.csv").iloc[:, 5:])
 
 
+@pytest.mark.slow
 def test_train_shows_the_order_and_the_account_but_no_search_score(run):
     status, out, _ = run(
         *TRAIN, "--method", "de-svm", "--kernel", "exponential", "--multiclass", "dag", "-o", "m"
@@ -69,6 +71,7 @@ def test_train_shows_the_order_and_the_account_but_no_search_score(run):
     assert summary.tuning.history[-1] != summary.accuracy.estimate
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "text"),
     [
@@ -121,6 +124,7 @@ def test_users_text_stays_text_in_the_terminal(run, past_sites):
     assert "\x1b" not in out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("console", ["gbk", "ascii"])
 def test_it_works_whatever_the_locale_and_console(past_sites, console):
     past_sites[:3].assign(Site="采空区 ²😀").to_csv("new.csv", index=False)
@@ -131,6 +135,7 @@ def test_it_works_whatever_the_locale_and_console(past_sites, console):
     assert "采空区".encode(console, "backslashreplace") in done.stdout
 
 
+@pytest.mark.slow
 def test_redirected_output_is_utf8_whatever_the_code_page():
     western = "import sys\nfor s in sys.stdout, sys.stderr: s.reconfigure(encoding='cp1252')"
     done = process("grade", "没有.model", "past.csv", "--lang", "zh", before=western)
@@ -151,6 +156,7 @@ def test_a_model_whose_file_is_taken_during_training_is_saved_beside_it(run, mon
     assert minerisk.load("site.model").training.method == "auto"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "words",
     [
@@ -172,6 +178,7 @@ def test_a_kill_or_a_full_disk_mid_write_leaves_the_earlier_file_whole(
     assert before.items() <= contents(folder).items()
 
 
+@pytest.mark.slow
 def test_grading_with_the_default_model_loads_neither_scikit_learn_nor_numba():
     report = "import atexit, sys; atexit.register(lambda: print(sorted(sys.modules)))"
     out = process("grade", "site.model", "past.csv", before=report).stdout.decode(errors="replace")
@@ -245,6 +252,7 @@ WRITERS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", WRITERS)
 def test_only_force_replaces_a_users_file_and_own_output_needs_none(run, folder, past_sites, name):
     past_sites.to_excel("book.xlsx")
@@ -284,6 +292,7 @@ def test_the_training_table_is_kept_even_if_it_was_once_a_graded_table(run, fold
         assert (status, "was trained on" in errors) == (2, True)
 
 
+@pytest.mark.slow
 def test_python_replaces_a_users_file_only_with_force(folder, model, past_sites):
     def train(**destination):
         minerisk.train(past_sites, "risk", grades="low,mid,high", method="lssvm", **destination)
@@ -308,6 +317,7 @@ def test_a_model_of_the_first_format_is_own_output(folder, model):
     assert minerisk.load("old.model").grades == model.grades
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "sentence"),
     [

@@ -1,6 +1,7 @@
 import json
 
 import pandas as pd
+import pytest
 from typer.testing import CliRunner
 
 import minerisk
@@ -13,6 +14,7 @@ def run(*words):
     return done.stdout
 
 
+@pytest.mark.slow
 def test_from_two_files_to_a_replay_a_check_and_a_watch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     log = minerisk.simulate_longwall(10)

@@ -33,6 +33,7 @@ def run(monkeypatch, capsys, tmp_path, past_sites):
     return command
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("job", "table", "typed", "order"),
     [

@@ -37,6 +37,7 @@ def test_ctrl_c_stops_a_fit_that_is_under_way(past_sites, monkeypatch, job):
     assert cancelled.wait(30)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["lssvm", pytest.param("auto", marks=pytest.mark.slow)])
 def test_the_number_of_cores_changes_nothing(past_sites, monkeypatch, method):
     files = []

@@ -51,6 +51,7 @@ def test_a_large_gap_among_nine_methods_is_more_than_noise():
     assert behind.tolist() == [False] * 8 + [True]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("sites", "size"), [(3, 1), (40, 1), (3000, 1), (10, 8)])
 def test_a_sound_model_is_seldom_called_broken_in_any_of_its_grades(sites, size):
     rng, bound = np.random.default_rng(0), stats.beta.ppf(0.95, 3, 27)

@@ -24,6 +24,7 @@ def test_grades_cut_from_a_logs_own_limits_show_no_clear_skill():
     assert "guessing" not in " ".join(map(str, summary.verdict))
 
 
+@pytest.mark.slow
 def test_a_sequence_that_needs_two_factors_keeps_its_clear_skill():
     log = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 2)), columns=["Gas", "Air"])
     scores = trained(log.assign(Grade=(log["Gas"] > log["Air"]) * 1)).scores

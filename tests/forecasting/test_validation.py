@@ -28,6 +28,7 @@ def test_no_training_rows_horizon_reaches_the_rows_that_test_it(monkeypatch):
     assert len(gaps) == 5 and min(gaps) > 20
 
 
+@pytest.mark.slow
 def test_the_threshold_is_used_where_the_model_does_not_beat_it():
     """Every event is announced by one reading of 0.9, so the threshold is never wrong."""
     rng = np.random.default_rng(0)
@@ -41,6 +42,7 @@ def test_the_threshold_is_used_where_the_model_does_not_beat_it():
     assert ((replay["action_grade"] == "1") == (replay["CH4"] >= 0.9)).all()
 
 
+@pytest.mark.slow
 def test_a_limit_never_reached_is_warned_of_and_called_untested():
     log = minerisk.simulate_longwall(12)
     model = minerisk.forecast(log, "CH4 return", 3.0)

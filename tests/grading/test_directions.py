@@ -37,6 +37,7 @@ def assert_directions_hold(fitted, seed, count=60):
         assert np.diff(predicted.action.reshape(len(sites), -1)).min() >= 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 def test_any_given_directions_hold_even_against_the_table(seed):
     signs = [*np.random.default_rng(seed).permutation([1, -1, 1, 0, 0]), 0]

@@ -143,6 +143,7 @@ def test_a_row_alone_equals_the_row_in_a_batch_or_a_chunk(grader, X, monkeypatch
     pd.testing.assert_frame_equal(batch, grader.assess(X[:12], similar=2))
 
 
+@pytest.mark.slow
 def test_a_lower_miss_rate_never_lowers_an_action_grade(simulate):
     (X, y), (new, _) = simulate(), simulate(500, seed=1)
     actions = [

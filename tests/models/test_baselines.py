@@ -29,6 +29,7 @@ def test_probabilities_are_scikit_learns(ours, theirs, tolerance, classes):
     np.testing.assert_allclose(ours.fit(X, y).predict_proba(new), expected, atol=tolerance)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("classes", [2, 4])
 def test_the_forest_differs_from_scikit_learns_as_another_seed_does(classes):
     X, y = make_classification(900, 6, n_informative=4, n_classes=classes, random_state=0)

@@ -51,6 +51,7 @@ def is_plain(value):
     return value is None or type(value) in (bool, int, float, str, np.ndarray)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 def test_scikit_learns_checks(estimator):
     check_estimator(estimator, on_skip=None)

@@ -1,7 +1,10 @@
+import pytest
+
 import minerisk
 from minerisk.register.simulated import fill_simulated
 
 
+@pytest.mark.slow
 def test_the_simulated_mine_has_something_for_every_view(register):
     model = minerisk.train(minerisk.simulate_goafs(), preset="goaf", method="lssvm")
     fill_simulated(register, model)

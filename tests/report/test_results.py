@@ -35,6 +35,7 @@ def model():
     return train(sites([61, 91, 9, 9]), "Grade", grades="ascending")
 
 
+@pytest.mark.slow
 def test_each_grades_recall_stands_beside_always_guessing_the_commonest(model):
     page = render_report(model.training)
     recalls = re.findall(r'"Recognised \(recall\)"><span>(\d+%)', page)
@@ -42,6 +43,7 @@ def test_each_grades_recall_stands_beside_always_guessing_the_commonest(model):
     assert re.findall(r'"Recognised by guessing"><span>(\d+)%', page) == ["0", "100", "0", "0"]
 
 
+@pytest.mark.slow
 def test_shuffled_labels_are_reported_as_no_skill_above_the_grades_too():
     table = sites([60, 60, 60])
     table["Grade"] = np.random.default_rng(1).permutation(table["Grade"])

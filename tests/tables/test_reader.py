@@ -43,6 +43,7 @@ def random_layout(draw, header, sites):
     return [[*margin, *row, *[""] * (len(header) - len(row))] for row in rows]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(400))
 def test_any_table_in_any_dialect_reads_back_equal_or_names_an_ambiguity(opened, seed):
     draw = random.Random(seed)
@@ -73,6 +74,7 @@ def test_any_table_in_any_dialect_reads_back_equal_or_names_an_ambiguity(opened,
     assert found.values.astype(table.dtypes).equals(table)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["csv", *BOOKS])
 def test_a_damaged_file_is_read_or_refused_and_never_crashes(opened, saved, form):
     whole = saved([["Rock", "Depth", "Span"], ["页岩", 1.5, 2], ["a, b", 3, 4]], form)

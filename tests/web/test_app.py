@@ -49,6 +49,7 @@ def test_a_damaged_register_is_named_on_the_page(client, register):
     assert "is not a minerisk register" in client.get("/models", headers=PAGE).text
 
 
+@pytest.mark.slow
 def test_the_language_is_the_readers_then_the_servers_then_the_browsers(connect):
     def is_chinese(headers, **settings):
         return 'lang="zh-Hans"' in connect(**settings).get("/sign-in", headers=headers).text

@@ -7,6 +7,7 @@ from minerisk.messages import LANGUAGES, Message, say
 from minerisk.web.wording import page_text, remedies
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lang", LANGUAGES)
 def test_no_sentence_names_an_option_on_a_page(lang):
     for template in extracted():

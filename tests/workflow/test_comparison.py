@@ -56,6 +56,7 @@ def test_each_kernel_and_scheme_scores_as_it_would_alone(numbers):
     assert len({own.rps for own in compared.methods.values()}) == 5
 
 
+@pytest.mark.slow
 def test_a_users_own_pipeline_runs_on_the_same_folds(numbers):
     same = make_pipeline(minerisk.MeanScaler(), minerisk.LSSVMClassifier())
     by_name = make_pipeline(make_column_transformer(("passthrough", ["noise"])), GaussianNB())

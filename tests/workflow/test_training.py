@@ -27,6 +27,7 @@ def table(X, y):
     return X.assign(risk=y)
 
 
+@pytest.mark.slow
 def test_the_summary_holds_the_account(model, past_sites):
     summary = model.summary
     assert summary["grade_counts"] == past_sites.risk.value_counts()[OPTIONS["grades"]].to_dict()
@@ -54,6 +55,7 @@ def test_reasons_quote_the_users_own_header_and_cell(model, past_sites):
     assert model.grade(new).reasons.iloc[0].startswith("Span (ft) = 180 raises the risk")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["auto", "de-svm", "ga-lssvm"])
 def test_shuffled_grades_score_near_chance_and_show_no_skill(simulate, method):
     X, y = simulate(160, cuts=(-0.5, 0.5))
@@ -65,6 +67,7 @@ def test_shuffled_grades_score_near_chance_and_show_no_skill(simulate, method):
     assert shuffled.grade(X)["cautions"].str.contains("no skill").all()
 
 
+@pytest.mark.slow
 def test_grouping_by_mine_exposes_a_model_that_only_knows_the_mine():
     rng = np.random.default_rng(0)
     mines = np.repeat(np.arange(20), 5)
@@ -79,6 +82,7 @@ def test_grouping_by_mine_exposes_a_model_that_only_knows_the_mine():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("counts", "caution"),
     [((30, 10, 1), "Grade 2 cannot be validated"), ((30, 10, 3), "Grade 2 has too few sites (3)")],
@@ -93,6 +97,7 @@ def test_a_rare_grade_is_kept_and_its_limits_are_said(counts, caution):
     assert any(caution in line for line in summary["cautions"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_trains_on_two_rows_a_grade(method):
     sites = pd.DataFrame({"a": [1.5, 2.2, 3.9, 3.1], "b": [5, 3.5, 4, 1], "risk": [0, 1, 0, 1]})
@@ -128,6 +133,7 @@ def test_a_best_value_on_the_edge_and_a_solver_that_gave_up_are_said(simulate):
     assert "best C lies on the edge" in str(edge)
 
 
+@pytest.mark.slow
 def test_the_cause_of_a_single_event_in_a_sequence_is_kept_and_mere_drift_is_named():
     rng = np.random.default_rng(1)
     log = pd.DataFrame({"span": rng.uniform(1, 9, 400), "water": rng.uniform(0, 5, 400)})

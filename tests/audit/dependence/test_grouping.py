@@ -33,6 +33,7 @@ def spells(rows=200, seed=0):
     return table.assign(Date=dates, grade=np.repeat(rng.integers(0, 3, rows // 10), 10))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dates", [{}, {"Date": DATES}])
 @pytest.mark.parametrize(
     ("columns", "options"),
@@ -95,6 +96,7 @@ def test_spells_at_sites_that_stay_are_validated_in_time_order():
     assert (data.time_ordered, data.groups) == (True, None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_an_ordinary_table_is_left_alone(seed):
     rng = np.random.default_rng(seed)

@@ -8,11 +8,13 @@ from minerisk.grading.skill import ranked_probability_score
 from minerisk.models.preprocessing.log_standardiser import LogStandardiser
 
 
+@pytest.mark.slow
 @parametrize_with_checks([MultiKernelClassifier(), RiskGrader(cv=2)])
 def test_scikit_learn_contract(estimator, check):
     check(estimator)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rows", [150, 700, 2500])
 def test_it_beats_a_forest_on_a_smooth_law_at_every_size(simulate, rows):
     (X, y), (new, truth) = simulate(rows), simulate(2000, seed=1)

@@ -41,6 +41,7 @@ def assert_score_is_that_of_refits(tuned, splits):
     assert tuned.best_score_ == pytest.approx(refits.mean(), abs=rows / len(Y) + 1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", CLASSIFIERS)
 @pytest.mark.parametrize("search", SEARCHES, ids=repr)
 @pytest.mark.parametrize("kernel", [*KERNELS, "0.7*rbf+0.3*linear"])
@@ -52,6 +53,7 @@ def test_every_kernel_is_tuned_by_every_search(estimator, search, kernel):
         assert_score_is_that_of_refits(tuned, SPLITS)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", CLASSIFIERS)
 @pytest.mark.parametrize("multiclass", SCHEMES)
 @pytest.mark.parametrize("time_ordered", [False, True])
@@ -152,6 +154,7 @@ def test_any_estimator_is_tuned_given_a_space():
     assert not hasattr(tuned, "decision_function")
 
 
+@pytest.mark.slow
 def test_the_compiler_is_not_loaded_until_a_fit_needs_it():
     script = "import sys, minerisk.models.tuning.classifier; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -22,6 +22,7 @@ def sites():
     return np.random.default_rng(0).normal(size=(87, 2)) + y[:, None], y
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scoring", [None, "balanced_accuracy", "matthews_corrcoef"])
 @pytest.mark.parametrize(
     "estimator", [SVMClassifier(), LSSVMClassifier(), SVMClassifier(class_weight="balanced")]

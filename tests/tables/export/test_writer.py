@@ -120,6 +120,7 @@ def test_a_graded_table_reads_back_the_same(opened, text, suffix):
     assert list(map(again.unit, again.headers[:width])) == list(map(table.unit, table.headers))
 
 
+@pytest.mark.slow
 @settings(derandomize=True, deadline=None, max_examples=120)
 @given(
     st.lists(st.text("ab=+-@'\"\n\t ,;|<>&_x0岩", min_size=1, max_size=8), min_size=1, max_size=4),

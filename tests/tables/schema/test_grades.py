@@ -63,6 +63,7 @@ def test_a_measurement_is_not_a_grade(count):
         grades_of(np.arange(count) / 7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "target", "grades", "counts"),
     [
@@ -80,6 +81,7 @@ def test_real_files(real_data, name, target, grades, counts):
     assert np.bincount(read_grades(table, target, grades).codes).tolist() == counts
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["squeezing.csv", "rockburst-merged.csv", "goaf.xlsx"])
 def test_real_files_of_plain_numbers_read_as_pandas_reads_them(real_data, name):
     path = real_data / "as-saved" / name

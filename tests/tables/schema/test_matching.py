@@ -319,6 +319,7 @@ JSON_VALUES = st.one_of(
 )
 
 
+@pytest.mark.slow
 @settings(derandomize=True, deadline=None, max_examples=150)
 @given(st.lists(JSON_VALUES, min_size=1, max_size=5), st.sampled_from([METHANE, METHOD]))
 def test_any_row_reads_alone_as_in_a_batch(cells, factor):

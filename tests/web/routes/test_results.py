@@ -2,6 +2,7 @@ import html
 import io
 
 import pandas as pd
+import pytest
 
 from minerisk.tables.export.writer import table_bytes
 from minerisk.workflow.checking import check
@@ -11,6 +12,7 @@ SITE = {"Dust": "4", "Temperature": "23", "Wind speed": "2", "Gas concentration"
 AMBIGUOUS = b'Dust,Temperature,Wind speed,Gas concentration (%)\n4,23,2,"1,634"\n'
 
 
+@pytest.mark.slow
 def test_a_grading_is_listed_and_whole_after_a_restart(client, connect, upload, gas_files):
     result = upload("/models/1/grade/upload", "new.csv", (gas_files / "new.csv").read_bytes())
     restarted = connect()

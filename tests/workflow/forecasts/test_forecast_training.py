@@ -29,6 +29,7 @@ def test_refusals_name_their_cause(log, options, cause):
         minerisk.forecast(log, **{"sensor": "CH4 return", "limits": [1.0]} | options)
 
 
+@pytest.mark.slow
 def test_calibration_is_not_learned_from():
     def trained(span_gas):
         log = LOG.copy()

@@ -24,6 +24,7 @@ def model(past_sites):
     return minerisk.train(past_sites, **RISK, rising="STRENGTH", free=["noise"])
 
 
+@pytest.mark.slow
 def test_the_summary_gives_each_direction_and_its_source(model, capsys):
     assert model.summary["directions"] == {
         "span (m)": {"direction": "rising", "source": "learned"},
@@ -79,6 +80,7 @@ def test_options_override_the_preset_but_not_a_legal_limit():
         load(minerisk.simulate_gas(), preset="gas", falling="Gas concentration")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_grades_against_most_of_a_preset_stop_training(seed):
     table = minerisk.simulate_goafs(60, seed)

@@ -109,6 +109,7 @@ def test_a_bound_survives_read_table_until_the_cell_is_changed(gas):
     assert gas.grade(sites).action_grade[1] != "4"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "cells",
     [["1", "2", "3a", "3b"], ["<5", ">5"], pd.Categorical([1, 2, 3, 4]), [None, 1], ["-", "yes"]],
@@ -143,6 +144,7 @@ def test_something_that_is_no_table_is_refused(gas):
         gas.grade(np.zeros((2, 4)))
 
 
+@pytest.mark.slow
 def test_any_way_of_saying_yes_or_an_unknown_word_is_not_taken_for_a_blank():
     rng = np.random.default_rng(0)
     sites = pd.DataFrame(

@@ -35,6 +35,7 @@ def rewritten(model, change):
     return Upload("site.model", packed.getvalue())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS)
 def test_a_saved_and_loaded_model_gives_identical_output(past_sites, tmp_path, method):
     grouped = past_sites.assign(mine=np.arange(len(past_sites)) % 2)
@@ -46,6 +47,7 @@ def test_a_saved_and_loaded_model_gives_identical_output(past_sites, tmp_path, m
     assert loaded.to_bytes() == trained.to_bytes()
 
 
+@pytest.mark.slow
 def test_a_damaged_file_is_refused_or_grades_as_before(model, past_sites):
     rng, whole, expected = np.random.default_rng(0), model.to_bytes(), model.grade(past_sites[:5])
     refused = 0

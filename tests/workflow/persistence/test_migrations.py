@@ -46,6 +46,7 @@ def test_it_keeps_its_probabilities_and_lowers_no_action_grade(stored):
     assert (rise[graded["flags"] == ""] == 0).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lang", ["en", "zh"])
 def test_it_keeps_its_summary_and_report_also_once_saved_again(stored, lang):
     released = json.loads(stored.with_suffix(".json").read_text(encoding="utf-8"))[lang]

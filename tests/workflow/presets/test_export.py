@@ -16,6 +16,7 @@ def filled_in(preset, table, path):
     return path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("preset", "simulate"), [("goaf", simulate_goafs), ("gas", simulate_gas)])
 def test_a_filled_in_template_trains_and_is_graded(tmp_path, preset, simulate):
     past, new = simulate(100, 0), simulate(6, 1).iloc[:, :-1]

@@ -50,6 +50,7 @@ def edited(tmp_path, old, new):
     return path
 
 
+@pytest.mark.slow
 def test_an_absent_column_or_cell_is_computed(model, stopes):
     whole = model.assess(stopes)
     for table in (stopes.drop(columns="N"), stopes.assign(N=stopes["N"].where(stopes["A"] < 0.6))):

@@ -26,6 +26,7 @@ def grade_one(model, tmp_path, methane, header=GAS):
     return model.grade(path).iloc[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("methane", "header", "action"),
     [
@@ -73,12 +74,14 @@ def test_methane_formatted_as_a_percentage(ignores_methane, tmp_path):
     assert ignores_methane.grade(tmp_path / "new.xlsx").action_grade.tolist() == ["4"]
 
 
+@pytest.mark.slow
 def test_a_preset_column_left_empty_does_not_stop_training():
     table = simulate_gas().assign(**{"Dust (mg/m³)": None})
     graded = train(table, preset="gas").grade(table)
     assert (graded.action_grade == "0").any()
 
 
+@pytest.mark.slow
 def test_an_impossible_goaf_gets_the_highest_action_grade():
     table = simulate_goafs()
     safe = table[table["Risk rank"] == 1].iloc[:2].copy()

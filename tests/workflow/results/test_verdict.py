@@ -20,6 +20,7 @@ def says_to_act(summary):
     return "act on each" in shown or "act on the action grade" in shown
 
 
+@pytest.mark.slow
 def test_a_model_that_misses_many_hazards_is_not_one_to_act_on(past):
     sound = minerisk.train(past, **QUICK).training
     lax = minerisk.train(past, miss_rate=0.5, **QUICK).training

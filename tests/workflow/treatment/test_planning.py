@@ -48,6 +48,7 @@ def check_plans_hold(model, sites, **options):
     return plans
 
 
+@pytest.mark.slow
 def test_the_presets_plans_hold_and_move_only_the_safe_way_within_the_past_range(model, sites):
     plans = check_plans_hold(model, sites)
     for header, sign in ((SPAN, -1), (AREA, -1), (RATE, 1)):
@@ -132,6 +133,7 @@ def test_odd_cells_are_named_and_other_plans_still_hold(model, sites):
     assert pd.isna(plans[f"treated_{SPAN}"][worst[1]])
 
 
+@pytest.mark.slow
 def test_a_legal_limit_is_named_and_only_its_own_factor_lifts_it():
     model = minerisk.train(minerisk.simulate_gas(80), preset="gas", falling="Wind speed")
     site = minerisk.simulate_gas(1).assign(**{"Gas concentration (%)": 1.6})

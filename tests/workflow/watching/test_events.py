@@ -33,6 +33,7 @@ def column(events, key):
     return [event[key] for event in events]
 
 
+@pytest.mark.slow
 def test_a_replay_gives_the_same_grades_as_grading(model, tmp_path):
     simulate_gas(300, 5).to_csv(tmp_path / "log.csv", index=False)
     events = [e for batch in watch(model, tmp_path / "log.csv", once=True) for e in batch]
