@@ -9,14 +9,17 @@ _OTHERS = [888, 8888, 88888, 7777, 6999, 7999, 999.25, 32767, 32768, 65535, 2**3
 _LARGE = np.array([*_NINES, *_OTHERS])
 _EXTREME = np.array([*_LARGE, *-_LARGE, -9, -9.9, -9.99, -9.999, -88])
 """Codes wherever they lie far beyond the other values."""
-_CODES = np.array([*_EXTREME, -1, -100, -1000, -10000])
+_CODES = np.unique([*_EXTREME, -1, -100, -1000, -10000])
 """The last four are codes only among values that are never negative."""
 _OVERFLOW = 1e30
 """Instruments mark an overflow with a number near the end of the floats, such as 9.9e37."""
 
 
 def looks_like_code(values: Floats) -> Bools:
-    return np.isin(values, _CODES) | (np.abs(values) >= _OVERFLOW)
+    # np.isin would sort the values, which takes longer than reading them.
+    nearest = _CODES[np.searchsorted(_CODES[:-1], values)]
+    found: Bools = (nearest == values) | (np.abs(values) >= _OVERFLOW)
+    return found
 
 
 def is_code(
