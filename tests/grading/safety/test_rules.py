@@ -66,6 +66,11 @@ def test_a_code_that_a_model_learned_as_a_value_is_still_doubted(new):
     assert_flagged_and_no_lower_than_empty(fitted(X, y), new, "depth", -999)
 
 
+def test_a_value_like_a_code_is_doubted_as_soon_as_it_leaves_the_past_range(grader, new):
+    flags = grader.assess(new[:2].assign(depth=[998, 999]))["flags"]
+    assert flags.str.contains("depth is outside").tolist() == [False, True]
+
+
 def test_ordinary_sites_are_seldom_flagged(grader):
     flags = grader.assess(sites(2000, seed=2)[0], reasons=False)["flags"]
     assert (flags.str.replace("^borderline.*", "", regex=True) != "").mean() < 0.02

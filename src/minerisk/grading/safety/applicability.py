@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import null_space
 
 from minerisk.grading.feature_encoding import FeatureEncoder
-from minerisk.grading.safety.placeholders import is_code
+from minerisk.grading.safety.placeholders import is_code, looks_like_code
 from minerisk.models.preprocessing.log_standardiser import LogStandardiser
 from minerisk.solvers.kernels import row_chunks
 from minerisk.solvers.nystroem import choose_landmarks
@@ -108,6 +108,8 @@ class ApplicabilityDomain:
         small = ratio < np.where(near_zero | limited, 0.1, 0.5)
         beyond |= np.where(sites == 0, small & ~near_zero, small)
         far |= ~near_zero & (ratio > 0) & (ratio < 0.01)
+        # A 99 just past the range is too near to be surely a code, and too like one to be trusted.
+        beyond |= (excess > 0) & (np.abs(sites) > 1) & looks_like_code(sites)
         codes = np.zeros(sites.shape, dtype=bool)
         for j in np.flatnonzero(encoder.numeric):
             codes[:, j] = is_code(sites[:, j], self.cases[:, j])
