@@ -109,9 +109,9 @@ class ApplicabilityDomain:
         beyond |= np.where(sites == 0, small & ~near_zero, small)
         far |= ~near_zero & (ratio > 0) & (ratio < 0.01)
         # A 99 just past the range is too near to be surely a code, and too like one to be trusted.
-        beyond |= (excess > 0) & (np.abs(sites) > 1) & looks_like_code(sites)
-        codes = np.zeros(sites.shape, dtype=bool)
-        for j in np.flatnonzero(encoder.numeric):
+        codes = looks_like_code(sites) & encoder.numeric
+        beyond |= codes & (excess > 0) & (np.abs(sites) > 1)
+        for j in np.flatnonzero(codes.any(axis=0)):
             codes[:, j] = is_code(sites[:, j], self.cases[:, j])
         points, cases = self._whitened(sites, encoder), self._whitened(self.cases, encoder)
         distance = _nearest(points, cases)
