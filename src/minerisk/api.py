@@ -245,10 +245,10 @@ def save_with_report(
     """Write the output and the result's report, or neither."""
     with ExitStack() as pending:
         if report:
-            from minerisk.report.pages import render_report
+            from minerisk.report.pages import REPORT, render_report
 
             page = render_report(result, lang).encode()
-            file = pending.enter_context(atomic_write(report))
+            file = pending.enter_context(atomic_write(report, kind=REPORT))
             file.write(page)
             file.flush()
         if output:

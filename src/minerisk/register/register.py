@@ -2,7 +2,6 @@
 
 import datetime
 from collections.abc import Sequence
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -37,6 +36,7 @@ from minerisk.register.wording import filter_words
 from minerisk.tables.reader import load_upload, open_table
 from minerisk.tables.table import ReadOptions, Source, Upload
 from minerisk.utils.files import atomic_write, check_output, make_folder
+from minerisk.utils.own_output import is_own_output
 from minerisk.workflow.checking import target_column
 from minerisk.workflow.inputs.target import read_target
 from minerisk.workflow.treatment.plans import ESTIMATE
@@ -456,11 +456,11 @@ class Register:
             Whether to replace a file that is not an unchanged export of the same kind.
         """
         suffix = files.check_kind(what, path)
-        check_output(path, partial(files.is_own_export, what), force, [self.path])
+        check_output(path, lambda old: is_own_output(old, what), force, [self.path])
         content = self.to_bytes(
             suffix, what, search=search, grade=grade, level=level, only=only, lang=lang
         )
-        with atomic_write(path) as file:
+        with atomic_write(path, kind=what) as file:
             file.write(content)
 
     def to_bytes(

@@ -1,6 +1,5 @@
 """One self-contained HTML file for whatever a job found."""
 
-import re
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -12,20 +11,21 @@ from minerisk.messages import InputError
 from minerisk.report.excerpts import most_dangerous
 from minerisk.report.templating import environment
 from minerisk.utils.files import atomic_write
+from minerisk.utils.own_output import is_own_output
 from minerisk.workflow.forecasts.replay import Replay
 from minerisk.workflow.forecasts.summaries import REPLAY_KEY, ForecastSummary
 from minerisk.workflow.graded import Graded
 from minerisk.workflow.results.summaries import CompareSummary, TableSummary, TrainSummary
 
 Result: TypeAlias = TableSummary | ForecastSummary | Graded | Replay | pd.DataFrame
+REPORT = "report"
+"""The kind of output that a report is recorded as."""
 _TEMPLATES: dict[type, str] = {
     TrainSummary: "train",
     CompareSummary: "compare",
     TableSummary: "inspect",
     ForecastSummary: "forecast",
 }
-_MASTHEAD = re.compile(rb'(?s)\s*<!doctype html>.*?"brand" href="#chapter-1">[^\n]*minerisk</a>')
-_OPENING_BYTES = 100_000
 
 
 def render_report(result: Result | Sequence[Result], lang: str = "en") -> str:
@@ -54,7 +54,7 @@ def write_report(
     lang : {"en", "zh"}, default="en"
         The report's language. A table's flags and reasons stay in the one it was graded in.
     force : bool, default=False
-        Whether to replace a file that is not a minerisk report.
+        Whether to replace a file that is not an unchanged minerisk report.
 
     Examples
     --------
@@ -62,14 +62,12 @@ def write_report(
     >>> graded = model.grade("minerisk-demo/goaf-new.csv")
     >>> minerisk.write_report("goafs.html", [model.training, graded])
     """
-    with atomic_write(path, None if force else is_report) as file:
+    with atomic_write(path, None if force else is_report, REPORT) as file:
         file.write(render_report(result, lang).encode())
 
 
 def is_report(path: Path) -> bool:
-    """Whether some release wrote this file as a report."""
-    with path.open("rb") as file:
-        return bool(_MASTHEAD.match(file.read(_OPENING_BYTES)))
+    return is_own_output(path, REPORT)
 
 
 def _chapter(result: object, lang: str) -> tuple[str, object]:

@@ -17,6 +17,7 @@ from typing import BinaryIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from minerisk.messages import InputError
+from minerisk.utils.own_output import record_output
 
 MAX_PARTS = 10_000
 RETRY_SECONDS = (0.05, 0.1, 0.2, 0.4, 0.75, 1.5)
@@ -56,12 +57,13 @@ def check_output(
 
 @contextmanager
 def atomic_write(
-    path: str | os.PathLike[str], is_own: OwnOutputTest | None = None
+    path: str | os.PathLike[str], is_own: OwnOutputTest | None = None, kind: str | None = None
 ) -> Iterator[BinaryIO]:
     """A binary file that takes the place of ``path`` only once it is complete and on disk.
 
-    With ``is_own``, only minerisk's own output is replaced. If another program goes on holding
-    ``path``, the new file is kept under another name, which the error gives.
+    With ``is_own``, only minerisk's own output is replaced. With ``kind``, the new file is recorded
+    as such output. If another program goes on holding ``path``, the new file is kept under another
+    name, which the error gives.
     """
     with clean_exit_on_signals(), _explained(path):
         _check_place(Path(path))
@@ -76,6 +78,8 @@ def atomic_write(
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
+            if kind:
+                record_output(partial, kind)
 
             def replace() -> None:
                 if not is_checked:
@@ -116,8 +120,9 @@ def _check_replaceable(target: Path, is_own: OwnOutputTest | None) -> None:
     target.open("r+b").close()
     if is_own and target.stat().st_size and not is_own(target):
         raise InputError(
-            "{path} already exists and may hold your work: it is not minerisk's own output "
-            "of this kind. Give another name, or add --force to replace it.",
+            "{path} already exists and may hold your work: it has been edited, or is not output "
+            "of this kind that minerisk wrote on this computer. Give another name, or add --force "
+            "to replace it.",
             path=target,
         )
 

@@ -13,11 +13,11 @@ from minerisk.audit.roles import Roles, find_roles
 from minerisk.grading.assessment import Assessment
 from minerisk.grading.safety.flags import DoubtfulCell
 from minerisk.messages import InputError, Message, say
-from minerisk.tables.export.own_output import is_graded_table
 from minerisk.tables.export.writer import Style, graded_frame, table_bytes, write_table
 from minerisk.tables.schema.matching import Matched
 from minerisk.tables.table import Table
 from minerisk.utils.array_types import Floats
+from minerisk.utils.own_output import is_own_output
 from minerisk.workflow.results.provenance import provenance
 from minerisk.workflow.results.summaries import GradeSummary, Provenance
 
@@ -85,7 +85,9 @@ class Graded(Assessment):
 
     def save(self, path: str | PathLike[str], lang: str = "en", *, force: bool = False) -> None:
         is_own = partial(is_earlier_grading, self.model.training.provenance, self.command)
-        write_table(path, self.frame(lang), self._style(lang), None if force else is_own)
+        write_table(
+            path, self.frame(lang), self._style(lang), None if force else is_own, self.command
+        )
 
     def _style(self, lang: str) -> Style:
         return Style(self.model.grades, self._about(lang), self.table, lang)
@@ -125,4 +127,4 @@ def is_earlier_grading(training: Provenance, command: str, path: Path) -> bool:
                 "name, or add --force to replace it.",
                 path=path,
             )
-    return is_graded_table(path, treated=command == "treat")
+    return is_own_output(path, "grade", command)

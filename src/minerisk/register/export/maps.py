@@ -8,8 +8,6 @@ import re
 from minerisk.register.entries import Worklist
 from minerisk.register.export.sheets import entry_cells
 
-GEOJSON_OPENING = '{"type": "FeatureCollection", "name": "minerisk worklist", '
-DXF_MARK = "MINERISK_WORKLIST"
 _CAUTIONS = "MINERISK_CAUTIONS"
 _NOT_IN_LAYER = re.compile(r'[<>/\\":;?*|=`,\s]')
 
@@ -32,8 +30,13 @@ def geojson(worklist: Worklist, lang: str) -> bytes:
         }
         for e in worklist.sites
     ]
-    members = {"cautions": [own.render(lang) for own in worklist.cautions], "features": features}
-    return (GEOJSON_OPENING + json.dumps(members, ensure_ascii=False).removeprefix("{")).encode()
+    collection = {
+        "type": "FeatureCollection",
+        "name": "minerisk worklist",
+        "cautions": [own.render(lang) for own in worklist.cautions],
+        "features": features,
+    }
+    return json.dumps(collection, ensure_ascii=False).encode()
 
 
 def dxf(worklist: Worklist, lang: str) -> bytes:
@@ -47,7 +50,6 @@ def dxf(worklist: Worklist, lang: str) -> bytes:
     drawing = new("R2010", units=0)  # Without a unit, it is inserted into a plan unscaled.
     drawing.styles.add("MINERISK", font="arial.ttf")
     drawing.set_modelspace_vport(1.2 * width, ((min(xs) + max(xs)) / 2, (min(ys) + max(ys)) / 2))
-    drawing.ezdxf_metadata()[DXF_MARK] = "1"
     colours = {(count.grade, count.severity): count.colour for count in worklist.grades}
     space = drawing.modelspace()
     for entry, x, y in placed:

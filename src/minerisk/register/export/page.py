@@ -14,7 +14,6 @@ from minerisk.register.export.maps import symbol
 from minerisk.register.wording import DIRECTIONS
 from minerisk.tables.export.grade_colours import text_colour
 
-PAGE_OPENING = "<!doctype html>\n<!-- minerisk worklist -->"
 ROWS, NAMED = 12, 120
 """How many sites have a row, and how many more are only named. Together they fit A4 and Letter."""
 _WIDTH, _HEIGHT, _MARGIN, _MOST_SYMBOLS = 760, 230, 16, 5_000
@@ -44,7 +43,7 @@ def page(
         today=datetime.date.today().isoformat(),
         lang=lang,
     )
-    return f"{PAGE_OPENING}\n{content}".encode()
+    return f"<!doctype html>\n{content}".encode()
 
 
 def _map(worklist: Worklist, plan: Plan | None) -> dict[str, Any] | None:

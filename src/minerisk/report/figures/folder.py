@@ -1,9 +1,7 @@
 """A folder that holds every figure of a result as SVG, PDF and PNG, and its tables."""
 
-import hashlib
 import io
 import logging
-import zlib
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
@@ -11,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from minerisk.messages import LANGUAGES, InputError, say
+from minerisk.messages import InputError, say
 from minerisk.report.figures.catalogue import FIGURE_NAMES, Study, draw_figures, summary_of
 from minerisk.report.figures.tables import sheets
 from minerisk.report.wording import rendered
-from minerisk.tables.export.own_output import unchanged_sheets
 from minerisk.tables.export.xlsx import write_sheets
 from minerisk.tables.parsing.normalisation import listed
 from minerisk.utils.files import atomic_write, check_output, make_folder
+from minerisk.utils.own_output import is_own_output
 from minerisk.workflow.model import SavedModel
 
 if TYPE_CHECKING:
@@ -26,12 +24,12 @@ if TYPE_CHECKING:
 
 WORKBOOK = "tables.xlsx"
 _CAPTIONS = say("Figure captions")
-_FORMATS: dict[str, tuple[bytes, dict[str, Any]]] = {
-    ".svg": (b"</svg>", {"Date": None}),
-    ".pdf": (b"startxref", {"CreationDate": None}),
-    ".png": (b"\0\0\0\0IEND", {}),
+_FORMATS: dict[str, dict[str, Any]] = {
+    ".svg": {"Date": None},
+    ".pdf": {"CreationDate": None},
+    ".png": {},
 }
-"""For each format: what ends the file, and the metadata that leaves the date out."""
+"""For each format, the metadata that leaves the date out."""
 
 
 def write_figures(
@@ -74,7 +72,7 @@ def write_figures(
         files |= {folder / f"{name}{suffix}": _picture(figure, suffix) for suffix in _FORMATS}
     make_folder(folder)
     for path, content in files.items():
-        with atomic_write(path) as file:
+        with atomic_write(path, kind="figure") as file:
             file.write(content)
     if earlier := sorted({path.stem for path in _figure_files(folder)} - figures.keys()):
         message = say(
@@ -106,9 +104,9 @@ def check_folder(
     if nearest != folder:
         check_output(nearest / f"{folder.name}.new", lambda _: True)
         return
-    check_output(folder / WORKBOOK, _is_own_workbook, force, inputs)
+    check_output(folder / WORKBOOK, _is_own, force, inputs)
     for path in _figure_files(folder):
-        check_output(path, _is_own_picture, force)
+        check_output(path, _is_own, force)
 
 
 def _figure_files(folder: Path) -> list[Path]:
@@ -120,27 +118,13 @@ def _names_figure(path: Path) -> bool:
 
 
 def _picture(figure: "Figure", suffix: str) -> bytes:
-    figure.savefig(file := io.BytesIO(), format=suffix[1:], metadata=_FORMATS[suffix][1])
+    figure.savefig(file := io.BytesIO(), format=suffix[1:], metadata=_FORMATS[suffix])
     figure.set_layout_engine("none")  # The other formats keep this layout, which saves time.
-    content = file.getvalue()
-    body, ending, rest = content.rpartition(_FORMATS[suffix][0])
-    return body + _checksum(content, suffix) + ending + rest
+    return file.getvalue()
 
 
-def _checksum(content: bytes, suffix: str) -> bytes:
-    """A comment that shows later whether a picture has been edited."""
-    text = b"minerisk " + hashlib.sha256(content).hexdigest().encode()
-    if suffix != ".png":
-        return b"<!-- %s -->\n" % text if suffix == ".svg" else b"%% %s\n" % text
-    chunk = b"tEXtComment\0" + text
-    return (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4)
-
-
-def _is_own_picture(path: Path) -> bool:
-    suffix = path.suffix.lower()
-    body, ending, rest = path.read_bytes().rpartition(_FORMATS[suffix][0])
-    size = len(_checksum(b"", suffix))
-    return body[-size:] == _checksum(body[:-size] + ending + rest, suffix)
+def _is_own(path: Path) -> bool:
+    return is_own_output(path, "figure")
 
 
 def _workbook(summary: Study, captions: dict[str, str], lang: str) -> bytes:
@@ -168,10 +152,3 @@ def _workbook(summary: Study, captions: dict[str, str], lang: str) -> bytes:
         file := io.BytesIO(), {n: f.astype(object) for n, f in frames.items()}, (), lines, lang
     )
     return file.getvalue()
-
-
-def _is_own_workbook(path: Path) -> bool:
-    try:
-        return unchanged_sheets(path)[-2] in map(_CAPTIONS.render, LANGUAGES)
-    except Exception:  # Whatever cannot be read is the user's.
-        return False

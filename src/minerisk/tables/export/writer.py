@@ -100,10 +100,11 @@ def write_table(
     frame: pd.DataFrame,
     style: Style = _PLAIN,
     is_own: OwnOutputTest | None = None,
+    kind: str | None = None,
 ) -> None:
-    """Write a table atomically. With ``is_own``, only minerisk's own output is replaced."""
+    """Write a table atomically. ``is_own`` and ``kind`` are as in ``atomic_write``."""
     check_table_output(path, len(frame))
-    with atomic_write(path, is_own) as file:
+    with atomic_write(path, is_own, kind) as file:
         _write(file, frame, Path(path).suffix.lower(), style)
 
 

@@ -161,7 +161,7 @@ class Replay:
             *((say("Verdict").render(lang), line.render(lang)) for line in training.verdict),
         ]
         style = Style(self.model.grades, about, self.table, lang)
-        write_table(path, self.frame(lang), style, None if force else is_own)
+        write_table(path, self.frame(lang), style, None if force else is_own, self.command)
 
     @cached_property
     def summary(self) -> ForecastSummary:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from minerisk.messages import InputError, Message, say
 from minerisk.tables.export.blank_workbook import blank_workbook
-from minerisk.tables.export.own_output import is_blank_template
 from minerisk.utils.files import atomic_write, check_output
+from minerisk.utils.own_output import is_own_output
 from minerisk.workflow.presets.built_in import BUILT_IN
 from minerisk.workflow.presets.preset import (
     MAX_PRESET_BYTES,
@@ -38,10 +38,9 @@ def write_template(
             "not {path}.",
             path=path,
         )
-    is_own = partial(_is_unedited_copy, preset) if suffix == ".toml" else is_blank_template
-    check_output(path, is_own, force, [preset])
+    check_output(path, partial(_is_unedited, preset), force, [preset])
     content = preset_text(preset).encode() if suffix == ".toml" else template_bytes(loaded, lang)
-    with atomic_write(path) as file:
+    with atomic_write(path, kind="template" if suffix == ".xlsx" else None) as file:
         file.write(content)
 
 
@@ -52,7 +51,9 @@ def template_bytes(preset: Preset, lang: str) -> bytes:
     return blank_workbook(preset.factors, target, labels, _guide(preset), lang)
 
 
-def _is_unedited_copy(preset: str | PathLike[str], path: Path) -> bool:
+def _is_unedited(preset: str | PathLike[str], path: Path) -> bool:
+    if is_own_output(path, "template"):
+        return True
     with path.open("rb") as file:
         content = file.read(MAX_PRESET_BYTES + 1)
     copies = [preset_text(each).encode() for each in (preset, *BUILT_IN)]
