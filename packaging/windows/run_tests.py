@@ -12,6 +12,15 @@ from runtime import ROOT, SITE_PACKAGES, add_minerisk, add_python, require
 
 HOME = ROOT / "build" / "wine"
 
+# Windows' clock ticks 64 times a second, and Wine's may tick at every reading. dask waits for five
+# equal readings, and so would wait for ever. A partial, like a built-in, never becomes a method.
+_WINDOWS_CLOCK = """\
+import functools, time
+time.time = functools.partial(lambda exact: exact() * 64 // 1 / 64, time.time)
+"""
+# A test that hangs ends the run, and its traceback names it.
+_TIME_LIMIT = ("-o", "faulthandler_timeout=600", "-o", "faulthandler_exit_on_timeout=true")
+
 
 def main() -> int:
     python, requirements = HOME / "python", (ROOT / "pyproject.toml").read_bytes()
@@ -25,11 +34,14 @@ def main() -> int:
             add_minerisk(python, ["test"])
             shutil.rmtree(python / SITE_PACKAGES / "minerisk")  # The tests use the checkout.
             installed.write_bytes(requirements)
+        (python / SITE_PACKAGES / "sitecustomize.py").write_text(_WINDOWS_CLOCK, encoding="ascii")
         os.environ["PYTHONPATH"] = wine.windows_path(ROOT / "src")
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         if data := os.environ.get("MINERISK_DATA"):
             os.environ["MINERISK_DATA"] = wine.windows_path(ROOT / data)
-        return wine.call(python / "python.exe", "-m", "pytest", *sys.argv[1:], cwd=ROOT)
+        return wine.call(
+            python / "python.exe", "-m", "pytest", *_TIME_LIMIT, *sys.argv[1:], cwd=ROOT
+        )
 
 
 if __name__ == "__main__":
