@@ -1,6 +1,7 @@
 """Uses the zip as its user would, under a fresh Wine, from a read-only folder with a Chinese name.
 
 The app must open the browser, train on the demo and grade. The command line must agree with it.
+A second double click must open the same app, and one after a crash a new app.
 """
 
 import argparse
@@ -15,6 +16,7 @@ from collections.abc import Callable
 from http.cookiejar import CookieJar
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.error import HTTPError
 from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 from zipfile import ZipFile
 
@@ -50,6 +52,7 @@ def main() -> None:
             # Another Python's settings must not matter.
             os.environ.update(PYTHONHOME=r"C:\Python27", PYTHONPATH=r"C:\Python27\Lib")
             home = next(path for path in drive.glob("users/*") if path.name != "Public")
+            crash_app(folder, link)
             grades = use_app(folder, link, home)
             expect(use_command_line(folder, home) == grades, "the command line gives its grades")
             expect(any(home.rglob("*.nbi")), "the compiled solvers are in the user's folder")
@@ -77,13 +80,41 @@ def record_links(folder: Path) -> Path:
     return browser.with_suffix(".link")
 
 
-def use_app(folder: Path, link: Path, home: Path) -> list[str]:
-    """Leaves the app's model and new sites in the user's folder, and gives their grades."""
+def double_click(folder: Path, link: Path) -> tuple[subprocess.Popen, str]:
+    """Gives the program, and the address that it opens."""
+    link.unlink(missing_ok=True)
     quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     app = subprocess.Popen(["wine", "start", "/wait", "minerisk-app.exe"], cwd=folder, **quiet)
-    wait_until(lambda: link.exists() or app.poll() is not None)
-    address = link.read_text("utf-8").strip() if link.exists() else ""
+    wait_until(lambda: link.exists() or app.poll() not in (None, 0))
+    return app, link.read_text("utf-8").strip() if link.exists() else ""
+
+
+def status(address: str) -> int:
+    """The reply to a browser that has not been here before."""
+    try:
+        with build_opener(ProxyHandler({})).open(address, timeout=_PATIENCE_SECONDS) as reply:
+            return reply.status
+    except HTTPError as error:
+        return error.code
+
+
+def crash_app(folder: Path, link: Path) -> None:
+    """Start the app twice, then end this Wine's programs as a power cut would."""
+    app, address = double_click(folder, link)
     expect(address.startswith("http://127.0.0.1:"), "a double click opens the browser")
+    second, again = double_click(folder, link)
+    expect(again == address and status(again) == 200, "a second one opens the same app")
+    expect(second.wait(_PATIENCE_SECONDS) == 0 and app.poll() is None, "only the first goes on")
+    expect(status(address.partition("?")[0]) == 401, "the app still needs its token")
+    run("wineserver", "--kill")
+    run("wineserver", "--wait")
+    app.wait(_PATIENCE_SECONDS)
+
+
+def use_app(folder: Path, link: Path, home: Path) -> list[str]:
+    """Leaves the app's model and new sites in the user's folder, and gives their grades."""
+    app, address = double_click(folder, link)
+    expect(address.startswith("http://127.0.0.1:"), "the app starts after a crash")
     site, _, token = address.partition("/?")
     browser = build_opener(ProxyHandler({}), HTTPCookieProcessor(CookieJar()))
 

@@ -2,7 +2,8 @@ import os
 import socket
 import subprocess
 import sys
-import time
+from contextlib import closing
+from pathlib import Path
 from threading import Thread
 from types import SimpleNamespace
 from urllib.parse import urlsplit
@@ -13,6 +14,7 @@ import pytest
 
 from minerisk.register.register import Register
 from minerisk.web import launcher, server
+from minerisk.web.single_instance import SingleInstance
 from minerisk.web.workspace import Workspace
 
 WITHOUT_A_CONSOLE = """
@@ -32,44 +34,100 @@ def signed_in(link):
     return client
 
 
+@pytest.fixture
+def double_click(tmp_path, until):
+    """Starts the launcher. Gives its process, and a function that waits for the link it opens."""
+    apps = []
+
+    def launch():
+        opened = tmp_path / f"address {len(apps)}"
+        opened.touch()
+        app = subprocess.Popen([sys.executable, "-c", WITHOUT_A_CONSOLE, opened, tmp_path / "data"])
+        apps.append(app)
+
+        def link():
+            until(lambda: app.poll() is not None or opened.read_bytes(), 120)
+            return opened.read_bytes().decode()
+
+        return app, link
+
+    yield launch
+    for app in apps:
+        app.kill()
+        app.wait()
+
+
 @pytest.mark.slow
-def test_the_launcher_opens_the_browser_trains_and_quits_without_a_console(tmp_path, start, finish):
-    opened, data = tmp_path / "address", tmp_path / "data"
-    opened.touch()
-    with subprocess.Popen([sys.executable, "-c", WITHOUT_A_CONSOLE, opened, data]) as app:
-        try:
-            while not opened.read_bytes():
-                assert app.poll() is None
-                time.sleep(0.1)
-            link = opened.read_bytes().decode()
-            assert link.startswith("http://127.0.0.1:")
-            client = signed_in(link)
-            assert 'id="quit"' in client.get("/").text
-            start(client, method="lssvm")
-            assert finish(client)["state"] == "done"
-            client.post("/quit")
-            assert app.wait(120) == 0
-        finally:
-            app.kill()
-    assert [model.name for model in Register(data / "register.db").models.all()] == ["gas-sites"]
+def test_the_launcher_opens_the_browser_trains_and_quits_without_a_console(
+    tmp_path, double_click, start, finish
+):
+    app, link = double_click()
+    assert link().startswith("http://127.0.0.1:")
+    client = signed_in(link())
+    assert 'id="quit"' in client.get("/").text
+    start(client, method="lssvm")
+    assert finish(client)["state"] == "done"
+    client.post("/quit")
+    assert app.wait(120) == 0
+    models = Register(tmp_path / "data/register.db").models
+    assert [model.name for model in models.all()] == ["gas-sites"]
 
 
-def test_the_launcher_says_in_the_browser_why_it_cannot_start(tmp_path, monkeypatch):
-    (tmp_path / "register.db").write_text("notes", encoding="utf-8")
-    opened = []
+@pytest.mark.slow
+def test_two_double_clicks_open_one_app_and_neither_a_crash_nor_quit_stops_the_next(
+    double_click, until
+):
+    (one, link), (other, same_link) = double_click(), double_click()
+    assert link() == same_link()
+    until(lambda: 0 in (one.poll(), other.poll()))
+    assert signed_in(link()).get("/job").status_code == 200
+    assert httpx.get(link().partition("?")[0], trust_env=False).status_code == 401
+    for app in (one, other):
+        app.kill()
+        app.wait()
+
+    app, after_crash = double_click()
+    assert after_crash() != link()
+    signed_in(after_crash()).post("/quit")
+    _, after_quit = double_click()
+    assert after_quit() != after_crash()
+    assert signed_in(after_quit()).get("/job").status_code == 200
+    assert app.wait(120) == 0
+
+
+@pytest.fixture
+def opened(tmp_path, monkeypatch):
+    """The addresses that the launcher opens, when it keeps all its files in the test's folder."""
+    addresses = []
     monkeypatch.setattr("minerisk.register.register.user_data_path", lambda *_, **__: tmp_path)
     monkeypatch.setattr(launcher.tempfile, "tempdir", os.fspath(tmp_path))
-    monkeypatch.setattr(launcher.webbrowser, "open", opened.append)
+    monkeypatch.setattr(launcher.webbrowser, "open", addresses.append)
+    return addresses
+
+
+def test_the_launcher_says_that_the_running_app_is_another_copy(tmp_path, opened, monkeypatch):
+    with closing(SingleInstance(tmp_path / "register.db")) as first:
+        first.acquire()
+        first.publish("the link")
+        launcher.main()
+        assert opened == ["the link"]
+        monkeypatch.setattr(sys, "prefix", os.fspath(tmp_path / "upgraded"))
+        with pytest.raises(SystemExit):
+            launcher.main()
+    assert opened[1] == "the link"
+    assert b"Another copy" in Path(url2pathname(urlsplit(opened[2]).path)).read_bytes()
+
+
+def test_the_launcher_says_in_the_browser_why_it_cannot_start(tmp_path, opened):
+    (tmp_path / "register.db").write_text("notes", encoding="utf-8")
     with pytest.raises(SystemExit):
         launcher.main()
     page = tmp_path / url2pathname(urlsplit(opened[0]).path)
     assert b"is not a minerisk register" in page.read_bytes()
 
 
-def test_the_launcher_says_in_the_browser_that_a_library_is_missing(tmp_path, monkeypatch):
+def test_the_launcher_says_in_the_browser_that_a_library_is_missing(tmp_path, opened, monkeypatch):
     monkeypatch.setitem(sys.modules, "minerisk.web.server", None)
-    monkeypatch.setattr(launcher.tempfile, "tempdir", os.fspath(tmp_path))
-    monkeypatch.setattr(launcher.webbrowser, "open", lambda _: None)
     with pytest.raises(SystemExit):
         launcher.main()
     assert b"ModuleNotFoundError" in next(tmp_path.glob("*/minerisk.html")).read_bytes()

@@ -49,8 +49,11 @@ def run_server(
     host: str = "127.0.0.1",
     port: int | None = None,
     watch: Watch | None = None,
+    leaving: Callable[[], object] = lambda: None,
 ) -> None:
     """Serve the app. ``ready`` is given its link, which holds the token.
+
+    ``leaving`` is called when the windowed app begins to stop.
 
     Port 0 is any free port. None is the port of last time if that is free, so that open pages and
     bookmarks go on working.
@@ -76,7 +79,7 @@ def run_server(
                     )
                 else:
                     control.resume()
-                _serve(settings, workspace, listener, host, ready)
+                _serve(settings, workspace, listener, host, ready, leaving)
 
 
 def _serve(
@@ -85,6 +88,7 @@ def _serve(
     listener: socket.socket,
     host: str,
     ready: Callable[[str], object],
+    leaving: Callable[[], object],
 ) -> None:
     app = create_app(settings, workspace)
     config = uvicorn.Config(
@@ -96,7 +100,7 @@ def _serve(
     )
     server = uvicorn.Server(config)
     if settings.windowed:
-        Thread(target=_stop_when_left, args=(server, workspace), daemon=True).start()
+        Thread(target=_stop_when_left, args=(server, workspace, leaving), daemon=True).start()
     # It ends between two steps, since Python may crash if it exits in the middle of one.
     steps = takewhile(lambda _: not workspace.quit.is_set(), _warm_up(workspace))
     Thread(target=list, args=(steps,)).start()
@@ -136,8 +140,11 @@ def wait_until_left(workspace: Workspace, minute: float = 60) -> None:
         workspace.visited.clear()
 
 
-def _stop_when_left(server: uvicorn.Server, workspace: Workspace) -> None:
+def _stop_when_left(
+    server: uvicorn.Server, workspace: Workspace, leaving: Callable[[], object]
+) -> None:
     wait_until_left(workspace)
+    leaving()
     server.should_exit = True
 
 
