@@ -183,7 +183,7 @@ def test_grading_with_the_default_model_loads_neither_scikit_learn_nor_numba():
     report = "import atexit, sys; atexit.register(lambda: print(sorted(sys.modules)))"
     out = process("grade", "site.model", "past.csv", before=report).stdout.decode(errors="replace")
     assert "action_grade" in out
-    assert not any(f"'{name}'" in out for name in ("sklearn", "numba"))
+    assert not any(f"'{name}'" in out for name in ("sklearn", "numba", "clevercsv"))
 
 
 @pytest.mark.slow

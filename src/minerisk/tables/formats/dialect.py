@@ -52,10 +52,12 @@ def _detect(data: bytes, name: str) -> str:
 
 def sniff_delimiter(text: str) -> str:
     """The delimiter that Excel's first line "sep=;" declares, or else the one that fits best."""
-    from clevercsv import Detector
-
     if declared := _DECLARED.match(text.lstrip("\ufeff")):
         return declared[1]
     sample = "\n".join(islice(filter(None, re.split(r"[\r\n\0]+", text[:PREFIX_BYTES])), 60))
+    if not re.search("[;\t|]", sample):
+        return ","  # There is nothing to choose between, and clevercsv loads slowly.
+    from clevercsv import Detector
+
     found = Detector().detect(sample, delimiters=",;\t|", method="consistency")
     return str(found.delimiter) if found and found.delimiter else ","
