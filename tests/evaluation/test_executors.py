@@ -42,7 +42,7 @@ def test_ctrl_c_stops_a_fit_that_is_under_way(past_sites, monkeypatch, job):
 def test_the_number_of_cores_changes_nothing(past_sites, monkeypatch, method):
     files = []
     for cores in (1, 3):
-        monkeypatch.setattr("joblib.cpu_count", lambda cores=cores: cores)
+        monkeypatch.setattr("minerisk.utils.parallel.usable_cores", lambda cores=cores: cores)
         files.append(minerisk.train(past_sites, method=method, **OPTIONS).to_bytes())
     assert files[0] == files[1]
 

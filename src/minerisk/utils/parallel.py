@@ -1,5 +1,6 @@
 """A thread pool whose jobs all stop soon after Ctrl-C or an error."""
 
+import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
@@ -61,10 +62,15 @@ class CancellablePool(ThreadPoolExecutor):
         return [results[index] for index in range(count)]
 
 
+def usable_cores() -> int:
+    """The cores that this process may run on."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
 @contextmanager
 def pool_on_all_cores() -> Iterator[CancellablePool]:
     """Each job gets one core, BLAS included, so the number of cores changes no result."""
-    from joblib import cpu_count  # It knows a container's share of the cores, but loads slowly.
-
-    with threadpool_limits(1), CancellablePool(min(cpu_count(), MOST_THREADS)) as pool:
+    with threadpool_limits(1), CancellablePool(min(usable_cores(), MOST_THREADS)) as pool:
         yield pool
