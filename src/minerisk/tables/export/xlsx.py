@@ -7,14 +7,13 @@ import threading
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
 from functools import cache, partial
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryFile
 from typing import IO, BinaryIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import pandas as pd
 from rich.cells import cell_len
 from xlsxwriter import Workbook
-from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.format import Format
 from xlsxwriter.utility import xl_range
 from xlsxwriter.worksheet import Worksheet
@@ -38,8 +37,7 @@ def write_sheets(
     """XlsxWriter writes all but the tables' rows, which are then put into its sheets."""
     outline, bodies = io.BytesIO(), {}
     with ExitStack() as stack:
-        scratch = stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
-        book = Workbook(outline, {"constant_memory": True, "tmpdir": scratch})
+        book = Workbook(outline, {"in_memory": True})
         rows = _styled_rows(book, grades)
         for number, (name, frame) in enumerate(sheets.items(), start=1):
             body = stack.enter_context(TemporaryFile())
@@ -48,10 +46,7 @@ def write_sheets(
             _write_header(book, sheet_title(name, lang), frame, hidden_columns)
         if about:
             _write_about(book, about, lang)
-        try:
-            book.close()
-        except FileCreateError as error:
-            raise error.args[0] from None
+        book.close()
         with ZipFile(outline) as parts, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as packed:
             for name in parts.namelist():
                 if name in bodies:
