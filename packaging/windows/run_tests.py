@@ -12,12 +12,7 @@ from runtime import ROOT, SITE_PACKAGES, add_minerisk, add_python, require
 
 HOME = ROOT / "build" / "wine"
 
-# Windows' clock ticks 64 times a second, and Wine's may tick at every reading. dask waits for five
-# equal readings, and so would wait for ever. A partial, like a built-in, never becomes a method.
-_WINDOWS_CLOCK = """\
-import functools, time
-time.time = functools.partial(lambda exact: exact() * 64 // 1 / 64, time.time)
-"""
+_SITECUSTOMIZE = ROOT / "packaging" / "windows" / "wine_sitecustomize.py"
 # A test that hangs ends the run, and its traceback names it.
 _TIME_LIMIT = ("-o", "faulthandler_timeout=600", "-o", "faulthandler_exit_on_timeout=true")
 
@@ -34,7 +29,7 @@ def main() -> int:
             add_minerisk(python, ["test"])
             shutil.rmtree(python / SITE_PACKAGES / "minerisk")  # The tests use the checkout.
             installed.write_bytes(requirements)
-        (python / SITE_PACKAGES / "sitecustomize.py").write_text(_WINDOWS_CLOCK, encoding="ascii")
+        shutil.copyfile(_SITECUSTOMIZE, python / SITE_PACKAGES / "sitecustomize.py")
         os.environ["PYTHONPATH"] = wine.windows_path(ROOT / "src")
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         if data := os.environ.get("MINERISK_DATA"):
