@@ -64,3 +64,8 @@ def test_coordinates_are_no_inputs_unless_they_are_kept(past_sites):
     table = past_sites.assign(X=east, Y=north, Z=height)
     uses = minerisk.inspect(table, target="risk", keep=["Z"]).columns
     assert [use.role for use in uses[-3:]] == ["coordinate", "coordinate", "input"]
+
+
+def test_a_factor_called_n_does_not_hide_the_northing():
+    columns = {"N'": SMALL, "E": SMALL, "Easting": NATIONAL, "Northing": NATIONAL}
+    assert found(columns) == ("Easting", "Northing")

@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -14,7 +16,7 @@ _QUALIFIERS = re.compile(
     r"\b(co ?ord(inate)?s?|pos(ition)?|location|grid|utm|local|mine|site|collar|point|"
     r"cent(re|er|roid))\b|中心点?|孔口|大地|平面|坐标值?|座标"
 )
-_SAYS_COORDINATE = re.compile(r"co ?ord|utm|grid|坐标|座标")
+_SAYS_COORDINATE = "co ?ord|utm|grid|坐标|座标"
 # Only the first word of each axis leaves no doubt: N and E are also factors, and so may X be.
 _AXES = {
     "east": ("easting|eastings|longitude|经度|东经", "east|e|东|东向|横|lon|lng|long"),
@@ -41,13 +43,14 @@ class Coordinates:
 
 def find_coordinates(table: Table, taken: Collection[str] = ()) -> Coordinates | None:
     """A pair of columns that plainly are coordinates. One alone never counts."""
-    found: dict[str, str] = {}
-    for header in table.headers:
+    found: dict[str, list[str]] = defaultdict(list)
+    for header in sorted(table.headers, key=lambda header: not _is_certain(header)):
         if header not in taken and (axis := _axis(table, header)):
-            found.setdefault(axis, header)
-    for x, y in (("east", "north"), ("x", "y")):
-        if x in found and y in found and _are_plain(table, found[x], found[y]):
-            return Coordinates(found[x], found[y], found.get("z"), by_compass=x == "east")
+            found[axis].append(header)
+    for first, second in (("east", "north"), ("x", "y")):
+        for x, y in product(found[first], found[second]):
+            if _are_plain(table, x, y):
+                return Coordinates(x, y, next(iter(found["z"]), None), by_compass=first == "east")
     return None
 
 
@@ -70,9 +73,13 @@ def _axis(table: Table, header: str) -> str | None:
     return axes.pop() if len(axes) == 1 and table.unit(header) in _GRID_UNITS else None
 
 
+def _is_certain(header: str) -> bool:
+    certain = "|".join([_SAYS_COORDINATE, *(names for names, _ in _AXES.values())])
+    return bool(re.search(certain, header.casefold()))
+
+
 def _are_plain(table: Table, *pair: str) -> bool:
-    certain = re.compile("|".join(names for names, _ in _AXES.values()))
-    if all(certain.search(h.casefold()) or _SAYS_COORDINATE.search(h.casefold()) for h in pair):
+    if all(map(_is_certain, pair)):
         return True
     words = sorted(word for header in pair for word in _words(header))
     if words[0] == "lat":
