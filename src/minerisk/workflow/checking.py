@@ -6,6 +6,7 @@ from typing import overload
 import numpy as np
 import pandas as pd
 
+from minerisk.audit.dependence.alike_sets import with_alike_sets
 from minerisk.audit.dependence.near_duplicates import near_duplicate_groups, near_past_cases
 from minerisk.audit.dependence.repeated_surveys import find_surveys
 from minerisk.audit.roles import find_roles
@@ -110,7 +111,7 @@ def check(
         model,
         every_row.take(known.rows),
         graded.sites[known.rows],
-        lambda kept: _clusters(graded, column, known.rows[kept]),
+        lambda kept: _clusters(graded, column, known.rows[kept], known.y[kept]),
         [*table.notes_without(column), *known.notes, *graded.matched.notes, *ungraded],
     )
 
@@ -152,12 +153,12 @@ def target_column(model: Model, table: Table, given: str | None) -> str:
     return by_preset or table.find(given or model.training.target or "")
 
 
-def _clusters(graded: Graded, target: str, rows: Ints) -> Ints:
+def _clusters(graded: Graded, target: str, rows: Ints, y: Ints) -> Ints:
     """A number for each of the rows, shared by those that are not independent evidence."""
     table, training, sites = graded.table, graded.model.training, graded.sites[rows]
     roles = find_roles(table, taken=[*graded.inputs, target])
     free = [header for header in table.headers if header not in (*graded.inputs, target)]
-    surveys = find_surveys(table, graded.matched.values.iloc[rows], roles.site, free, free)
+    surveys = find_surveys(table, graded.matched.values.iloc[rows], y, roles.site, free, free)
     clusters = surveys.sites if surveys else np.arange(len(rows))
     if training.time_ordered:
         times = roles.times(table)
@@ -166,6 +167,8 @@ def _clusters(graded: Graded, target: str, rows: Ints) -> Ints:
         # Joining the two would leave one cluster, so the one with fewer is taken.
         return clusters if clusters.max() < stretches.max() else stretches
     clusters = with_near_duplicates(clusters, sites)
+    if surveys is None:
+        clusters = with_alike_sets(clusters, graded.matched.values.iloc[rows], y)
     group = training.group_column
     stated = stated_groups(table, group if group in table.headers else None, rows)
     return clusters if stated is None else join(clusters, stated)

@@ -123,3 +123,47 @@ def test_one_recurring_number_over_alike_rows_shows_the_sites(step):
     data = load(table.assign(grade=rng.integers(0, 3, 30)[SITE]))
     assert pd.Series(data.groups).groupby(SITE).nunique().max() == 1
     assert len(set(data.groups)) == 30
+
+
+def varied_surveys(change, seed=0):
+    """Four surveys of 30 sites, each with a random grade. No input stays the same."""
+    rng = np.random.default_rng(seed)
+    z = rng.normal(size=(30, 6))[SITE] + change * rng.normal(size=(120, 6))
+    table = pd.DataFrame(np.exp(3 + z / 2).round(2)).add_prefix("factor ")
+    return table.assign(grade=rng.integers(0, 3, 30)[SITE])
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        lambda site, survey: f"P{site}-{survey}",
+        lambda site, survey: f"P{site}{'abcd'[survey]}",
+        lambda site, survey: f"P-{site} ({survey})" if survey else f"P-{site}",
+        lambda site, survey: f"Panel {site} 202{survey}-05-1{survey}",
+        lambda site, survey: f"{site}号采空区第{survey}次",
+        lambda site, survey: f"202{survey}/P{site}",
+        lambda site, survey: f"P{site}_{survey if site else 0}",
+    ],
+)
+def test_names_that_number_a_sites_surveys_share_a_fold(name):
+    names = [name(site, row // 30) for row, site in enumerate(SITE)]
+    data = load(varied_surveys(0.6).assign(ID=names))
+    assert data.groups.tolist() == SITE.tolist()
+    assert data.roles.site_names(data.table) == names
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_separate_sites_with_such_names_stay_separate(seed):
+    table = varied_surveys(5, seed).assign(ID=[f"P{n}-{row // 30}" for row, n in enumerate(SITE)])
+    table["grade"] = np.digitize(table["factor 0"] / table["factor 1"], [0.3, 3])
+    assert len(set(load(table).groups)) == 120
+
+
+@pytest.mark.parametrize("changing", [0, 2])
+@pytest.mark.parametrize("change", [0.08, 0.15])
+def test_surveys_without_names_whose_inputs_all_vary_share_a_fold(change, changing):
+    table, rng = varied_surveys(change), np.random.default_rng(1)
+    data = load(table.assign(**{f"flow {k}": rng.lognormal(2, 0.5, 120) for k in range(changing)}))
+    assert (pd.Series(data.groups).groupby(SITE).nunique() == 1).sum() >= 28
+    assert len(set(data.groups)) >= 25
+    assert "repeated surveys" in kinds(data)

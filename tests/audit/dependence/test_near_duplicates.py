@@ -73,3 +73,14 @@ def test_rounded_copies_of_past_cases_are_told_from_new_sites(seed):
 def test_equal_ratings_do_not_make_a_new_site_a_past_case():
     ratings = np.random.default_rng(0).integers(1, 4, (200, 2)).astype(float)
     assert not near_past_cases(ratings[:100], ratings[100:]).any()
+
+
+@pytest.mark.parametrize("copies", [0, 30])
+def test_chance_neighbours_among_related_inputs_are_no_past_cases(copies):
+    mistaken = 0
+    for rng in map(np.random.default_rng, range(5)):
+        cases = np.exp(3 + (rng.normal(size=(450, 3)) + 2 * rng.normal(size=(450, 1))) / 4.5)
+        seen = near_past_cases(cases[:250], np.vstack([cases[:copies].round(1), cases[250:]]))
+        assert seen[:copies].all()
+        mistaken += seen[copies:].sum()
+    assert mistaken <= 0.05 * 5 * copies

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from minerisk.audit.dependence.alike_sets import with_alike_sets
 from minerisk.audit.dependence.near_duplicates import near_duplicate_groups
 from minerisk.audit.dependence.repeated_surveys import Surveys
 from minerisk.audit.dependence.time_order import Timeline, sequence_evidence, timeline
@@ -87,7 +88,11 @@ def find_dependence(
         else:
             findings.append(note("repeated surveys", _repeated(surveys)))
     if not why and not time_ordered:
-        groups, found = _duplicates(table, X, y, groups) if X.shape[1] else (groups, [])
+        found: list[Finding] = []
+        if X.shape[1]:
+            near, found = _duplicates(table, X, y, groups)
+            groups, alike = _alike_rows(table, X, y, near) if groups is None else (near, [])
+            found += alike
         if line.moments is None and roles.time and (doubt := roles.time.ambiguity(table)):
             found.append(warning("time order", doubt))
         return Dependence(None, groups, findings + found)
@@ -124,7 +129,13 @@ def _first_surveys(
 
 def _repeated(surveys: Surveys) -> Message:
     values = {"columns": ", ".join(surveys.columns), "count": surveys.sites.max() + 1}
-    if surveys.named:
+    if surveys.known_by == "stems":
+        return say(
+            "Names in '{columns}' that share a stem, as P3-1 and P3-2 do, have alike rows. They "
+            "are taken as surveys of one site, and share a fold. Sites: {count}.",
+            **values,
+        )
+    if surveys.known_by == "names":
         return say(
             "Sites named in '{columns}': {count}. Some have several rows, and each site's rows "
             "share a fold.",
@@ -180,6 +191,19 @@ def _duplicates(
     if varies(near, groups).any():
         findings.append(warning("linked groups", _LINKED_GROUPS))
     return groups, findings
+
+
+def _alike_rows(table: Table, X: pd.DataFrame, y: Ints, groups: Ints) -> tuple[Ints, list[Finding]]:
+    joined = with_alike_sets(groups, X, y)
+    if not (changed := varies(joined, groups)).any():
+        return groups, []
+    message = say(
+        "The rows fall into small sets of alike rows, as surveys of one site do. Each set shares "
+        "a fold. Sets: {count}. Rows: {rows}.",
+        count=joined.max() + 1,
+        rows=_sets(table, X, joined, changed),
+    )
+    return joined, [note("repeated surveys", message)]
 
 
 def _conflicts(table: Table, X: pd.DataFrame, y: Ints, identical: Ints) -> list[Finding]:

@@ -9,12 +9,17 @@ from scipy.spatial import KDTree
 from minerisk.utils.array_types import Bools, Floats, Ints
 from minerisk.utils.groups import codes, components, identical_rows
 
+EMPTY = -1000.0
+"""Where an empty cell lies on the common scale."""
 _TOLERANCES = 0.12 * 0.8 ** np.arange(40)
 """Differences that may count as a small change, on the scale of ``_common_scale``."""
 _OVER_CHANCE = 4
 _FAR_NEIGHBOUR, _CLOSER_BY = 25, 6
 """Near-duplicates are 6 times closer than a typical row is to its 25th neighbour."""
 _COARSE = 0.75
+_FALSE_COPIES, _LOCAL_CASES = 0.05, 12
+"""The share of the rows taken for copies that may be chance neighbours, and how many past cases
+show how crowded a row's surroundings are."""
 _SAMPLE = 5_000
 _SEARCHED_COLUMNS = 12
 _NEIGHBOURS = 4
@@ -34,11 +39,12 @@ def near_duplicate_groups(X: pd.DataFrame, identical: Ints) -> Ints:
     coarse columns, closeness proves nothing. ``identical`` numbers rows by first appearance.
     """
     distinct = np.unique(identical, return_index=True)[1]
-    points = _points(X, distinct)
+    points = scaled_points(X, distinct)
     if min(points.shape) < 2:
         return identical
-    pairs = (np.concatenate(part) for part in zip(*_near_pairs(points), strict=True))
-    return codes(_without_chains(len(points), *pairs)[identical])
+    first, second, distance = map(np.concatenate, zip(*_near_pairs(points), strict=True))
+    largest = min(max(len(points) // 20, 10), 50)
+    return codes(without_chains(len(points), first, second, distance, largest)[identical])
 
 
 def near_past_cases(past: Floats, new: Floats, exact: bool = False) -> Bools:
@@ -51,7 +57,37 @@ def near_past_cases(past: Floats, new: Floats, exact: bool = False) -> Bools:
         return np.zeros(len(new), dtype=bool)
     both = pd.DataFrame(np.vstack([past, new]))
     identical = identical_rows(both)
-    return _share_groups(identical if exact else near_duplicate_groups(both, identical), len(past))
+    copies = _share_groups(identical, len(past))
+    if exact:
+        return copies
+    near = _share_groups(near_duplicate_groups(both, identical), len(past)) & ~copies
+    if not near.any():
+        return copies
+    points = scaled_points(both, np.arange(len(both)))
+    distinct = np.unique(identical[: len(past)], return_index=True)[1]
+    chances = np.where(copies, 0.0, 1.0)
+    chances[near] = _chance_of_neighbour(points[distinct], points[len(past) :][near])
+    # The Benjamini-Hochberg procedure.
+    ranked = np.sort(chances)
+    passed = ranked <= _FALSE_COPIES * np.arange(1, len(new) + 1) / len(new)
+    seen: Bools = chances <= ranked[passed].max(initial=0)
+    return seen
+
+
+def _chance_of_neighbour(past: Floats, new: Floats) -> Floats:
+    """How likely an unrelated site is to lie as near to a past case as each new row does.
+
+    The cases within a distance grow as a power of it. That power is the intrinsic dimension.
+    """
+    far = min(_LOCAL_CASES, len(past) - 1)
+    if far < 4:
+        return np.zeros(len(new))
+    tree = _tree(past)
+    inner, outer = tree.query(past, [far // 2 + 1, far + 1])[0].T
+    dimension = np.log(far / (far // 2)) / max(np.median(np.log(outer / inner)), 1e-9)
+    nearest, farthest = tree.query(new, [1, far])[0].T
+    chances: Floats = far * (nearest / farthest) ** min(dimension, past.shape[1])
+    return chances
 
 
 def _share_groups(groups: Ints, first: int) -> Bools:
@@ -59,7 +95,7 @@ def _share_groups(groups: Ints, first: int) -> Bools:
     return np.isin(groups[first:], groups[:first])
 
 
-def _points(X: pd.DataFrame, rows: Ints) -> Floats:
+def scaled_points(X: pd.DataFrame, rows: Ints) -> Floats:
     """The rows on one scale for all columns, the most varied column first."""
     variety = X.iloc[rows[:: len(rows) // _SAMPLE + 1]].nunique(dropna=False)
     names = variety[variety > 1].sort_values(ascending=False, kind="stable").index
@@ -84,7 +120,7 @@ def _common_scale(values: Floats) -> Floats:
         scaled = np.log(values + offset) / min(np.log((high + offset) / (low + offset)), 1.0)
     else:
         scaled = np.arcsinh((values - middle) / (high - low or np.abs(known - middle).mean() or 1))
-    placed: Floats = np.nan_to_num(scaled, copy=False, nan=-1000.0)
+    placed: Floats = np.nan_to_num(scaled, copy=False, nan=EMPTY)
     return placed
 
 
@@ -156,9 +192,8 @@ def _checked(points: Floats, first: Ints, second: Ints, radius: float, slips: in
     return first[near], second[near], distance[near]
 
 
-def _without_chains(rows: int, first: Ints, second: Ints, distance: Floats) -> Ints:
+def without_chains(rows: int, first: Ints, second: Ints, distance: Floats, largest: int) -> Ints:
     """Group linked rows. Where small steps add up to a long chain, cut its longer links."""
-    largest = np.clip(rows // 20, 10, 50)
     while True:
         group = components(rows, first, second)
         chained = (np.bincount(group) > largest)[group[first]]

@@ -93,14 +93,21 @@ def assign_roles(
 
 
 def assign_sites(
-    table: Table, roles: ColumnRoles, X: pd.DataFrame, headers: dict[str, str], target: str | None
+    table: Table,
+    roles: ColumnRoles,
+    X: pd.DataFrame,
+    y: Ints,
+    headers: dict[str, str],
+    target: str | None,
 ) -> Surveys | None:
     """Find repeated surveys. A column that turns out to name their sites stops being an input."""
     times = roles.found.time.headers if roles.found.time else []
     taken = {target, roles.group, *times, *(roles.trusted - roles.kept)}
     free = [header for header in table.headers if header not in taken]
-    surveys = find_surveys(table, X.rename(columns=headers), roles.found.site, roles.carried, free)
-    if surveys and surveys.named:
+    surveys = find_surveys(
+        table, X.rename(columns=headers), y, roles.found.site, roles.carried, free
+    )
+    if surveys and surveys.known_by == "names":
         roles.found = replace(roles.found, site=surveys.columns)
         for header in set(surveys.columns) - {*roles.trusted, *roles.ignored, roles.group}:
             roles.carried[header] = say("It names a site or source.")

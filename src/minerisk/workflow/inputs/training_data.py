@@ -95,7 +95,7 @@ def load_training_data(
     matched = match_factors(table, roles.factors)
     y, everyone = target.y, len(target.rows) == len(table)
     X = matched.values if everyone else matched.values.iloc[target.rows]
-    surveys = assign_sites(table, roles, X, matched.headers, header)
+    surveys = assign_sites(table, roles, X, y, matched.headers, header)
     X = X[[factor.name for factor in roles.factors]]
     findings += _audit_inputs(table, matched, roles, X, y)
     by_header = {matched.headers[factor.name]: factor for factor in roles.factors}
