@@ -16,14 +16,13 @@ from minerisk.grading.procedure import GraderFit, GradingProcedure, check_miss_r
 from minerisk.messages import InputError, Message, say
 from minerisk.models.multi_kernel.ensemble import WeightedEnsemble
 from minerisk.models.multi_kernel.model import MultiKernelModel
+from minerisk.models.named import BASELINES, SVMS, named_estimator
 from minerisk.splitting import Folds
 from minerisk.tables.schema.factors import formulas_of
 from minerisk.workflow.inputs.training_data import TrainingData
 from minerisk.workflow.results.summaries import Tuning
 
-_TUNED = ("pca-de-svm", "de-svm", "ga-lssvm", "grid-lssvm")
-_SVMS = (*_TUNED, "lssvm")
-METHODS = ("auto", *_SVMS, "pca-naive-bayes", "pca-bp", "random-forest")
+METHODS = ("auto", *SVMS, *BASELINES)
 
 
 @dataclass(frozen=True)
@@ -59,11 +58,11 @@ class Method:
 
     @property
     def is_svm(self) -> bool:
-        return self.name in _SVMS
+        return self.name in SVMS
 
     @property
     def is_tuned(self) -> bool:
-        return self.name in _TUNED
+        return self.is_svm and SVMS[self.name].search is not None
 
     def grader(self, data: TrainingData, miss_rate: float = 0.1) -> GradingProcedure:
         cv = Folds(time_ordered=True) if data.time_ordered else None
@@ -89,8 +88,6 @@ class Method:
     def estimator(self) -> Any:
         if self.name == "auto" or self.own is not None:
             return self.own
-        from minerisk.models.named import named_estimator
-
         kernel, multiclass = self.kernel or "rbf", self.multiclass or "ovo"
         return named_estimator(self.name, kernel, multiclass, self.seed, self.random_parameters)
 
@@ -120,7 +117,7 @@ def check_directions(methods: Sequence[Method], data: TrainingData) -> None:
 
 def tuning_of(grader: GraderFit) -> Tuning | None:
     search = search_of(grader.estimator_)
-    if not (search and search.best_params_ and (svm := _svm_of(grader))):
+    if not (search and search.best_params_ and (svm := svm_of(grader.estimator_))):
         return None
     return Tuning(
         parameters=search.best_params_ | {"kernel": svm.kernel, "scheme": svm.multiclass},
@@ -133,17 +130,18 @@ def tuning_of(grader: GraderFit) -> Tuning | None:
 
 def paper_parameters(grader: GraderFit) -> dict[str, float]:
     """An SVM's penalty and kernel width, under the gas paper's names. Empty for other models."""
-    if not (svm := _svm_of(grader)):
+    if not (svm := svm_of(grader.estimator_)):
         return {}
     has_width = svm.kernel in ("rbf", "exponential")
     return {"gamma": svm.C} | ({"sigma": math.sqrt(1 / (2 * svm.gamma_))} if has_width else {})
 
 
-def _svm_of(grader: GraderFit) -> Any:
+def svm_of(estimator: Any) -> Any:
+    """The SVM or LS-SVM inside a fitted estimator, if there is one."""
     from minerisk.models.svm.lssvm import LSSVMClassifier
     from minerisk.models.svm.svm import SVMClassifier
 
-    svm = grader.estimator_[-1] if hasattr(grader.estimator_, "steps") else grader.estimator_
+    svm = estimator[-1] if hasattr(estimator, "steps") else estimator
     svm = getattr(svm, "best_estimator_", svm)
     return svm if isinstance(svm, SVMClassifier | LSSVMClassifier) else None
 

@@ -29,8 +29,8 @@ from minerisk.messages import Message, say
 from minerisk.tables.export.writer import Style, graded_frame, write_table
 from minerisk.tables.table import Table
 from minerisk.utils.array_types import Bools, Ints
-from minerisk.workflow.forecasts.scoring import Outcome, amount, record_of, summary_fields
-from minerisk.workflow.forecasts.summaries import ForecastSummary
+from minerisk.workflow.forecasts.scoring import Outcome, record_of, summary_fields
+from minerisk.workflow.forecasts.summaries import ForecastSummary, amount
 from minerisk.workflow.graded import DECIMALS, is_earlier_grading
 from minerisk.workflow.logs.sensor_log import SensorLog
 from minerisk.workflow.results.provenance import provenance

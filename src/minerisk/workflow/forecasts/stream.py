@@ -23,7 +23,7 @@ from minerisk.messages import Message, say
 from minerisk.tables.parsing.units import bare_key
 from minerisk.tables.schema.factors import Factor
 from minerisk.utils.array_types import Bools, Floats, Ints
-from minerisk.workflow.forecasts.scoring import amount
+from minerisk.workflow.forecasts.summaries import amount
 from minerisk.workflow.logs.sensor_log import SensorLog
 from minerisk.workflow.logs.statuses import status_of
 from minerisk.workflow.watching.clock import SILENCE, Clock

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from minerisk.forecasting.durations import duration
 from minerisk.forecasting.events import EventScore
 from minerisk.messages import Message, say
+from minerisk.tables.schema.factors import Factor
 from minerisk.utils.text import shown
 from minerisk.workflow.results.summaries import Provenance, Summary
 
@@ -16,6 +17,10 @@ REPLAY_KEY = "replay"
 
 def with_unit(value: float, unit: str | None) -> str:
     return " ".join(filter(None, [shown(float(value), 5), unit])).replace(" %", "%")
+
+
+def amount(value: float, factor: Factor) -> str:
+    return with_unit(value, factor.unit)
 
 
 class EventComparison(BaseModel):

@@ -17,9 +17,9 @@ from minerisk.tables.size_limits import MAX_GRADES
 from minerisk.tables.table import ReadOptions
 from minerisk.utils.array_types import Floats, Ints
 from minerisk.workflow.forecasts.model import ForecastModel
-from minerisk.workflow.forecasts.scoring import Outcome, amount, record_of, summary_fields
+from minerisk.workflow.forecasts.scoring import Outcome, record_of, summary_fields
 from minerisk.workflow.forecasts.stream import batches_of, new_history
-from minerisk.workflow.forecasts.summaries import ForecastSummary
+from minerisk.workflow.forecasts.summaries import ForecastSummary, amount
 from minerisk.workflow.logs.columns import SensorColumns
 from minerisk.workflow.logs.sensor_log import Logs, SensorLog, read_log
 from minerisk.workflow.results.provenance import provenance
