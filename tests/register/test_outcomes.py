@@ -54,6 +54,17 @@ def test_training_again_adds_the_outcomes_and_changes_no_grade(register, model, 
     assert (stored.name, stored.rows, stored.method) == ("stopes (2)", 61, "lssvm")
     assert (stored.factors, stored.in_use) == (register.models.get().factors, False)
     assert register.worklist().sites[0].model == "stopes"
+    assert register.models.open(stored.id).training.provenance.table == "past.csv + mine.db"
+
+
+def test_training_again_keeps_the_kernel_and_takes_no_source_for_a_site(register, past, add):
+    past = past.assign(Location=np.resize(["North", "South", "East"], 60), **{"x --kernel y": 1})
+    options = {"method": "lssvm", "kernel": "linear", "multiclass": "ova"}
+    add({"A": 20}, by=minerisk.train(past, "Risk", grades="low,mid,high", keep="Span", **options))
+    register.outcome("A", "high", date="2025-02-01")
+    frame, again = register.training_inputs(past)
+    assert options.items() <= again.items()
+    assert set(frame["Site ID"]) == {"", "A"}
 
 
 def test_training_again_keeps_a_preset_whole_and_its_ignored_factor_out(register, tmp_path):

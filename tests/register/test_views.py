@@ -28,6 +28,7 @@ def test_filters_and_pages_keep_the_ranks(register, add, grades):
     assert ([(e.site, e.rank) for e in found.sites], found.total) == ([("S-2", 4)], 1)
     assert list(grades(search="n-")) == ["N-1", "N-2"]
     assert list(grades(search="%")) == ["S%1"]
+    assert list(grades(grade=" ＬＯＷ ")) == ["S-2"]
     with pytest.raises(InputError, match="flagged"):
         register.worklist(only="bad")
     with pytest.raises(InputError, match="low, mid, high"):

@@ -320,7 +320,8 @@ class Register:
         )
         opened = self.models.open(model)
         with self._database.reading() as db:
-            return retraining.training_table(db, opened, table), retraining.training_options(opened)
+            frame = retraining.training_table(db, opened, table, self.path.name)
+        return frame, retraining.training_options(opened)
 
     def retrain(
         self,

@@ -1,13 +1,15 @@
 """A model's past sites and the sites with outcomes, as one table to train on."""
 
-import re
+from pathlib import PureWindowsPath
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from minerisk.audit.dependence.repeated_surveys import find_surveys
 from minerisk.audit.identifier_columns import SIMULATED, SIMULATED_HEADER, is_simulated
-from minerisk.audit.roles import find_roles
+from minerisk.audit.roles import find_roles, names_in
+from minerisk.models.named import SVMS
 from minerisk.register.outcomes import SURVEY_BEFORE, no_outcomes, paired, worst
 from minerisk.register.storage.database import Connection
 from minerisk.register.storage.models import stored_models
@@ -18,13 +20,13 @@ from minerisk.tables.schema.matching import match_factors
 from minerisk.tables.table import Table
 from minerisk.workflow.checking import target_column
 from minerisk.workflow.inputs.target import read_target
+from minerisk.workflow.methods import svm_of
 from minerisk.workflow.model import Model
 
 _SITE = "Site ID"
-_METHOD_OPTION = re.compile(r"""--(kernel|multiclass) ['"]?(.+?)['"]?(?= --|$)""")
 
 
-def training_table(db: Connection, model: Model, past: Table) -> pd.DataFrame:
+def training_table(db: Connection, model: Model, past: Table, register: str) -> pd.DataFrame:
     """An outcome goes with the last survey before it, as that survey was last corrected."""
     rows = worst(paired(db, SURVEY_BEFORE.format("o.")), model.grades, stored_models(db))
     if not rows:
@@ -43,6 +45,7 @@ def training_table(db: Connection, model: Model, past: Table) -> pd.DataFrame:
     if simulated:
         frame[SIMULATED_HEADER] = SIMULATED
     frame.attrs["units"] = {template_header(f): f.unit for f in model.factors if f.unit}
+    frame.attrs["table"] = f"{PureWindowsPath(past.name).name} + {register}"
     return frame
 
 
@@ -56,7 +59,9 @@ def training_options(model: Model) -> dict[str, Any]:
     for header, own in zip(headers.values(), training.directions.values(), strict=False):
         if own.source == "given":
             directions.setdefault(own.direction or "free", []).append(header)
-    return dict(_METHOD_OPTION.findall(training.provenance.command)) | {
+    svm = svm_of(model.grader.estimator) if training.method in SVMS else None
+    return {
+        **({"kernel": svm.kernel, "multiclass": svm.multiclass} if svm else {}),
         "target": training.target,
         "grades": model.grades,
         "keep": [h for name, h in headers.items() if name not in described],
@@ -81,8 +86,15 @@ def _ignored(model: Model) -> list[str]:
 def _past_sites(past: Table, model: Model) -> pd.DataFrame:
     target = target_column(model, past, None)
     known = read_target(past, target, model.grades, model.preset)
-    roles = find_roles(past, [*match_factors(past, model.factors).headers.values(), target])
-    names, grades = np.array(roles.site_names(past))[known.rows], np.array(model.grades)[known.y]
+    matched = match_factors(past, model.factors)
+    taken = [*matched.headers.values(), target]
+    roles, free = find_roles(past, taken), [h for h in past.headers if h not in taken]
+    surveys = find_surveys(past, matched.values.iloc[known.rows], known.y, roles.site, free, free)
+    named = surveys.columns if surveys and surveys.known_by == "names" else ()
+    names = pd.Series(names_in(past, named or roles.site)).iloc[known.rows]
+    # Any other name that repeats is a mine's or a source's.
+    names = names if named else names.mask(names.duplicated(keep=False), "")
+    grades = np.array(model.grades)[known.y]
     sites = _sites(past, model, known.rows.tolist(), names.tolist(), grades.tolist())
     if model.training.time_ordered and (times := roles.times(past)) is not None:
         return sites.iloc[np.argsort(times[known.rows], kind="stable")]

@@ -3,7 +3,7 @@
 import datetime
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from minerisk.messages import InputError, Message, catalogue, say
 from minerisk.register.decisions import find_site, read_decision
@@ -29,6 +29,7 @@ from minerisk.register.surveys.reading import future_date, site_key
 from minerisk.register.surveys.records import distinct, input_texts, moved_factors
 from minerisk.tables.export.grade_colours import grade_colours
 from minerisk.tables.parsing.normalisation import listed
+from minerisk.tables.schema.grades import grade_position
 
 _WORST_FIRST = (
     "severity DESC, danger * coalesce(consequence, (SELECT max(consequence) FROM latest), 1) DESC, "
@@ -78,16 +79,25 @@ class Filter:
         today = datetime.date.today().isoformat()
         return asdict(self) | {"key": site_key(self.search or ""), "today": today}
 
-    def check(self, db: Connection) -> None:
-        """A mistyped grade or level would give an empty list, which reads as "no such hazard"."""
-        grades = [grade for model in stored_models(db).values() for grade in model.grades]
-        for wanted, known in ((self.grade, grades), (self.level, _levels(db))):
+    def checked(self, db: Connection) -> "Filter":
+        """This filter, with its grade spelled as the models do.
+
+        A mistyped grade or level would give an empty list, which reads as "no such hazard".
+        """
+        models, grade = stored_models(db).values(), self.grade
+        grades = [label for model in models for label in model.grades]
+        for model in sorted(models, key=lambda model: not model.in_use):
+            place = grade_position(grade, model.grades, model.grade_spellings)
+            if grade not in grades and place is not None:
+                grade = model.grades[place]
+        for wanted, known in ((grade, grades), (self.level, _levels(db))):
             if wanted not in (None, "") and str(wanted) not in known:
                 raise InputError(
                     "The register has no grade or level '{name}'. Choose from: {known}.",
                     name=wanted,
                     known=listed(list(dict.fromkeys(known)), shown=30) or "-",
                 )
+        return replace(self, grade=grade)
 
     def count(self, db: Connection, test: str = "1") -> int:
         query = f"SELECT count(*) FROM latest WHERE {self.where} AND {test}"
@@ -98,7 +108,7 @@ _PAGE = "LIMIT ifnull(:limit, -1) OFFSET :offset"
 
 
 def worklist(db: Connection, chosen: Filter, lang: str) -> Worklist:
-    chosen.check(db)
+    chosen = chosen.checked(db)
     models = stored_models(db)
     told = _cautions(db)
     used = [models[number].name for (number,) in db.execute("SELECT DISTINCT model_id FROM latest")]
@@ -209,7 +219,7 @@ def _levels(db: Connection) -> list[str]:
 
 
 def changes(db: Connection, chosen: Filter) -> Changes:
-    chosen.check(db)
+    chosen = chosen.checked(db)
     models = stored_models(db)
     rows = db.execute(
         f"""
@@ -319,7 +329,7 @@ def surveys(db: Connection) -> list[Survey]:
 
 
 def site_map(db: Connection, chosen: Filter) -> Map:
-    chosen.check(db)
+    chosen = chosen.checked(db)
     axes = "y, x" if read_settings(db).swap_xy else "x, y"
     found = db.execute(
         f"SELECT name, {axes}, grade, severity, level, {_DIRECTION} FROM latest JOIN "

@@ -130,7 +130,7 @@ def _from_file(upload: Upload, options: ReadOptions) -> Table:
 
 def _from_frame(frame: pd.DataFrame, options: ReadOptions) -> Table:
     """Every row of a DataFrame is a site. Rows are numbered as if under a header in row 1."""
-    name = "DataFrame"
+    name = str(frame.attrs.get("table", "DataFrame"))
     check_shape(name, *frame.shape)
     if not frame.shape[1]:
         raise InputError("{name} is empty.", name=name)
