@@ -33,5 +33,5 @@ def test_a_left_out_row_gets_what_the_other_rows_give():
     X = np.random.default_rng(0).normal(size=(300, 3))
     y, limits = np.sin(X[:, :1]), (-ONES, ONES, 0 * ONES)
     others = LipschitzInterpolant.of(X[:-1], y[:-1], *limits)
-    left_out = LipschitzInterpolant.of(X, y, *limits)(X, left_out=True)
+    left_out = LipschitzInterpolant.of(X, y, *limits)(X, left_out=np.arange(len(X)))
     np.testing.assert_allclose(left_out[-1:], others(X[-1:]))

@@ -65,7 +65,7 @@ class MonotoneBoundaries:
     interpolant: LipschitzInterpolant
     scales: Floats
 
-    def __call__(self, X: Floats, left_out: bool = False) -> Floats:
+    def __call__(self, X: Floats, left_out: Ints | None = None) -> Floats:
         return from_exceedance(expit(self.scales * self.interpolant(X, left_out)))
 
 
@@ -78,7 +78,7 @@ class MonotoneOrdinalGP:
     cutpoints: Floats
     variance: float
 
-    def __call__(self, X: Floats, left_out: bool = False) -> Floats:
+    def __call__(self, X: Floats, left_out: Ints | None = None) -> Floats:
         latent = (self.free(X) + self.rest(X, left_out))[:, 0]
         return ordinal_probit.grade_probabilities(latent, self.cutpoints, self.variance)
 

@@ -4,9 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from minerisk.solvers.gaussian_process.regression import (
-    ARDKernel,
-)
+from minerisk.solvers.gaussian_process.regression import ARDKernel
 from minerisk.solvers.nystroem import choose_landmarks
 from minerisk.utils.array_types import Floats, Ints
 
@@ -53,8 +51,8 @@ class TrainingRows(NamedTuple):
         return slice(None, None, 1 + len(self.grades) // _SAMPLE_ROWS)
 
     @property
-    def anchors(self) -> Floats:
-        return self.X if self.exact else self.X[choose_landmarks(self.grades, ANCHORS)]
+    def anchors(self) -> Ints:
+        return choose_landmarks(self.grades, len(self.grades) if self.exact else ANCHORS)
 
 
 class Fit(NamedTuple):

@@ -31,7 +31,7 @@ _VOTE_FLOOR, _FEWEST_TREES = 0.02, 12
 
 def monotone_boundaries(rows: TrainingRows, gps: list[Fit], signs: Floats) -> Fit:
     """Steep slopes let it follow the Gaussian processes closely near each past site."""
-    X = rows.anchors
+    X = rows.X[rows.anchors]
     mean = np.average([gp.member(X) for gp in gps], axis=0, weights=mixture_weights(gps, rows))
     floor = min(0.003, np.bincount(rows.grades).min() / len(rows.grades) / 10)
     log_odds, slopes = boundary_log_odds(mean, floor), STEEPNESS * relevance(gps)
@@ -42,7 +42,7 @@ def monotone_boundaries(rows: TrainingRows, gps: list[Fit], signs: Floats) -> Fi
 
 def monotone_ordinal_gp(rows: TrainingRows, gp: Fit, signs: Floats) -> Fit:
     """Slopes as narrow as the Gaussian process's own let it follow a smooth law between sites."""
-    whole, X, few = gp.member.expansion, rows.anchors, rows.X[rows.landmarks]
+    whole, X, few = gp.member.expansion, rows.X[rows.anchors], rows.X[rows.landmarks]
     free = whole.averaged_over(signs != 0, few)
     low, high = np.quantile(whole.gradients(few) - free.gradients(few), [0.02, 0.98], axis=0)
     margin = 0.15 * (high - low)
@@ -54,15 +54,16 @@ def monotone_ordinal_gp(rows: TrainingRows, gp: Fit, signs: Floats) -> Fit:
 def _in_place_of(
     gp: Fit, member: MonotoneBoundaries | MonotoneOrdinalGP, rows: TrainingRows
 ) -> Fit:
-    """Where every row is an anchor, two estimates flatter the member, so the worse is taken.
+    """Two estimates flatter the member, so the worse is taken.
 
     The Gaussian process's ignores what interpolation loses. The member's own, without a row's
     anchor, rests on anchors that learned from that row.
     """
-    own = member(rows.X[rows.scored], left_out=rows.exact)
-    if rows.exact:
-        own = min(own, gp.held_out, key=lambda held_out: np.log(likelihoods(held_out, rows)).sum())
-    return Fit(member, own, gp.prior)
+    places, anchors = np.full(len(rows.X), -1), rows.anchors
+    places[anchors] = np.arange(len(anchors))
+    own = member(rows.X[rows.scored], left_out=places[rows.scored])
+    worse = min(own, gp.held_out, key=lambda held_out: np.log(likelihoods(held_out, rows)).sum())
+    return Fit(member, worse, gp.prior)
 
 
 def monotone_forest(rows: TrainingRows, signs: Floats, seed: int) -> Fit:

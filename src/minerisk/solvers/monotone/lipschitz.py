@@ -16,7 +16,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from minerisk.solvers.kernels import row_chunks
-from minerisk.utils.array_types import Floats
+from minerisk.utils.array_types import Floats, Ints
 
 
 @dataclass
@@ -44,18 +44,19 @@ class LipschitzInterpolant:
         # Values that break the bounds are replaced by the interpolant's own, which do not.
         return replace(raw, values=np.ascontiguousarray(raw._midpoints(raw.anchors).T))
 
-    def __call__(self, X: Floats, left_out: bool = False) -> Floats:
-        """With ``left_out``, X must be the rows fitted, and each does without its own value."""
+    def __call__(self, X: Floats, left_out: Ints | None = None) -> Floats:
+        """``left_out`` gives an anchor that each row must do without, or -1."""
         rest = self._midpoints(X * self.column_weights, left_out)
         outputs: Floats = rest + (X @ self.trend)[:, None]
         return outputs
 
-    def _midpoints(self, points: Floats, left_out: bool = False) -> Floats:
+    def _midpoints(self, points: Floats, left_out: Ints | None = None) -> Floats:
         result = np.empty((len(points), len(self.values)))
         for rows in row_chunks(len(points), 16 * len(self.anchors)):
             distances = cdist(points[rows], self.anchors, "cityblock")
-            if left_out:
-                np.fill_diagonal(distances[:, rows], np.inf)
+            if left_out is not None:
+                own = np.flatnonzero(left_out[rows] >= 0)
+                distances[own, left_out[rows][own]] = np.inf
             for k, values in enumerate(self.values):
                 result[rows, k] = (values - distances).max(1) + (values + distances).min(1)
         return result / 2
