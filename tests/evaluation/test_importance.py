@@ -18,7 +18,9 @@ def test_a_wide_table_keeps_the_factors_that_matter_even_if_they_rarely_vary():
         return np.column_stack([1 - chance, chance])
 
     truth = 1 * (rng.random(300) < probabilities(sites)[:, 1])
-    losses = permutation_importance(SimpleNamespace(probabilities=probabilities), sites, truth, 0)
+    losses = permutation_importance(
+        SimpleNamespace(probabilities=probabilities), sites, truth, 0, 5
+    )
     assert set(np.argsort(losses)[-3:]) == {3, 7, 150}
     assert np.count_nonzero(losses) == MOST_FACTORS
     assert sum(graded) < 7000

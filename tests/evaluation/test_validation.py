@@ -36,14 +36,15 @@ def nested(estimator, X, y, seed=0, repeats=None, time_ordered=False):
     return NestedFits(GradingProcedure(estimator, GRADES), sites, repeats), outer_splits(repeats, y)
 
 
-def test_five_folds_need_sixteen_fits(simulate, monkeypatch):
+@pytest.mark.parametrize(("rows", "inner_fits"), [(400, 10), (2000, 5)])
+def test_five_folds_share_their_inner_fits(simulate, monkeypatch, rows, inner_fits):
     sizes, fit = [], NaiveBayes.fit
     monkeypatch.setattr(NaiveBayes, "fit", lambda own, X, y: sizes.append(len(y)) or fit(own, X, y))
-    fits, splits = nested(NaiveBayes(), *simulate(400))
+    fits, splits = nested(NaiveBayes(), *simulate(rows))
     fits()
     for split in splits:
         fit_and_score(fits, split)
-    assert sorted(sizes) == [240] * 10 + [320] * 5 + [400]
+    assert sorted(sizes) == [rows * 3 // 5] * inner_fits + [rows * 4 // 5] * 5 + [rows]
 
 
 def test_shared_fits_give_what_a_fold_gives_alone(simulate):

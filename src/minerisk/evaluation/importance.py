@@ -6,19 +6,23 @@ from minerisk.grading.fitted import FittedGrader
 from minerisk.grading.skill import ranked_probability_score
 from minerisk.utils.array_types import Floats, Ints
 
-MOST_ROWS, WIDE_ROWS = 10_000, 4500
-"""The most shuffled rows that one fold grades: usually, and in a wide table."""
+MOST_ROWS = 22_000
+"""The most shuffled rows that all folds together grade."""
+SHUFFLES = 2
+"""How often one fold tries each site, at most."""
 MOST_FACTORS, SCREENED_SITES = 30, 10
 
 
-def permutation_importance(grader: FittedGrader, sites: Floats, truth: Ints, seed: int) -> Floats:
-    """The rise in RPS when each factor in turn is shuffled among the sites.
+def permutation_importance(
+    grader: FittedGrader, sites: Floats, truth: Ints, seed: int, folds: int
+) -> Floats:
+    """The rise in RPS when each factor in turn is shuffled among the sites of one of the folds.
 
     A wide table is first tried on a few sites. The factors that move their probabilities least are
     not tried further, and get 0.
     """
     rng, factors = np.random.default_rng(seed), np.arange(sites.shape[1])
-    order, most = rng.permutation(len(sites)), MOST_ROWS
+    order = rng.permutation(len(sites))
 
     if len(factors) > MOST_FACTORS:
         few = sites[order[:SCREENED_SITES]]
@@ -29,12 +33,14 @@ def permutation_importance(grader: FittedGrader, sites: Floats, truth: Ints, see
             changed = few.copy()
             changed[:, j] = np.resize(ends, len(few))
             moved.append(np.abs(grader.probabilities(changed) - usual).sum())
-        factors, most = np.argsort(moved, kind="stable")[-MOST_FACTORS:], WIDE_ROWS
-    chosen = np.resize(order, min(most // len(factors), 3 * len(sites)))
+        factors = np.argsort(moved, kind="stable")[-MOST_FACTORS:]
+    chosen = np.resize(order, min(MOST_ROWS // folds // len(factors), SHUFFLES * len(sites)))
     sites, truth, losses = sites[chosen], truth[chosen], np.zeros(sites.shape[1])
-    baseline = ranked_probability_score(grader.probabilities(sites), truth).mean()
-    for j in factors:
-        changed = sites.copy()
-        changed[:, j] = rng.permutation(sites[:, j])
-        losses[j] = ranked_probability_score(grader.probabilities(changed), truth).mean() - baseline
+    trials = np.tile(sites, (1 + len(factors), 1, 1))
+    for trial, j in zip(trials[1:], factors, strict=True):
+        trial[:, j] = rng.permutation(sites[:, j])
+    chances = grader.probabilities(trials.reshape(-1, sites.shape[1]))
+    errors = ranked_probability_score(chances, np.tile(truth, len(trials)))
+    baseline, *shuffled = errors.reshape(len(trials), -1).mean(axis=1)
+    losses[factors] = shuffled - baseline
     return losses

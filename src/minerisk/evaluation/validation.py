@@ -16,6 +16,8 @@ from minerisk.splitting import Folds, dependence_groups, forward_splits, truncat
 from minerisk.utils.array_types import Floats, Ints, Split
 
 FOLDS = 5
+ENOUGH_OF_A_GRADE = 100
+"""The held-out sites of each grade from which an outer fold needs only two inner folds."""
 
 
 @dataclass(eq=False)
@@ -105,10 +107,18 @@ class NestedFits:
             return self.repeats[0]
         if self.sites.time_ordered:
             return list(Folds(FOLDS, time_ordered=True).split(*self.sites.part(rows)))
-        splits = next(
-            own for own in self.repeats if any(np.array_equal(rows, train) for train, _ in own)
+        others = next(
+            splits[k + 1 :] + splits[:k]
+            for splits in self.repeats
+            for k, (train, _) in enumerate(splits)
+            if np.array_equal(rows, train)
         )
-        tested = [np.isin(rows, test) for _, test in splits]
+        tested = [np.isin(rows, test) for _, test in others]
+        # The two folds beside this one choose it in turn, so their fits are still shared.
+        if len(tested) > 2:
+            beside, grades = [tested[0], tested[-1]], self.sites.y[rows]
+            counts = np.bincount(grades, np.any(beside, axis=0))[np.unique(grades)]
+            tested = beside if counts.min() >= ENOUGH_OF_A_GRADE else tested
         return [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tested if test.any()]
 
     def _fit(self, rows: Ints, quick: bool) -> EncodedEstimator:

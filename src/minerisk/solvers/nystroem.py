@@ -48,11 +48,19 @@ class NormalEquations(NamedTuple):
 
     def solve(self, C: float) -> tuple[Floats, Floats]:
         """The weights (features x targets) and biases that minimise |w|^2 + C |errors|^2."""
-        # The floor keeps the system regular when 1 / C vanishes beside huge kernel values.
-        ridge = np.maximum(1 / C, 1e-14 * np.diag(self.gram))
-        ridge[-1] = 0
-        solution = np.linalg.solve(self.gram + np.diag(ridge), self.moments)
+        solution = np.linalg.solve(self.gram + np.diag(self._ridge(C)), self.moments)
         return solution[:-1], solution[-1]
+
+    def degrees_of_freedom(self, C: float) -> float:
+        """The sum of the rows' leverages in that fit."""
+        ridge = self._ridge(C)
+        return float(len(ridge) - ridge @ np.diag(np.linalg.inv(self.gram + np.diag(ridge))))
+
+    def _ridge(self, C: float) -> Floats:
+        # The floor keeps the system regular when 1 / C vanishes beside huge kernel values.
+        ridge: Floats = np.maximum(1 / C, 1e-14 * np.diag(self.gram))
+        ridge[-1] = 0
+        return ridge
 
 
 def normal_equations(

@@ -74,7 +74,7 @@ def train(
     repeats = partitions(sites, seed)
     splits = outer_splits(repeats, sites.y)
     fits = NestedFits(chosen.grader(data, miss_rate), sites, repeats)
-    test = partial(fit_and_score, fits, describe=partial(_importance, seed))
+    test = partial(fit_and_score, fits, describe=partial(_importance, seed, len(splits)))
     jobs: list[Callable[[], Any]] = [fits, *(partial(test, split) for split in splits)]
     fitted, *folds = run_methods([chosen], data, jobs, progress, scheduler)
 
@@ -122,8 +122,8 @@ def train(
     return Model(fitted.fitted_, data.factors, data.preset, summary)
 
 
-def _importance(seed: int, grader: GraderFit, sites: Floats, truth: Ints) -> Floats:
-    return permutation_importance(grader.fitted_, sites, truth, seed)
+def _importance(seed: int, folds: int, grader: GraderFit, sites: Floats, truth: Ints) -> Floats:
+    return permutation_importance(grader.fitted_, sites, truth, seed, folds)
 
 
 def sites_of(data: TrainingData) -> Sites:

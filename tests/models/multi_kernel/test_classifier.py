@@ -25,6 +25,22 @@ def test_it_beats_a_forest_on_a_smooth_law_at_every_size(simulate, rows):
     assert ours < 0.95 * forest
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("directions", ["auto", None])
+def test_low_rank_grades_as_well_as_the_exact_kernels(monkeypatch, directions):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3200, 12))
+    y = np.digitize(X[:, :6].sum(axis=1) + X[:, 0] * X[:, 1] + rng.normal(size=3200), [0, 2])
+
+    def error():
+        model = MultiKernelClassifier(monotonic_cst=directions).fit(X[:1100], y[:1100])
+        return ranked_probability_score(model.predict_proba(X[1100:]), y[1100:]).mean()
+
+    low_rank = error()
+    monkeypatch.setattr("minerisk.models.multi_kernel.fitting.EXACT_ROWS", 1100)
+    assert low_rank == pytest.approx(error(), rel=0.02)
+
+
 def test_a_long_table_keeps_a_bounded_model_and_its_rare_grade(simulate):
     X, y = simulate(4000, cuts=(0, 3), blur=0.1)
     model = MultiKernelClassifier().fit(X, y)

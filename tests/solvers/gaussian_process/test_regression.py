@@ -50,3 +50,16 @@ class TestRegression:
         expected = kernel @ np.linalg.solve(kernel + noise, OBSERVED.targets)
         fitted = LowRankGP(ARDKernel(name, THETA), X).solve(X, OBSERVED)
         np.testing.assert_allclose(fitted(X), expected, atol=1e-5)
+
+    def test_low_rank_left_out_errors_are_as_large_as_the_exact_ones(self, name):
+        rng = np.random.default_rng(1)
+        rows = rng.normal(size=(150, 3))
+        noisy = np.sin(2 * rows[:, :1]) + rng.normal(size=(150, 1))
+        observed = PseudoObservations(noisy, rng.uniform(0.5, 2, 150))
+        kernel = ARDKernel(name, np.log([1, 1, 1, 1, 0.1, 0.5]))
+        exact, low_rank = ExactGP(kernel, rows).solve(observed), LowRankGP(kernel, rows)
+        fitted = low_rank.solve(rows, observed)(rows)
+        outputs, _ = low_rank.left_out(fitted, observed)
+        errors = [np.abs(own - noisy).mean() for own in (fitted, outputs, exact.loo)]
+        assert errors[0] < 0.85 * errors[2]
+        assert errors[1] == pytest.approx(errors[2], rel=0.1)

@@ -61,10 +61,7 @@ def fit_gaussian_processes(rows: TrainingRows, ordered: bool) -> list[Fit]:
 
 def fit_cumulative_lssvm(rows: TrainingRows, name: str, ordered: bool) -> Fit:
     observed = PseudoObservations(_targets(rows, ordered)[rows.grades], np.ones(len(rows.grades)))
-    X, few = (
-        rows.X[rows.landmarks],
-        PseudoObservations(*(part[rows.landmarks] for part in observed)),
-    )
+    X, few = rows.X[rows.landmarks], observed.of_rows(rows.landmarks)
     ascent = AdamAscent(
         name, X, rows.grades[rows.landmarks], (0.6, 0.1, 0.2), rows.effort.step_size
     )
@@ -77,8 +74,11 @@ def fit_cumulative_lssvm(rows: TrainingRows, name: str, ordered: bool) -> Fit:
     if rows.exact:
         expansion, outputs, _ = ExactGP(kernel, rows.X).solve(observed)
     else:
-        expansion = LowRankGP(kernel, X).solve(rows.X, observed)
-        outputs = expansion(rows.X[rows.scored])
+        low_rank = LowRankGP(kernel, X)
+        expansion = low_rank.solve(rows.X, observed)
+        outputs, _ = low_rank.left_out(
+            expansion(rows.X[rows.scored]), observed.of_rows(rows.scored)
+        )
     softmax, chances = _calibrated(boundary_terms(outputs, ordered), rows)
     return Fit(CumulativeLSSVM(expansion, ordered, softmax), chances, 10.0)
 
@@ -160,5 +160,8 @@ def _refine_low_rank(
             cutpoints = ordinal_probit.update_cutpoints(grades, latent, certain, cutpoints)
         observed = ordinal_probit.match_moments(grades, latent, certain, cutpoints)
         expansion = system.solve(X, observed)
-    member = OrdinalGP(expansion, cutpoints, 0.0)
-    return Fit(member, member(rows.X[rows.scored]), 10.0)
+    latents, variance = system.left_out(
+        expansion(rows.X[rows.scored]), observed.of_rows(rows.scored)
+    )
+    chances = ordinal_probit.grade_probabilities(latents[:, 0], cutpoints, variance)
+    return Fit(OrdinalGP(expansion, cutpoints, variance), chances, 10.0)

@@ -8,9 +8,11 @@ from minerisk.solvers.gaussian_process.regression import ARDKernel
 from minerisk.solvers.nystroem import choose_landmarks
 from minerisk.utils.array_types import Floats, Ints
 
+EXACT_ROWS = 1000
+"""Past this, the kernels are of low rank, which is quicker from about there."""
 ANCHORS = 750
 """How many rows of a long table the monotone members interpolate."""
-_SAMPLE_ROWS = 20_000
+_FEW_ROWS, _SAMPLE_ROWS = 3500, 20_000
 
 
 class Effort(NamedTuple):
@@ -20,12 +22,9 @@ class Effort(NamedTuple):
     trees: int
     passes: int
     """Newton steps of a low-rank ordinal fit, before the last."""
-    exact_rows: int
-    """Past this, the kernels are of low rank."""
 
 
-# An inner fold has 3/4 of its outer fold's rows, so both turn to low rank together.
-FULL, QUICK = Effort(9, 0.33, 64, 2, 2000), Effort(4, 0.65, 32, 1, 1500)
+FULL, QUICK = Effort(9, 0.33, 64, 2), Effort(4, 0.65, 32, 1)
 
 
 class TrainingRows(NamedTuple):
@@ -34,7 +33,6 @@ class TrainingRows(NamedTuple):
     X: Floats
     grades: Ints
     landmarks: Ints
-    exact: bool
     repeats: float
     """How many rows say as much as one independent row."""
     effort: Effort
@@ -46,9 +44,14 @@ class TrainingRows(NamedTuple):
         return kernel._replace(theta=theta)
 
     @property
+    def exact(self) -> bool:
+        return len(self.grades) <= EXACT_ROWS
+
+    @property
     def scored(self) -> slice:
-        """The rows whose outputs calibrate a member."""
-        return slice(None, None, 1 + len(self.grades) // _SAMPLE_ROWS)
+        """The rows whose outputs calibrate a member: all, or a half or third, or a sample."""
+        count = len(self.grades)
+        return slice(None, None, 1 + max(min(2, count // _FEW_ROWS), count // _SAMPLE_ROWS))
 
     @property
     def anchors(self) -> Ints:

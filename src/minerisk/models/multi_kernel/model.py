@@ -19,6 +19,7 @@ from minerisk.utils.groups import codes
 
 LANDMARKS = 500
 """The most rows that a kernel is learned on, and the rank of the low-rank kernel."""
+_SEARCHED_FOR_COPIES = 2000
 _blas = cache(ThreadpoolController)
 
 
@@ -56,7 +57,7 @@ class MultiKernelModel:
     def _fit(
         self, X: Floats, grades: Ints, groups: Ints | None, ordered: bool, signs: Floats
     ) -> None:
-        if len(X) <= FULL.exact_rows and not self.sequence:
+        if len(X) <= _SEARCHED_FOR_COPIES and not self.sequence:
             kept = without_copies(X, grades)
             X, grades, groups = X[kept], grades[kept], None if groups is None else groups[kept]
         scale, seed = LogStandardiser.of(X), self.random_state or 0
@@ -69,8 +70,7 @@ class MultiKernelModel:
             repeats = rows_per_observation(X[:, used], grades)
         X = X if used.all() else X[:, used]
         landmarks = choose_landmarks(grades, LANDMARKS, seed)
-        effort = QUICK if self.quick else FULL
-        rows = TrainingRows(X, grades, landmarks, len(X) <= effort.exact_rows, repeats, effort)
+        rows = TrainingRows(X, grades, landmarks, repeats, QUICK if self.quick else FULL)
         gps = fit_gaussian_processes(rows, ordered)
         self.contradicted_ = np.zeros(len(signs), dtype=bool)
         if signs[used].any():

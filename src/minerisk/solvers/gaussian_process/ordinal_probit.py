@@ -23,6 +23,9 @@ class PseudoObservations(NamedTuple):
     targets: Floats
     weights: Floats
 
+    def of_rows(self, rows: Ints | slice) -> "PseudoObservations":
+        return PseudoObservations(self.targets[rows], self.weights[rows])
+
 
 def initial_guess(grades: Ints) -> tuple[Floats, PseudoObservations]:
     """Cutpoints that give the grades' shares, and targets in the middle of each grade."""

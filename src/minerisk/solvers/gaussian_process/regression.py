@@ -128,9 +128,23 @@ class LowRankGP:
         gram, moments = normal_equations(
             lambda rows: np.hstack([self._stationary(rows), rows]), X, *observed
         )
-        equations = NormalEquations(basis.T @ gram @ basis, basis.T @ moments)
-        whitened, bias = equations.solve(1 / self.noise)
+        self.rows = len(X)
+        self.equations = NormalEquations(basis.T @ gram @ basis, basis.T @ moments)
+        whitened, bias = self.equations.solve(1 / self.noise)
         multipliers, slopes = np.split(basis[:-1, :-1] @ whitened, [count])
         return KernelExpansion(
             kernel.name, kernel.column_weights, self.landmarks, multipliers, slopes, bias
         )
+
+    def left_out(self, outputs: Floats, observed: PseudoObservations) -> tuple[Floats, float]:
+        """From the last solve's outputs for some rows: about their LOO outputs and variance.
+
+        As in generalised cross-validation, every row is taken to have the mean variance.
+        """
+        freedom, total_weight = (
+            self.equations.degrees_of_freedom(1 / self.noise),
+            self.equations.gram[-1, -1],
+        )
+        variance = self.noise * freedom / total_weight / (1 - freedom / self.rows)
+        pull = (observed.targets - outputs) * observed.weights[:, None] / self.noise
+        return outputs - variance * pull, variance
