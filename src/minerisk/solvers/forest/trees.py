@@ -2,15 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
+from minerisk.solvers.forest.leaf_masks import leaf_masks, tree_words
 from minerisk.utils.array_types import Floats, Ints
 from minerisk.utils.parallel import raise_if_cancelled
 
 _WALKERS = 2**14
+_MANY_ROWS, _MOST_MASK_STEPS = 2000, 40
+"""Leaf masks are quicker than a walk for this many rows, and up to this many words x columns."""
 _MOST_ROWS = 20_000
 """The most rows that one tree draws."""
 _ROWS_PER_LEAF_ROW = 1000
@@ -46,6 +50,9 @@ class Trees:
 
     def __call__(self, X: Floats, weights: Floats | None = None) -> Floats:
         """The sum of the trees' shares, each tree weighted for each row; by default, their mean."""
+        if weights is None and len(X) >= _MANY_ROWS and self._suits_masks(X.shape[1]):
+            total: Floats = reduce(np.add, (group(X) for group in leaf_masks(self)))
+            return total.T / len(self.roots)
         summed, together = np.zeros((len(X), self.shares.shape[1])), max(1, _WALKERS // len(X))
         X = np.ascontiguousarray(X)
         for start in range(0, len(self.roots), together):
@@ -55,6 +62,9 @@ class Trees:
                 shares = self.shares.take(leaves, axis=0)
                 summed += shares if weights is None else weights[tree, :, None] * shares
         return summed / len(self.roots) if weights is None else summed
+
+    def _suits_masks(self, columns: int) -> bool:
+        return bool(tree_words(self).mean() * columns <= _MOST_MASK_STEPS)
 
     def leaves(self, X: Floats, nodes: Ints, rows: Ints) -> Ints:
         """The leaf at which each of these rows of X ends, if it starts from its node."""
