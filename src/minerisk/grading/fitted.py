@@ -22,6 +22,7 @@ from minerisk.utils.array_types import Bools, Floats, Ints
 
 LARGEST = 1e100
 """Values beyond this are far outside in any case, and would overflow."""
+_TRIAL_CELLS = 2**19
 
 
 class Predictions(NamedTuple):
@@ -82,14 +83,29 @@ class FittedGrader:
             result[:, present] = self.calibration(scores)
         return result
 
-    def ablated(self, sites: Floats) -> Floats:
-        """``probabilities`` of every site with the first factor typical, then the second, ..."""
+    def ablated(self, sites: Floats, fixed: Bools) -> Floats:
+        """``probabilities`` of every site with the first factor typical, then the second, ...
+
+        A formula factor follows its sources, except in the ``fixed`` cells.
+        """
         model, encoder, present = self.estimator, self.encoder, np.flatnonzero(self.shares)
+        typical, factors = encoder.typical, np.arange(sites.shape[1])
+        sources = {j for own in self.formulas.sources.values() for j in own}
+
+        def trials(j: int) -> Floats:
+            changed = np.where(factors == j, typical, sites)
+            if j not in sources:
+                return changed
+            kept = fixed | np.isnan(sites[:, j, None])  # An empty cell is no reason.
+            return np.where(kept, changed, self.formulas.follow(sites, changed))
+
         if not isinstance(model, WeightedEnsemble) or len(model.classes_) < len(present):
-            trials = np.where(np.eye(sites.shape[1], dtype=bool)[:, None], encoder.typical, sites)
-            return self.probabilities(trials.reshape(-1, sites.shape[1]))
-        X, typical = encoder.expand(sites), encoder.expand(encoder.typical[None])
-        chances = ablated_probabilities(model, X, typical, encoder.column_to_factor)
+            together = max(1, _TRIAL_CELLS // (len(sites) * len(encoder.column_to_factor)))
+            batches = np.split(factors, factors[together::together])
+            return np.vstack([self.probabilities(np.vstack([*map(trials, js)])) for js in batches])
+        X, usual = encoder.expand(sites), encoder.expand(typical[None])
+        followed = {j: encoder.expand(trials(j)) for j in sources}
+        chances = ablated_probabilities(model, X, usual, encoder.column_to_factor, followed)
         result = np.zeros((len(chances), len(self.shares)))
         result[:, present] = self.calibration(log_scores(chances))
         return result

@@ -13,7 +13,7 @@ from minerisk.utils.array_types import Floats, Ints
 ReasonKind = Literal["legal limit", "flag", "caution", "raises", "lowers", "none"]
 MOST_INPUTS = 3
 _LEAST_EFFECT, _LEAST_SHARE = 0.05, 0.15
-_TRIAL_CELLS = 2**21
+_TRIAL_CELLS = 2**17
 
 
 class Reason(NamedTuple):
@@ -72,22 +72,17 @@ def effects(grader: FittedGrader, sites: Floats, probabilities: Floats) -> Float
     Danger is the log odds of being above a boundary between grades, averaged over boundaries.
     """
     count, formulas = sites.shape[1], grader.formulas
+    wrong = formulas.corrected(sites)[1]
     if formulas:
         # A formula factor follows its sources. Its rounding must not count as their effect.
-        wrong = formulas.corrected(sites)[1]
-        sites = np.where(wrong, sites, formulas.recomputed(sites))
-        probabilities = grader.probabilities(sites)
+        given, sites = sites, np.where(wrong, sites, formulas.recomputed(sites))
+        if not np.array_equal(given, sites, equal_nan=True):
+            probabilities = grader.probabilities(sites)
     own, result = log_odds(probabilities), np.empty(sites.shape)
-    step = max(1, _TRIAL_CELLS // (count * len(grader.encoder.column_to_factor)))
+    step = max(1, _TRIAL_CELLS // len(grader.encoder.column_to_factor))
     for start in range(0, len(sites), step):
         rows = slice(start, start + step)
-        if formulas:
-            trials = np.where(np.eye(count, dtype=bool), grader.encoder.typical, sites[rows, None])
-            kept = wrong[rows, None] | np.isnan(sites[rows, :, None])  # An empty cell is no reason.
-            trials = np.where(kept, trials, formulas.follow(sites[rows, None], trials))
-            changed = log_odds(grader.probabilities(trials.reshape(-1, count))).reshape(-1, count)
-        else:
-            changed = log_odds(grader.ablated(sites[rows])).reshape(count, -1).T
+        changed = log_odds(grader.ablated(sites[rows], wrong[rows])).reshape(count, -1).T
         result[rows] = own[rows, None] - changed
     # Through a formula factor, a source may act against its own direction. That is no reason.
     result[result * grader.signs * (sites - grader.encoder.typical) < 0] = 0

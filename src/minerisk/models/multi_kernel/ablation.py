@@ -1,45 +1,74 @@
 """The default model's predictions when one factor at a time is given its typical value.
 
-Such trials differ from their row in one factor, so they share most of its distances and of its
-paths through the trees. Distances are single-precision numbers, worked out cell by cell, so that
-no row's result depends on the rows beside it.
+Such trials differ from their row in few columns, so they share most of its distances and of its
+leaf masks. Distances are single-precision numbers, worked out cell by cell, so that no row's result
+depends on the rows beside it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from minerisk.models.multi_kernel.ensemble import WeightedEnsemble
+from minerisk.solvers.forest.leaf_masks import LeafMasks, Masks, leaf_masks
 from minerisk.solvers.forest.trees import Trees
 from minerisk.solvers.gaussian_process.kernel_expansion import POWER, KernelExpansion
-from minerisk.solvers.kernels import MIN_EXPONENT, row_chunks
+from minerisk.solvers.kernels import MIN_EXPONENT
 from minerisk.solvers.monotone.lipschitz import LipschitzInterpolant
 from minerisk.utils.array_types import Floats, Ints
 
+_BLOCK_ROWS, _BLOCK_CELLS, _FEWEST_ANCHORS = 2500, 2**18, 8
+_FEW_CELLS = 20_000
+"""Trials with fewer cells than this walk the trees sooner than leaf masks can be made."""
+
 
 def ablated_probabilities(
-    model: WeightedEnsemble, X: Floats, typical: Floats, factors: Ints
+    model: WeightedEnsemble,
+    X: Floats,
+    typical: Floats,
+    factors: Ints,
+    followed: Mapping[int, Floats],
 ) -> Floats:
     """``predict_proba`` of every row with the first factor typical, then the second, and so on.
 
     ``typical`` is a matrix of one row, and ``factors`` gives the factor of each column.
+    ``followed`` holds the trials of each factor that takes other columns with it.
     """
-    X, typical = (model.scale(rows)[:, model.used] for rows in (X, typical))
-    trials = _Trials(X, typical[0], factors[model.used], factors.max() + 1)
-    chances = [trials.with_shared_work(member)(trials.rows) for member in model.members]
+
+    def scaled(rows: Floats) -> Floats:
+        return np.ascontiguousarray(model.scale(rows)[:, model.used].T)
+
+    bounds = np.searchsorted(factors[model.used], np.arange(factors.max() + 2)).tolist()
+    moved = {factor: scaled(rows) for factor, rows in followed.items()}
+    trials = _Trials(scaled(X), scaled(typical), [range(*ends) for ends in pairwise(bounds)], moved)
+    with np.errstate():
+        np.setbufsize(1024)  # Until this block ends. NumPy copies rows shorter than its buffer.
+        chances = [trials.with_shared_work(member)(None) for member in model.members]
     mean: Floats = sum(map(np.multiply, chances, model.weights / model.weights.sum()))
     return mean
 
 
 class _Trials:
-    def __init__(self, X: Floats, typical: Floats, factors: Ints, count: int) -> None:
-        self.X, self.typical = np.ascontiguousarray(X), typical
-        self.factors, self.count = factors, count
-        self.changed = np.arange(count)[:, None] == factors
-        self.rows = np.where(self.changed[:, None], typical, X).reshape(-1, X.shape[1])
+    """All matrices here are columns x rows. ``own`` holds each factor's columns."""
+
+    def __init__(
+        self, X: Floats, typical: Floats, own: list[range], followed: Mapping[int, Floats]
+    ) -> None:
+        self.X, self.typical, self.own, self.size = X, typical, own, X.shape[1]
+        self.followers = {
+            (factor, column): rows[column]
+            for factor, rows in followed.items()
+            for column in np.flatnonzero((rows != X).any(axis=1)).tolist()
+            if column not in own[factor]
+        }
+        self.changes = [{j: typical[j].repeat(self.size) for j in columns} for columns in own]
+        """For each factor, the new values of the columns that its trials change."""
+        for (factor, column), values in self.followers.items():
+            self.changes[factor][column] = values
+        self.blocks = [slice(at, at + _BLOCK_ROWS) for at in range(0, self.size, _BLOCK_ROWS)]
 
     def with_shared_work(self, member: Any) -> Any:
         """A copy of a member whose costly parts give their outputs for these trials."""
@@ -47,94 +76,121 @@ class _Trials:
         def shared(part: Any) -> Any:
             match part:
                 case LipschitzInterpolant():
-                    return lambda *_: self._interpolated(part)
+                    return lambda *_: _as_rows(self._interpolated(part))
                 case KernelExpansion():
-                    return lambda *_: self._expanded(part)
+                    return lambda *_: _as_rows(self._expanded(part))
                 case Trees():
-                    return lambda *_: self._voted(part)
+                    return lambda *_: _as_rows(self._voted(part))
                 case list():
                     return list(map(shared, part))
             return part
 
         return replace(member, **{name: shared(part) for name, part in vars(member).items()})
 
+    def _linear(self, slopes: Floats) -> Floats:
+        """Outputs x factors x rows, as the other methods give. ``slopes`` is columns x outputs."""
+        sums = (slopes.T @ self.X)[:, None].repeat(len(self.own), axis=1)
+        for factor, changes in enumerate(self.changes):
+            for column, values in changes.items():
+                sums[:, factor] += slopes[column, :, None] * (values - self.X[column])
+        return sums
+
+    def _by_factor(self, terms: Floats) -> Floats:
+        if all(len(columns) == 1 for columns in self.own):
+            return terms
+        sums = np.empty_like(terms, shape=(len(self.own), *terms.shape[1:]))
+        for total, own in zip(sums, self.own, strict=True):
+            total[:] = terms[own.start] if len(own) == 1 else terms[own.start : own.stop].sum(0)
+        return sums
+
     def _distances(
-        self, weights: Floats, anchors: Floats, power: int
-    ) -> Iterator[tuple[Ints, slice, Floats]]:
-        """Factors, some rows, and anchors x rows: the distances with any of those factors typical.
+        self, weights: Floats, anchors: Floats, measure: Callable[..., Floats]
+    ) -> Iterator[tuple[slice, slice, Floats]]:
+        """Some anchors, some rows, and factors x anchors x rows: distances without that factor.
 
         The anchors are already weighted. The caller may overwrite the distances.
         """
-        X, typical = self.X * weights, self.typical * weights
-        measure, metric = (np.abs, "cityblock") if power == 1 else (np.square, "sqeuclidean")
-        changed = self.changed & (weights != 0)
-        moves, idle = changed.any(axis=1), np.flatnonzero(~changed.any(axis=1))
-        added = (changed @ measure(typical - anchors).T).astype(np.float32)
-        columns, own = (np.ascontiguousarray(part.T, np.float32) for part in (anchors, X))
-        for rows in row_chunks(len(X), 4 * len(anchors)):
-            whole = cdist(anchors, X[rows], metric).astype(np.float32)
-            trial, part = np.empty_like(whole), np.empty_like(whole)
-            for factor in np.flatnonzero(moves):
-                np.add(whole, added[factor, :, None], out=trial)
-                for j in np.flatnonzero(changed[factor]):
-                    np.subtract(columns[j, :, None], own[j, rows], out=part)
-                    trial -= measure(part, out=part)
-                yield np.array([factor]), rows, trial
-            if len(idle):
-                yield idle, rows, whole
+        X = (self.X * weights[:, None]).astype(np.float32)[:, None]
+        points = np.ascontiguousarray(anchors.T, np.float32)[:, :, None]
+        followers = {
+            (factor, column): (values * weights[column]).astype(np.float32)
+            for (factor, column), values in self.followers.items()
+        }
+        step = max(_FEWEST_ANCHORS, _BLOCK_CELLS // (len(X) * min(self.size, _BLOCK_ROWS)))
+        bounds = np.linspace(0, len(anchors), -(-len(anchors) // step) + 1).astype(int).tolist()
+        for rows in self.blocks:
+            for some in (slice(*ends) for ends in pairwise(bounds)):
+                terms = points[:, some] - X[..., rows]
+                whole = measure(terms, out=terms).sum(axis=0)
+                gains = [
+                    (factor, measure(points[column, some] - values[rows]) - terms[column])
+                    for (factor, column), values in followers.items()
+                ]
+                terms = self._by_factor(terms)
+                np.subtract(whole, terms, out=terms)
+                for factor, gain in gains:
+                    terms[factor] += gain
+                yield some, rows, terms
 
     def _interpolated(self, f: LipschitzInterpolant) -> Floats:
-        values = f.values.astype(np.float32)[:, :, None]
-        sums = np.empty((len(values), self.count, len(self.X)))
-        for factors, rows, distances in self._distances(f.column_weights, f.anchors, 1):
-            for k, own in enumerate(values):
-                sums[k, factors, rows] = (own - distances).max(0) + (own + distances).min(0)
-        outputs: Floats = (sums.reshape(len(values), -1) / 2 + self.rows @ f.trend).T
+        typical = self._by_factor(np.abs(self.typical * f.column_weights[:, None] - f.anchors.T))
+        # The lowest upper bound is minus the highest lower bound of minus the values.
+        tops = (np.vstack([f.values, -f.values])[:, None] - typical).astype(np.float32)[..., None]
+        highest = np.full((len(tops), len(self.own), self.size), -np.inf, np.float32)
+        for some, rows, distances in self._distances(f.column_weights, f.anchors, np.abs):
+            bounds = np.empty_like(distances)
+            for top, best in zip(tops[:, :, some], highest[..., rows], strict=True):
+                np.maximum(best, np.subtract(top, distances, out=bounds).max(axis=1), out=best)
+        lower, upper = np.split(highest.astype(float), 2)
+        outputs: Floats = (lower - upper) / 2 + self._linear(f.trend[:, None])
         return outputs
 
     def _expanded(self, f: KernelExpansion) -> Floats:
         power = POWER[f.kernel]
-        weights = f.column_weights / power ** (1 / power)
-        sums = np.empty((self.count, len(self.X), f.multipliers.shape[1]))
-        for factors, rows, distances in self._distances(weights, f.centres * weights, power):
+        weights, measure = f.column_weights / power ** (1 / power), (np.abs, np.square)[power - 1]
+        typical = self._by_factor(measure((self.typical - f.centres.T) * weights[:, None]))
+        multipliers = np.exp(-typical.clip(0, -MIN_EXPONENT))[:, None] * f.multipliers.T
+        sums = np.zeros((len(self.own), f.multipliers.shape[1], self.size))
+        for some, rows, distances in self._distances(weights, f.centres * weights, measure):
             np.negative(distances.clip(0, -MIN_EXPONENT, out=distances), out=distances)
-            kernel = np.exp(distances, out=distances).astype(float)
-            sums[factors, rows] = kernel.T @ f.multipliers
-        outputs: Floats = sums.reshape(len(self.rows), -1) + self.rows @ f.slopes + f.bias
+            sums[..., rows] += multipliers[..., some] @ np.exp(distances, out=distances)
+        outputs: Floats = sums.swapaxes(0, 1) + self._linear(f.slopes) + f.bias[:, None, None]
         return outputs
 
     def _voted(self, trees: Trees) -> Floats:
-        """Only the trials that leave their row's path are walked, and only from where they do."""
-        size = len(self.X)
-        if size * len(trees.roots) < len(trees.factors):
-            return trees(self.rows)
-        forks, shares = self._forks(trees), np.ascontiguousarray(trees.shares.T)
-        sums = np.zeros((len(shares), self.count, size))
-        for rows in row_chunks(size, 32 * len(trees.roots)):
-            own = np.arange(size)[rows]
-            walkers = np.tile(own, len(trees.roots))
-            leaves = trees.leaves(self.X, trees.roots.repeat(len(own)), walkers)
-            starts = forks.take(leaves, axis=0)
-            forked = np.flatnonzero(starts > 0)
-            walker, factor = np.divmod(forked, self.count)
-            row, left = walkers[walker], leaves[walker]
-            reached = trees.leaves(self.rows, starts.take(forked), factor * size + row)
-            places, cells = factor * len(own) + row - own[0], self.count * len(own)
-            for total, share in zip(sums, shares, strict=True):
-                gains = np.bincount(places, share[reached] - share[left], cells)
-                total[:, rows] = gains.reshape(self.count, -1)
-                total[:, rows] += share[leaves].reshape(-1, len(own)).sum(axis=0)
-        return sums.reshape(len(shares), -1).T / len(trees.roots)
+        sums = np.zeros((trees.shares.shape[1], len(self.own), self.size))
+        if self.X.size * len(self.own) < _FEW_CELLS:
+            trials = self.X[:, None].repeat(len(self.own), axis=1)
+            for factor, changes in enumerate(self.changes):
+                for column, values in changes.items():
+                    trials[column, factor] = values
+            return trees(_as_rows(trials)).T.reshape(sums.shape)
+        for group in leaf_masks(trees):
+            for rows in self.blocks:
+                for factor, masks in self._masks(group, rows):
+                    sums[:, factor, rows] += group.shares(masks)
+        return sums / len(trees.roots)
 
-    def _forks(self, trees: Trees) -> Ints:
-        """Nodes x factors: where a typical value first turns off the path to a node, or 0."""
-        forks, nodes = np.zeros((len(trees.factors), self.count), np.int32), trees.roots
-        while len(nodes := np.unique(nodes[(nodes < trees.children[nodes].T).all(axis=0)])):
-            columns, children = trees.factors[nodes], trees.children[nodes]
-            above = self.typical[columns] > trees.thresholds[nodes]
-            taken, other = np.where(above, children.T[::-1], children.T)
-            forks[children] = forks[nodes, None]
-            earlier = forks[nodes, self.factors[columns]]
-            forks[other, self.factors[columns]] = np.where(earlier > 0, earlier, taken)
-            nodes = children.ravel()
-        return forks
+    def _masks(self, group: LeafMasks, rows: slice) -> Iterator[tuple[int, Masks]]:
+        """Each factor, and the leaves of its trials."""
+        allowed = {j: group.allowed(j, self.X[j, rows]) for j in group.columns}
+
+        def narrowed(masks: Masks, left: set[int], factors: range) -> Iterator[tuple[int, Masks]]:
+            # These factors share the columns that none of them changes. Then each half goes on.
+            changed = {j for factor in factors for j in self.changes[factor] if j in left}
+            for j in left - changed:
+                masks = masks & allowed[j]
+            if len(factors) > 1:
+                yield from narrowed(masks, changed, factors[: len(factors) // 2])
+                yield from narrowed(masks, changed, factors[len(factors) // 2 :])
+                return
+            for j in changed:
+                masks = masks & group.allowed(j, self.changes[factors[0]][j][rows])
+            yield factors[0], masks
+
+        return narrowed(group.every_leaf, set(allowed), range(len(self.own)))
+
+
+def _as_rows(outputs: Floats) -> Floats:
+    """From outputs x factors x rows to a row for each trial."""
+    return outputs.reshape(len(outputs), -1).T
