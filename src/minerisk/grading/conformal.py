@@ -8,6 +8,7 @@ from scipy.special import betainc, betaincinv, expit, logit
 
 from minerisk.utils.array_types import Floats, Ints
 from minerisk.utils.groups import codes
+from minerisk.utils.running_sums import running_sums
 
 _ROUNDING = 1e-9
 _NEVER = 2.0
@@ -29,8 +30,7 @@ class Promise(BaseModel):
 
 def exceedance(probabilities: Floats) -> Floats:
     """For each grade, the probability of that grade or a worse one."""
-    tails: Floats = np.cumsum(probabilities[:, ::-1], axis=1)[:, ::-1]
-    return tails
+    return running_sums(probabilities[:, ::-1])[:, ::-1]
 
 
 def likeliest(probabilities: Floats) -> Ints:

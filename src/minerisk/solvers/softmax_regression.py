@@ -25,7 +25,8 @@ def score_terms(scores: Floats, support: Floats, ordered: bool) -> Floats:
 
 
 def probabilities(terms: Floats, coefficients: Floats) -> Floats:
-    result: Floats = softmax(terms @ coefficients, axis=1)
+    logits = (terms.reshape(-1, terms.shape[2]) @ coefficients).reshape(terms.shape[:2])
+    result: Floats = softmax(np.asfortranarray(logits), axis=1)  # Far quicker than row by row.
     return result
 
 

@@ -92,7 +92,7 @@ class MonotoneForest:
     coefficients: Floats
 
     def __call__(self, X: Floats) -> Floats:
-        votes = from_exceedance(np.column_stack([trees(X)[:, 1] for trees in self.forests]))
+        votes = from_exceedance(np.array([trees(X)[:, 1] for trees in self.forests]).T)
         return rescale(votes, self.floor, self.coefficients)
 
 

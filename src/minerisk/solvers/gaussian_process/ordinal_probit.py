@@ -36,8 +36,8 @@ def initial_guess(grades: Ints) -> tuple[Floats, PseudoObservations]:
 
 
 def grade_probabilities(latent: Floats, cutpoints: Floats, variance: float) -> Floats:
-    below = ndtr((cutpoints - latent[:, None]) / np.sqrt(1 + variance))
-    chances: Floats = np.diff(below, axis=1, prepend=0, append=1)
+    below = ndtr((cutpoints[:, None] - latent) / np.sqrt(1 + variance))
+    chances: Floats = np.diff(below, axis=0, prepend=0, append=1).T
     return chances
 
 

@@ -8,6 +8,7 @@ from scipy.special import expit, logit
 
 from minerisk.solvers.softmax_regression import fit_softmax
 from minerisk.utils.array_types import Floats, Ints
+from minerisk.utils.running_sums import running_sums
 
 _KEPT = 0.02
 """The share of the input that stays in the output, so that no grade becomes impossible."""
@@ -15,7 +16,7 @@ _KEPT = 0.02
 
 def boundary_log_odds(probabilities: Floats, floor: float) -> Floats:
     """Rows x boundaries: the log odds of lying above each boundary between grades."""
-    log_odds: Floats = logit(floor + (1 - 2 * floor) * (1 - probabilities.cumsum(axis=1)[:, :-1]))
+    log_odds: Floats = logit(floor + (1 - 2 * floor) * (1 - running_sums(probabilities[:, :-1])))
     return log_odds
 
 
@@ -24,8 +25,11 @@ def from_exceedance(above: Floats) -> Floats:
 
     Boundaries that cross are sorted. If no input falls, no sorted value falls either.
     """
-    probabilities: Floats = np.diff(np.sort(1 - above, axis=1), axis=1, prepend=0, append=1)
-    return probabilities
+    below = np.zeros((len(above), above.shape[1] + 2), order="F")
+    below[:, 1:-1], below[:, -1] = 1 - above, 1
+    crossed = np.flatnonzero((below[:, 1:-2] > below[:, 2:-1]).any(axis=1))
+    below[crossed, 1:-1] = np.sort(below[crossed, 1:-1], axis=1)
+    return below[:, 1:] - below[:, :-1]
 
 
 def rescale(probabilities: Floats, floor: float, coefficients: Floats) -> Floats:
