@@ -16,9 +16,10 @@ _OVERFLOW = 1e30
 
 
 def looks_like_code(values: Floats) -> Bools:
+    found: Bools = (values <= _CODES[_CODES < 0].max()) | (values >= _LARGE.min())
     # np.isin would sort the values, which takes longer than reading them.
-    nearest = _CODES[np.searchsorted(_CODES[:-1], values)]
-    found: Bools = (nearest == values) | (np.abs(values) >= _OVERFLOW)
+    rest = values[found]
+    found[found] = (_CODES[np.searchsorted(_CODES[:-1], rest)] == rest) | (abs(rest) >= _OVERFLOW)
     return found
 
 
@@ -37,16 +38,19 @@ def is_code(
     if not found.any():
         return found
     codes, converted = written[found], values[found]
-    others = reference[~looks_like_code(reference) & ~np.isnan(reference)]
+    alike = looks_like_code(reference)
+    others = reference[~alike & ~np.isnan(reference)]
     if not len(others):
         found[found] = (codes <= -999) | (codes >= 9999)
         return found
-    # The longer a code, the less likely it is to be measured by chance, so the nearer it may lie.
-    times = np.select([np.abs(codes) < 100, np.abs(codes) < 1000], [3, 2], 1.5) * _tail(others)
-    seen, counts = np.unique(reference[looks_like_code(reference)], return_counts=True)
-    times[np.isin(converted, seen[(counts >= 3) & (np.abs(seen) > 100)])] = 1.2
     end = np.where(converted > 0, others.max(), -others.min())
-    far = np.abs(converted) > times * np.maximum(end, np.median(np.abs(others)))
+    far = np.abs(converted) > end
+    if far.any():
+        # The longer a code, the less likely it is to be measured by chance, so it may lie nearer.
+        times = np.select([np.abs(codes) < 100, np.abs(codes) < 1000], [3, 2], 1.5) * _tail(others)
+        seen, counts = np.unique(reference[alike], return_counts=True)
+        times[np.isin(converted, seen[(counts >= 3) & (np.abs(seen) > 100)])] = 1.2
+        far = np.abs(converted) > times * np.maximum(end, np.median(np.abs(others)))
     far &= np.isin(codes, _EXTREME) | (np.abs(codes) >= _OVERFLOW)
     if others.min() >= 0 and not signed:
         # On a short scale of whole numbers, such as 0 and 1, -1 is one more step.

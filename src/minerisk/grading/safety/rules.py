@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 USUALLY_EMPTY = 0.05
 """A factor empty in this share of past sites has had its gaps tested by the held-out rows."""
+_TRIAL_ROWS = 10_000
 _NO_MEASUREMENT: tuple[FlagKind, ...] = (
     "placeholder",
     "zero",
@@ -163,18 +164,29 @@ def _worst_case(
             if not len(rows):
                 continue
             values = _past_values(grader, j)[:, None].clip(low[rows, j], high[rows, j])
-            filled, dangers, guided = trial[rows], [], several[rows] & signs.any()
-            for filled[:, j] in values:
-                chances = grader.probabilities(formulas.follow(sites[rows], filled))
-                worst[rows] = np.maximum(worst[rows], conformal.actions(chances, grader.thresholds))
-                own = rows[guided]
-                copies = np.where(open_cells[own], filled[guided], neutral[own])
-                chances[guided] = grader.probabilities(formulas.follow(neutral[own], copies))
-                dangers.append(conformal.exceedance(chances).sum(axis=1).round(12))
+            guided, dangers = several[rows] & signs.any(), []
+            own, step = rows[guided], max(1, _TRIAL_ROWS // len(rows))
+            for some in np.split(values, range(step, len(values), step)):
+                filled = np.where(np.arange(sites.shape[1]) == j, some[..., None], trial[rows])
+                chances = _followed_chances(grader, sites[rows], filled)
+                actions = conformal.actions(chances, grader.thresholds).reshape(some.shape)
+                worst[rows] = np.maximum(worst[rows], actions.max(axis=0))
+                copies = np.where(open_cells[own], filled[:, guided], neutral[own])
+                chances[np.tile(guided, len(some))] = _followed_chances(
+                    grader, neutral[own], copies
+                )
+                dangers += [
+                    *conformal.exceedance(chances).sum(axis=1).round(12).reshape(some.shape)
+                ]
             trial[rows, j] = values[np.argmax(dangers, axis=0), np.arange(len(rows))]
             if formulas:
                 trial[rows] = formulas.follow(sites[rows], trial[rows])
     return worst
+
+
+def _followed_chances(grader: "FittedGrader", sites: Floats, trials: Floats) -> Floats:
+    """The probabilities of several trials (trials x sites x factors), one trial after another."""
+    return grader.probabilities(grader.formulas.follow(sites, trials).reshape(-1, sites.shape[1]))
 
 
 def _past_values(grader: "FittedGrader", factor: int) -> Floats:
