@@ -1,12 +1,15 @@
 """Grading a table of sites: the result as data, and the columns that show it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from minerisk.grading import conformal
 from minerisk.grading.explanation import sentences
@@ -30,6 +33,7 @@ from minerisk.utils.array_types import Floats, Ints
 from minerisk.utils.parallel import pool_on_all_cores
 
 CHUNK_ROWS = 10_000
+_TEXT = pa.large_string()
 _Finding = TypeVar("_Finding", Flag, Reason)
 
 
@@ -64,50 +68,69 @@ class Assessment:
         grader, predicted = self.grader, self.predictions
         labels, chances = pd.array(grader.grades, dtype="str"), predicted.probabilities
         chances = rounded(chances, decimals) if decimals else chances
-        flags = ((f, sentences.flag_sentence(f, grader, self.display)) for f in predicted.flags)
-        reasons = ((r, sentences.reason_sentence(r, self.display)) for r in self.found_reasons)
+        of_flag = partial(sentences.flag_sentence, grader=grader, display=self.display)
+        of_reason = partial(sentences.reason_sentence, display=self.display)
         columns = {
             LIKELY: labels.take(predicted.likely),
             ACTION: labels.take(predicted.action),
             **{probability_column(grade): chances[:, k] for k, grade in enumerate(grader.grades)},
-            FLAGS: self._joined(flags, lang),
-            REASONS: self._joined(reasons, lang),
+            FLAGS: self._joined(predicted.flags, of_flag, lang),
+            REASONS: self._joined(self.found_reasons, of_reason, lang),
             **({SIMILAR: self._similar_cases(lang)} if self.similar.shape[1] else {}),
             CAUTIONS: SEPARATOR.join(caution.render(lang) for caution in self.cautions),
         }
         return pd.DataFrame(columns, copy=False)
 
-    def _values(self, finding: Flag | Reason) -> list[str]:
-        """For each site, the cell as typed, a rule's grade, or the action grade's chance."""
-        rows, predicted = finding.rows, self.predictions
-        if finding.factor is not None:
-            return self.display.values(finding.factor, rows)
-        if isinstance(finding, Flag) and finding.rule:
-            return [self.grader.grades[finding.rule[1]]] * len(rows)
-        if finding.kind != "caution":
-            return [""] * len(rows)
-        tails = conformal.exceedance(predicted.probabilities[rows])
-        chances = tails[np.arange(len(rows)), predicted.action[rows]].tolist()
+    def _values(
+        self, findings: Sequence[_Finding], rows: Ints, owners: Ints
+    ) -> NDArray[np.object_]:
+        """For these rows of the findings: the cell as typed, a rule's grade, or a chance."""
+        values = np.full(len(rows), "", dtype=object)
+        factors = np.array([-1 if each.factor is None else each.factor for each in findings])
+        for factor in np.unique(factors[factors >= 0]).tolist():
+            if len(own := np.flatnonzero((factors == factor)[owners])):
+                values[own] = self.display.values(factor, rows[own])
+        for place in np.flatnonzero(factors < 0).tolist():
+            finding, own = findings[place], np.arange(*np.searchsorted(owners, [place, place + 1]))
+            if isinstance(finding, Flag) and finding.rule:
+                values[own] = self.grader.grades[finding.rule[1]]
+            elif finding.kind == "caution":
+                values[own] = self._action_chances(rows[own])
+        return values
+
+    def _action_chances(self, rows: Ints) -> list[str]:
+        tails = conformal.exceedance(self.predictions.probabilities[rows])
+        chances = tails[np.arange(len(rows)), self.predictions.action[rows]].tolist()
         return [f"{chance:.0%}" if chance >= 0.01 else f"{chance:.1%}" for chance in chances]
 
-    def _lines(self, findings: Sequence[Flag | Reason]) -> pd.DataFrame:
-        lines = [
-            (row, each.kind, "" if each.factor is None else self.display.names[each.factor], value)
-            for each in findings
-            for row, value in zip(each.rows.tolist(), self._values(each), strict=True)
-        ]
-        table = pd.DataFrame(lines, columns=["row", "kind", "column", "value"])
-        return table.sort_values("row", kind="stable", ignore_index=True)
+    def _lines(self, findings: Sequence[_Finding]) -> pd.DataFrame:
+        rows, owners = _flattened(findings)
+        names = ["" if f.factor is None else self.display.names[f.factor] for f in findings]
+        lines = {
+            "row": rows,
+            "kind": pd.array([each.kind for each in findings], dtype="str").take(owners),
+            "column": pd.array(names, dtype="str").take(owners),
+            "value": pd.array(self._values(findings, rows, owners), dtype="str"),
+        }
+        return pd.DataFrame(lines).sort_values("row", kind="stable", ignore_index=True)
 
-    def _joined(self, worded: Iterable[tuple[Flag | Reason, Message]], lang: str) -> object:
-        texts = np.full(len(self), "", dtype=object)
-        for finding, sentence in worded:
-            before, quotes, after = sentence.render(lang).partition(sentences.VALUE)
-            own = np.array(self._values(finding), dtype=object) if quotes else ""
-            earlier = texts[finding.rows]
-            earlier[earlier != ""] += SEPARATOR
-            texts[finding.rows] = earlier + (before + own + after)
-        return pd.array(texts, dtype="str")
+    def _joined(
+        self, findings: Sequence[_Finding], word: Callable[[_Finding], Message], lang: str
+    ) -> object:
+        """Each site's sentences, in the order of the findings."""
+        rows, owners = _flattened(findings)
+        parts = [word(each).render(lang).partition(sentences.VALUE) for each in findings]
+        quotes = np.array([bool(part[1]) for part in parts], dtype=bool)[owners]
+        values = np.full(len(rows), "", dtype=object)
+        values[quotes] = self._values(findings, rows[quotes], owners[quotes])
+        order = rows.argsort(kind="stable")
+        before, after = (pa.array([p[k] for p in parts], _TEXT).take(owners[order]) for k in (0, 2))
+        texts = pc.binary_join_element_wise(
+            before, pa.array(values[order], _TEXT), after, pa.scalar("", _TEXT)
+        )
+        starts = np.append(0, np.bincount(rows, minlength=len(self)).cumsum())
+        by_site = pa.LargeListArray.from_arrays(starts, texts)
+        return pd.array(pc.binary_join(by_site, pa.scalar(SEPARATOR, _TEXT)), dtype="str")
 
     def _similar_cases(self, lang: str) -> object:
         past, grades = self.grader.domain, self.grader.grades
@@ -167,6 +190,13 @@ def assess(
     ]
     found = [reason for own in why for reason in own]
     return Assessment(grader, display, joined, found, np.vstack(nearest), [*about_model, *cautions])
+
+
+def _flattened(findings: Sequence[Flag | Reason]) -> tuple[Ints, Ints]:
+    """The rows of one finding after another, and for each row its finding's place."""
+    rows: list[Ints] = [each.rows for each in findings]
+    owners = np.repeat(np.arange(len(rows)), list(map(len, rows)) or 0)
+    return np.concatenate([owners[:0], *rows]), owners
 
 
 def _shifted(findings: list[_Finding], start: int) -> list[_Finding]:

@@ -29,7 +29,7 @@ class FactorDisplay:
         return cls([str(name) for name in table.columns], table, no_units, no_units)
 
     def values(self, factor: int, rows: Ints) -> list[str]:
-        texts = [shown(cell) for cell in self.cells.iloc[:, factor].array.take(rows).tolist()]
+        texts = list(map(shown, self.cells.iloc[:, factor].array.take(rows).to_numpy(object)))
         if not (unit := self.cell_units[factor]):
             return texts
         return [f"{text} {unit}" if _BARE_NUMBER.fullmatch(text) else text for text in texts]

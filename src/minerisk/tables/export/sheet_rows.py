@@ -65,9 +65,12 @@ class SheetRows:
             grades = map(cell_text, distinct.tolist())
             return pa.array([_text(g, self.grade_styles.get(g, 0)) for g in grades]).take(places)
         tails = _plain_cells(cells)
-        rest = tails.is_null().to_numpy(zero_copy_only=False) & cells.notna().to_numpy()
+        if not tails.null_count:
+            return tails
         # A text file's cells are all text, so those that spell a number become one.
         from_text = isinstance(cells.dtype, pd.StringDtype)
+        filled = cells.notna() & (cells != "") if from_text else cells.notna()
+        rest = tails.is_null().to_numpy(zero_copy_only=False) & filled.to_numpy(dtype=bool)
         others: list[str | None] = []
         for row, cell in zip(np.flatnonzero(rest).tolist(), cells[rest].tolist(), strict=True):
             if isinstance(value := cell_value(cell), float):
@@ -104,10 +107,14 @@ def _plain_cells(cells: pd.Series) -> pa.Array:
         return pa.nulls(len(cells), pa.string())
     text = pa.chunked_array(pa.array(cells)).combine_chunks().cast(pa.string())
     is_number = pc.match_substring_regex(text, _PLAIN_NUMBER)
+    if pc.all(is_number).as_py():
+        return _joined(_NUMBER_TAGS[0], text, _NUMBER_TAGS[1])
     other = pc.if_else(pc.or_(is_number, pc.greater(pc.utf8_length(text), LONGEST_TEXT)), "", text)
     other = pc.if_else(pc.match_substring_regex(other, _NOT_PLAIN_TEXT), None, other)
-    numbers = _joined(_NUMBER_TAGS[0], text, _NUMBER_TAGS[1])
-    return pc.if_else(is_number, numbers, _joined(_TEXT_TAGS[0], other, _TEXT_TAGS[1]))
+    texts = _joined(_TEXT_TAGS[0], other, _TEXT_TAGS[1])
+    if not pc.any(is_number).as_py():
+        return texts
+    return pc.if_else(is_number, _joined(_NUMBER_TAGS[0], text, _NUMBER_TAGS[1]), texts)
 
 
 def _joined(*parts: pa.Array | str) -> pa.Array:

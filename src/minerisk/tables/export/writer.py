@@ -120,7 +120,7 @@ def _write(file: BinaryIO, frame: pd.DataFrame, suffix: str, style: Style) -> No
     columns = {source.headers.index(name) for name in source.hidden_columns} if source else set()
     if suffix in DELIMITERS:
         shown = [place for place in range(frame.shape[1]) if place not in columns]
-        write_delimited(file, _without_semicolons(frame.iloc[:, shown]), DELIMITERS[suffix])
+        _write_delimited(file, frame.iloc[:, shown], DELIMITERS[suffix])
         return
     # A hidden site that calls for action must be seen.
     actions = frame[ACTION].tolist() if source and source.hidden_rows else []
@@ -134,13 +134,13 @@ def _without_semicolons(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.assign(**{name: text.str.replace(";", ",") for name, text in ours.items()})
 
 
-def write_delimited(file: BinaryIO, frame: pd.DataFrame, delimiter: str) -> None:
+def _write_delimited(file: BinaryIO, frame: pd.DataFrame, delimiter: str) -> None:
     file.write(codecs.BOM_UTF8)  # Without it, Excel reads the locale's encoding.
     header = _fields(pd.Series(frame.columns, dtype=object)).to_pylist()
     file.write(f"{delimiter.join(header)}\r\n".encode())
 
     def lines(chunk: pd.DataFrame, start: int) -> bytes:
-        fields = [_fields(cells) for _, cells in chunk.items()]
+        fields = [_fields(cells) for _, cells in _without_semicolons(chunk).items()]
         joined = pc.binary_join_element_wise(*fields, delimiter).cast(pa.binary())
         return b"\r\n".join([*joined.to_pylist(), b""])
 
