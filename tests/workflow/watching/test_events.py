@@ -279,6 +279,36 @@ def test_places_are_found_under_a_loggers_headers(model, header, names):
     assert replay(model, f"{header},{HEADER}" + "".join(lines))[-1]["places_in_alarm"] == [names[0]]
 
 
+@pytest.mark.parametrize("header", ["ID", "Entry ID", "Kennung"])
+@pytest.mark.parametrize("gassy", [0, 4, 14])
+@pytest.mark.parametrize("by_limits", [False, True])
+def test_an_id_of_each_row_is_no_place(model, header, gassy, by_limits):
+    lines = [f"R{row:03},{GASSY if row == gassy else QUIET}" for row in range(19)]
+    options = {"clear_after": 3} | ({"preset": "gas"} if by_limits else {})
+    grader, header = None if by_limits else model, f"{header},{HEADER}"
+    events = replay(grader, header + "".join(lines), **options)
+    assert column(events, "alarm") == [None] * gassy + ["hazard"] * 3 + [None] * (16 - gassy)
+    assert not any(column(events, "place"))
+    events = live(grader, header, lines, **options)
+    assert set(column(events, "alarm")[gassy : gassy + 3]) == {"hazard"}
+    assert (events[-1]["alarm"], events[-1]["place"]) == (None, None)
+
+
+@pytest.mark.parametrize("header", ["Sensor", "Messstelle"])
+def test_beside_row_ids_each_place_holds_its_own_alarm(model, header):
+    rows = [*["Streb," + QUIET, "Strecke," + QUIET] * 6, "Streb," + GASSY]
+    lines = [f"R{k:03},{row}" for k, row in enumerate([*rows, *["Strecke," + QUIET] * 5])]
+    events = live(model, f"ID,{header},{HEADER}", lines, clear_after=3)
+    assert events[-1]["places_in_alarm"] == ["Streb"]
+
+
+def test_many_names_that_come_round_again_are_places(model):
+    lines = [f"S{row % 14},{GASSY if row in (0, 28) else QUIET}" for row in range(40)]
+    events = live(model, "Name," + HEADER, lines)
+    assert set(column(events, "alarm")) == {"hazard"}
+    assert events[-1]["places_in_alarm"] == ["S0"]
+
+
 def test_a_status_or_a_row_number_is_no_place(model):
     lines = [f"1,A1,{GASSY}", *(f"{row},A0,{QUIET}" for row in range(2, 6))]
     events = live(model, "No,Status," + HEADER, lines, clear_after=3)

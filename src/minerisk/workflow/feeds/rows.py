@@ -66,6 +66,8 @@ class LogLimits:
             cells, time = ({}, nan) if cause else next(whole)
             if (samples := by_line[line.number]) or cause or not reader.is_long:
                 rows.append(self._row(line, cells, time, samples, cause))
+        if reader.renamed:
+            rows[0] = rows[0]._replace(reading=rows[0].reading._replace(renamed=True))
         return rows
 
     def _row(

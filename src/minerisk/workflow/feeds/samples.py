@@ -65,7 +65,7 @@ class SampleReader:
         self._is_zoned = False
         self.sensors: dict[FeedSensor, None] = {}
         """Those that have given a number, or that a model or the preset knows."""
-        self.is_long = False
+        self.is_long = self.renamed = False
         self.times: list[float] = []
         """Of the last batch's whole lines."""
 
@@ -79,9 +79,10 @@ class SampleReader:
         table, self.times = batch.table, []
         if table.headers != self._headers and len(table):
             self._settle(table)
+        self.renamed = False
         samples = self._broken(batch) if batch.faults and table.headers == self._headers else []
         if len(table):
-            self._roles.find(table, self._taken)
+            self.renamed = self._roles.find(table, self._taken) and not self.is_long
             if not self.is_long and self._roles.place_headers != self._place_headers:
                 # The first rows did not yet show that the log has places.
                 self._place_headers, self._candidates = self._roles.place_headers, {}

@@ -1,6 +1,7 @@
 """The place and the time of each row of a log, read the same way from batch to batch."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +16,8 @@ from minerisk.tables.table import Table
 from minerisk.utils.array_types import Floats
 
 _FIRST_ROWS = 20
+_FEWEST_IDS, _COUNTED_ROWS = 10, 5_000
+"""More than so many names that do not recur are row IDs, as far as the first rows show."""
 _HALF_DAY_MS = 500 * DAY
 _LOGGERS_WORDS = re.compile(
     r"(area|zone|district|section|face|heading|position|point|tag|device|detector|monitor|"
@@ -34,6 +37,9 @@ class LogRoles:
         self._place, self._roles, self._first = place, Roles(), pd.DataFrame()
         self._spellings: dict[str, str] = {}
         self._possible: tuple[str, ...] = ()
+        self._counts: dict[str, Counter[str]] = {}
+        """The names so far, in each column that may hold places or row IDs."""
+        self._row_ids: set[str] = set()
         self._has_hours, self._newest = False, -np.inf
         self._last: Floats | None = None
         """The last time as it was taken, as read day first, and as read month first."""
@@ -46,22 +52,45 @@ class LogRoles:
     def place_headers(self) -> tuple[str, ...]:
         return self._roles.places
 
-    def find(self, table: Table, taken: list[str]) -> None:
-        """Find the roles from the first rows under a header, which may arrive one by one."""
+    def find(self, table: Table, taken: list[str]) -> bool:
+        """Find the roles from the first rows under a header, which may arrive one by one.
+
+        Returns whether a column has turned out to hold row IDs, or to hold places after all.
+        """
         earlier = self._first if list(self._first) == table.headers else table.cells[:0]
         if len(earlier) < _FIRST_ROWS:
             self._first = pd.concat([earlier, table.cells], ignore_index=True)
-            first = with_cells(table, self._first)
-            roles = find_roles(first, taken)
-            if self._place is not None:
-                places = tuple(table.find(name) for name in [self._place] if name)
-            else:
-                # Other columns would give new names to places that may hold an alarm.
-                kept = self._roles.places if len(earlier) else ()
-                places = kept or _place_columns(first, roles, taken)
-                free = [h for h in first.headers if h not in taken and not places]
-                self._possible = tuple(h for h in free if _may_name_places(first, h, roles))
-            self._roles = replace(roles, places=places)
+            # Other columns would give new names to places that may hold an alarm.
+            self._find(table, taken, kept=self._roles.places if len(earlier) else ())
+        if (row_ids := self._find_row_ids(table)) == self._row_ids:
+            return False
+        recurring, self._row_ids = self._row_ids - row_ids, row_ids
+        places = {*self._roles.places, *recurring} - row_ids
+        self._find(table, taken, kept=tuple(h for h in table.headers if h in places))
+        return True
+
+    def _find(self, table: Table, taken: list[str], kept: tuple[str, ...]) -> None:
+        first, taken = with_cells(table, self._first), [*taken, *self._row_ids]
+        roles = find_roles(first, taken)
+        if self._place is not None:
+            places = tuple(table.find(name) for name in [self._place] if name)
+        else:
+            places = kept or _place_columns(first, roles, taken)
+            free = [h for h in first.headers if h not in taken and not places]
+            self._possible = tuple(h for h in free if _may_name_places(first, h, roles))
+            for header in filter(_is_vague, places):
+                self._counts.setdefault(header, Counter())
+        self._roles = replace(roles, places=places)
+
+    def _find_row_ids(self, table: Table) -> set[str]:
+        found = set()
+        for header, counts in self._counts.items():
+            if header in table.headers and counts.total() < _COUNTED_ROWS:
+                counts.update(filter(None, names_in(table, [header])))
+            # A logger may send a row twice.
+            if len(counts) > _FEWEST_IDS and len(counts) + 1 >= 0.95 * counts.total():
+                found.add(header)
+        return found
 
     def places(self, table: Table) -> list[str | None]:
         """Each row's place in its first spelling, whatever the case or spacing."""
@@ -118,6 +147,13 @@ class LogRoles:
         self._last = np.array([taken[-1] / 1000, *readings[:, -1]])
         seconds: Floats = taken / 1000
         return seconds
+
+
+def _is_vague(header: str) -> bool:
+    """Whether a header such as ID leaves open what its names stand for."""
+    return subject_of(header) in ("name", None) and not _LOGGERS_WORDS.fullmatch(
+        header_words(header)
+    )
 
 
 def _place_columns(table: Table, roles: Roles, taken: list[str]) -> tuple[str, ...]:

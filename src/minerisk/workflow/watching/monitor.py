@@ -28,6 +28,8 @@ class Reading(NamedTuple):
     values: Sequence[float]
     possible_place: str | None = None
     """In a log without places, a name that may be one. It holds hazards, but has no silence."""
+    renamed: bool = False
+    """Whether other columns name the places from this reading on."""
 
 
 class Status(NamedTuple):
@@ -56,6 +58,10 @@ class _Place:
     is_silent: bool = False
 
 
+def _parts(name: str | None) -> set[str]:
+    return set(name.split(" / ")) if name else set()
+
+
 class Monitor:
     """``now`` is this computer's monotonic time. The place None has the rows without a name."""
 
@@ -67,6 +73,8 @@ class Monitor:
         self._unnamed = self._new_place(now)
         self._places: dict[str | None, _Place] = {None: self._unnamed}
         self._names_recur, self._newest, self._next_gap = False, -inf, inf
+        self._former: set[str | None] = set()
+        """Places in alarm whose names the log no longer gives."""
 
     def read(self, readings: Sequence[Reading], now: float) -> Iterator[list[Status]]:
         """For each reading, the silences that its time reveals, and last its own status."""
@@ -75,6 +83,9 @@ class Monitor:
             times[reading.place].append(reading.time)
         for reading in readings:
             name = reading.place
+            if reading.renamed:
+                self._retire_names()
+            self._former.discard(name)
             self._names_recur |= name is not None and name in self._places
             place = self._places.get(name) or self._places.setdefault(name, self._new_place(now))
             if name in times:
@@ -96,6 +107,24 @@ class Monitor:
         """A fault of the whole feed. Good readings from any place end it."""
         return self._update(None, 0, True, False, cause)
 
+    def _retire_names(self) -> None:
+        self._former = {name for name, place in self._places.items() if any(place.alarm.level)}
+        self._places = {n: p for n, p in self._places.items() if n is None or n in self._former}
+        self._names_recur = False
+
+    def _update_former(self, name: str | None, hazard: int, is_good: bool) -> Change | None:
+        """A reading also counts for its place's former name: "S1" for "S1 / R0001"."""
+        change, parts = None, _parts(name)
+        for former in [n for n in self._former if parts <= _parts(n) or parts >= _parts(n)]:
+            alarm = self._places[former].alarm
+            held = min(hazard, alarm.level.hazard)
+            change = self._update(former, held, False, is_good).change or change
+            if not any(alarm.level):
+                self._former.remove(former)
+                if former:
+                    del self._places[former]
+        return change
+
     def _new_place(self, now: float) -> _Place:
         alarm, clock = Alarm(self._clear_after), Clock(self._least_gap)
         return _Place(alarm, clock, StuckSensors(self._sensors), now, now)
@@ -103,11 +132,15 @@ class Monitor:
     def _expected(self) -> list[tuple[str | None, _Place]]:
         """Until a name has come twice, only the log as a whole is expected to go on."""
         if self._names_recur:
-            return [(name, place) for name, place in self._places.items() if name]
+            return [
+                (name, place)
+                for name, place in self._places.items()
+                if name and name not in self._former
+            ]
         return [(None, self._unnamed)]
 
     def _read(self, reading: Reading, place: _Place, now: float) -> list[Status]:
-        name, stamp, hazard, fault, values, possible = reading
+        name, stamp, hazard, fault, values, possible, _ = reading
         clock, before, found = place.clock, place.clock.newest, []
         age, step = clock.read(stamp, hazard > 0)
         if clock.newest < before:
@@ -144,6 +177,12 @@ class Monitor:
             # A fault of no known place ends with good readings from any. A hazard does not.
             other_change = self._update(None, held.hazard, False, age == "new" and not fault).change
         status = self._update(name, hazard, fault, age == "new", cause, _NOT_NEW.get(age))
+        if self._former and (
+            change := self._update_former(name, hazard, age == "new" and not fault)
+        ):
+            overall = self._overall
+            status = status._replace(worst=overall.level, places_in_alarm=overall.places)
+            other_change = change
         if other_change and not status.change:
             status = status._replace(change=other_change)
         return [*found, status]

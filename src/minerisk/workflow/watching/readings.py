@@ -37,6 +37,7 @@ class LogGrader:
         self._model, self._alarm_at, self._lang = model, alarm_at, lang
         self._roles, self._has_graded = LogRoles(place), False
         self._places: set[str | None] = set()
+        self._renamed = False
         self._units: dict[str, str] = {}
         grader, past = model.grader, model.grader.domain
         self.sensors = [
@@ -90,10 +91,12 @@ class LogGrader:
         flags[faults & ~named] = sensor_fault(say("a reading is missing"))
         places = self._roles.places(table)
         self._places.update(places if len(self._places) < MOST_PLACES else ())
+        renamed, self._renamed = [self._renamed] + [False] * (len(lines) - 1), False
         readings = map(
             Reading,
             *(places, self._roles.times(table), hazards.tolist(), faults.tolist(), sites.tolist()),
             self._roles.possible_places(table),
+            renamed,
         )
         columns = records(graded.columns(self._lang).drop(columns=REASONS))
         return list(map(Row, lines, records(table.cells.fillna("")), columns, flags, readings))
@@ -122,7 +125,9 @@ class LogGrader:
     def _assess(self, table: Table) -> Graded:
         table.stated_units = {**self._units, **table.stated_units}
         graded = self._model.assess(table, reasons=False, live=True)
-        self._roles.find(table, [*graded.inputs, self._model.training.target or ""])
+        self._renamed |= self._roles.find(
+            table, [*graded.inputs, self._model.training.target or ""]
+        )
         # As in a file, one usual value shows that the small ones are not in another unit.
         usual: Bools = (graded.sites >= self._low).any(axis=0)
         for factor, header, seen in zip(self._model.factors, graded.inputs, usual, strict=True):
