@@ -132,6 +132,16 @@ def test_any_text_reads_back_the_same(opened, texts, suffix):
     assert opened(table_bytes(frame, suffix)).cells["text"].tolist() == texts
 
 
+@pytest.mark.parametrize("suffix", [".csv", ".tsv"])
+def test_delimiters_and_quotes_in_cells_and_headers_read_back(opened, suffix):
+    rng, pieces = np.random.default_rng(0), ["=;=", *"a=-'\"\n\t,;|~\\岩"]
+    for _ in range(100):
+        cells = ["".join(rng.choice(pieces, rng.integers(1, 6))) for _ in range(rng.integers(4))]
+        texts, header = [*cells, "=;="], rng.choice(["text", "a;b,c|d"])
+        frame = pd.DataFrame({"n": np.arange(len(texts)) + 0.5, header: texts, "x": 2})
+        assert opened(table_bytes(frame, suffix)).cells[header].tolist() == texts
+
+
 def test_grading_a_graded_table_loses_nothing(opened):
     table = opened("x,Likely_Grade,p_low\n1,mine,0.9\n")
     for _ in range(2):

@@ -119,10 +119,12 @@ def _refuse_open_quote(
     if not spanning:
         return
     # Two ditto marks, one above the other, make a well-formed cell of exactly one row's cells.
+    # That cell holds the file's own line ending. A break typed in a cell is a bare line feed.
+    ending = "\r\n" if text.count(b"\r\n") >= len(columns[0]) else "\n"
     strays = {
         row
         for row, cell in spanning
-        if cell.count(delimiter) == cell.count("\n") * (len(columns) - 1) > 0
+        if cell.count(delimiter) == cell.count(ending) * (len(columns) - 1) > 0
         and (cell.startswith(delimiter) or cell.endswith(delimiter))
     }
     strays |= {row for row, _ in spanning} & set(_malformed_rows(text, delimiter))

@@ -8,7 +8,10 @@ from itertools import islice
 from minerisk.messages import InputError
 
 PREFIX_BYTES = 65_536
+_DELIMITERS = ",;\t|"
 _DECLARED = re.compile(r'"?sep=([,;\t| ])"?[\r\n]')
+# A quoted cell may hold any delimiter, and clevercsv would try other marks as quotes.
+_NO_EVIDENCE = re.compile(r"""(?<![^,;\t|\r\n])"(?:[^"]|"")*+"(?![^,;\t|\r\n])|['~]""")
 # A table has few words among many digits. With more candidates, chardet often mistakes these.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
@@ -54,10 +57,11 @@ def sniff_delimiter(text: str) -> str:
     """The delimiter that Excel's first line "sep=;" declares, or else the one that fits best."""
     if declared := _DECLARED.match(text.lstrip("\ufeff")):
         return declared[1]
-    sample = "\n".join(islice(filter(None, re.split(r"[\r\n\0]+", text[:PREFIX_BYTES])), 60))
-    if not re.search("[;\t|]", sample):
-        return ","  # There is nothing to choose between, and clevercsv loads slowly.
+    text = _NO_EVIDENCE.sub("x", text[:PREFIX_BYTES].lstrip("\ufeff"))
+    sample = "\n".join(islice(filter(None, re.split(r"[\r\n\0]+", text)), 60))
+    if len(present := set(sample) & set(_DELIMITERS)) < 2:
+        return min(present, default=",")  # There is nothing to choose, and clevercsv loads slowly.
     from clevercsv import Detector
 
-    found = Detector().detect(sample, delimiters=",;\t|", method="consistency")
+    found = Detector().detect(sample, delimiters=_DELIMITERS, method="consistency")
     return str(found.delimiter) if found and found.delimiter else ","
