@@ -75,3 +75,37 @@ def test_training_again_keeps_a_preset_whole_and_its_ignored_factor_out(register
     register.add_outcomes(later, date="2025-06-01")
     again = register.models.open(register.retrain(past=past).id)
     assert (again.preset, again.factors) == (model.preset, model.factors)
+
+
+def test_a_site_that_turned_out_worse_than_its_grade_is_raised(register, add, grades):
+    add({"A": 10, "B": 20, "C": 30})
+    register.outcome("A", "high", date="2025-02-01", note="roof fall")
+    register.outcome("C", "low", date="2025-02-01")
+    assert grades() == {"A": "high", "C": "high", "B": "mid"}
+    (entry,) = register.worklist(only="flagged", search="A").sites
+    assert entry.model_grade == "low"
+    assert entry.flags.startswith("turned out to be grade high on 2025-02-01 (roof fall)")
+    register.outcome("A", "low", date="2025-02-01", note="that was another site")
+    assert grades()["A"] == "low"
+
+
+def test_a_worse_outcome_holds_until_a_survey_is_safer(register, add, grades):
+    add({"A": 20})
+    register.outcome("A", "high", date="2025-02-01")
+    add({"A": 20}, "2025-03-01")
+    assert grades() == {"A": "high"}
+    safer = add({"A": 10}, "2025-04-01")
+    assert grades() == {"A": "low"}
+    register.withdraw(safer.survey)
+    assert grades() == {"A": "high"}
+
+
+def test_the_later_of_an_outcome_and_an_override_holds(register, add, grades):
+    add({"A": 20})
+    register.decide("A", "Li", "bolted", grade="low")
+    register.outcome("A", "high", date="2025-02-01")
+    assert grades() == {"A": "high"}
+    register.decide("A", "Li", "inspect it")
+    assert grades() == {"A": "high"}
+    register.decide("A", "Li", "filled", grade="mid")
+    assert grades() == {"A": "mid"}

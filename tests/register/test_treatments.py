@@ -15,6 +15,7 @@ def test_treatments_are_those_of_treat_on_any_page(register, past, survey):
     register.configure(change=["Span"])
     expected = model.treat(table, change=["Span"], lang="zh")["treatment"].tolist()
     assert register.worklist(offset=1, limit=1, lang="zh").sites[0].treatment == expected[1]
+    assert [entry.treated_grade for entry in register.worklist().sites] == ["mid", "low", None]
     assert [e.treatment for e in register.worklist(lang="zh").sites] == [*expected[:0:-1], None]
     assert register.history("C", "zh").entry.treatment == expected[2]
     assert b"no engineering design" in register.to_bytes(".html")

@@ -52,3 +52,9 @@ def test_small_coordinates_are_used_once_they_are_named(register, add):
     assert register.map().unplaced == 2
     register.configure(x="x", y="y")
     assert register.map().y == [3, 4]
+
+
+def test_a_missing_value_is_not_called_a_change_in_the_ground(register, add):
+    add({"A": 10, "B": 10})
+    add({"A": None, "B": 30}, "2026-01-01")
+    assert {c.site: c.cause for c in register.changes().sites} == {"A": "missing", "B": "ground"}

@@ -49,9 +49,18 @@ def _added(out: Console, added: entries.Added) -> None:
         out.section(say("Cautions"), added.cautions)
 
 
+def _treatment(out: Console, entry: entries.Entry) -> str | None:
+    goal = out.text(say("To grade {grade}:", grade=entry.treated_grade or ""))
+    return f"{goal} {entry.treatment}" if entry.treated_grade else entry.treatment
+
+
 def _grade(out: Console, entry: entries.Entry) -> str:
     own = out.text(say("model: {grade}", grade=entry.model_grade))
-    return f"{entry.action_grade} ({own})" if entry.override else entry.action_grade
+    return (
+        f"{entry.action_grade} ({own})"
+        if entry.action_grade != entry.model_grade
+        else entry.action_grade
+    )
 
 
 def _worklist(out: Console, worklist: entries.Worklist) -> None:
@@ -62,7 +71,7 @@ def _worklist(out: Console, worklist: entries.Worklist) -> None:
         )
         parts = (
             *(due and late, decision and f"{decision.by}: {decision.note}"),
-            *(entry.flags, entry.reasons, entry.treatment),
+            *(entry.flags, entry.reasons, _treatment(out, entry)),
         )
         return SEPARATOR.join(out.text(part) for part in parts if part)
 
@@ -123,7 +132,7 @@ def _history(out: Console, history: entries.History) -> None:
             grade=_grade(out, entry),
             rank=entry.rank,
         )
-        out.lines(message, *filter(None, (entry.flags, entry.reasons, entry.treatment)))
+        out.lines(message, *filter(None, (entry.flags, entry.reasons, _treatment(out, entry))))
     out.heading(say("Surveys"))
     out.table(
         [say("Date"), say("Action grade"), say("Model"), "", say("Factors that moved")],

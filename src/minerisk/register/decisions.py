@@ -6,7 +6,7 @@ from minerisk.messages import InputError, paragraph, say
 from minerisk.register.entries import Decision
 from minerisk.register.storage.database import Connection, insert, now
 from minerisk.register.storage.models import StoredModel, stored_models
-from minerisk.register.surveys.latest import Row, StoredModels, apply_decisions, override_status
+from minerisk.register.surveys.latest import Row, StoredModels, apply_judgements, override_status
 from minerisk.register.surveys.reading import Day, read_day, site_key
 from minerisk.tables.schema.grades import grade_position
 
@@ -66,7 +66,7 @@ def add_decision(
         grade=None if position is None else model.grades[position],
         done=done,
     )
-    apply_decisions(db, site_id, models)
+    apply_judgements(db, site_id, models)
     return read_decision(db, added, models)
 
 

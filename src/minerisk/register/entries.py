@@ -10,8 +10,9 @@ from minerisk.workflow.results.summaries import CheckSummary, Summary
 Direction = Literal["worse", "better", "new", "rescaled"]
 """A site is "rescaled" if its model has other grades than before, and nothing else is known."""
 Status = Literal["standing", "corrected", "regraded", "withdrawn"]
-Cause = Literal["ground", "model", "both", "unknown"]
-"""It is "unknown" if the later model cannot read the earlier survey."""
+Cause = Literal["ground", "missing", "model", "both", "unknown"]
+"""It is "missing" if no measured value moved, and "unknown" if the later model cannot read the
+earlier survey."""
 
 
 class Decision(BaseModel):
@@ -50,7 +51,7 @@ class Entry(BaseModel):
     """From 1, in the whole worklist, whatever the filter."""
     site: str
     action_grade: str
-    """The override if one is in force, and otherwise the model's."""
+    """The model's, unless an override or a worse outcome is in force."""
     model_grade: str
     likely_grade: str
     override: Decision | None
@@ -71,6 +72,8 @@ class Entry(BaseModel):
     flags: str
     treatment: str | None = None
     """The least change that lowers the model's grade by one, or why there is none."""
+    treated_grade: str | None = None
+    """The model's action grade after that change."""
     decision: Decision | None
     """The latest one, unless the work is done."""
     due: str | None

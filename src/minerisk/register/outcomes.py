@@ -12,7 +12,7 @@ from minerisk.register.decisions import find_grade, find_site
 from minerisk.register.entries import Outcome, OutcomeCheck
 from minerisk.register.storage.database import Connection, insert, now
 from minerisk.register.storage.models import open_model, stored_models
-from minerisk.register.surveys.latest import Row, StoredModels, grade_of
+from minerisk.register.surveys.latest import Row, StoredModels, apply_judgements, grade_of
 from minerisk.register.surveys.records import input_values
 from minerisk.utils.groups import codes
 from minerisk.workflow.checking import summarise_check, with_near_duplicates
@@ -56,6 +56,7 @@ def add_outcomes(
         if not last or last["grade"] != known or note not in ("", last["note"]):
             said = {"grade": known, "person": by, "note": note}
             insert(db, "outcomes", **key, **said, record_id=record["id"], time=now())
+            apply_judgements(db, record["site_id"], models)
             added += 1
     return added
 

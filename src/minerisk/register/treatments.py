@@ -59,7 +59,9 @@ def add_treatments(database: Database, entries: Sequence[Entry], lang: str) -> N
             known.plans |= zip(wanted, _search(model, table, wanted, change), strict=True)
         for row in own:
             if plan := known.plans[row["position"]]:
-                by_record[row["id"]].treatment = plan.text(lang)
+                entry = by_record[row["id"]]
+                entry.treatment = plan.text(lang)
+                entry.treated_grade = plan.best.grade if plan.best else None
 
 
 def _search(

@@ -5,6 +5,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 
+from minerisk.grading.output_columns import SEPARATOR
 from minerisk.messages import InputError, Message, catalogue, say
 from minerisk.register.decisions import find_site, read_decision
 from minerisk.register.entries import (
@@ -24,9 +25,9 @@ from minerisk.register.outcomes import list_outcomes
 from minerisk.register.storage.database import Connection
 from minerisk.register.storage.models import stored_models
 from minerisk.register.storage.settings import read_settings
-from minerisk.register.surveys.latest import Row, StoredModels, grade_of, standing
+from minerisk.register.surveys.latest import Row, StoredModels, grade_of, last_outcome, standing
 from minerisk.register.surveys.reading import future_date, site_key
-from minerisk.register.surveys.records import distinct, input_texts, moved_factors
+from minerisk.register.surveys.records import distinct, input_texts, moved_factors, only_gaps
 from minerisk.tables.export.grade_colours import grade_colours
 from minerisk.tables.parsing.normalisation import listed
 from minerisk.tables.schema.grades import grade_position
@@ -164,6 +165,9 @@ def _entries(db: Connection, chosen: Filter, models: StoredModels, lang: str) ->
     def entry(row: Row) -> Entry:
         flags, reasons = _sentences(row, lang)
         override, decision = row["override_id"], row["decision_id"]
+        is_raised = not override and row["grade"] != grade_of(row, models)
+        if is_raised and (outcome := last_outcome(db, row["site_id"])):
+            flags = SEPARATOR.join(filter(None, [_outcome_flag(outcome).render(lang), flags]))
         return Entry(
             rank=row["rank"],
             site=row["name"],
@@ -191,6 +195,13 @@ def _entries(db: Connection, chosen: Filter, models: StoredModels, lang: str) ->
         )
 
     return list(map(entry, rows))
+
+
+def _outcome_flag(outcome: Row) -> Message:
+    flag = say(
+        "turned out to be grade {grade} on {date}", grade=outcome["grade"], date=outcome["date"]
+    )
+    return say("{text} ({name})", text=flag, name=outcome["note"]) if outcome["note"] else flag
 
 
 def _sentences(row: Row, lang: str) -> list[str]:
@@ -241,12 +252,13 @@ def changes(db: Connection, chosen: Filter) -> Changes:
 
     def change(row: Row) -> Change:
         old, new = models.get(row["old_model_id"]), models[row["model_id"]]
+        inputs = row["old_inputs"], row["inputs"]
         return Change(
             site=row["name"],
             before=old.grades[row["old_action"]] if old else None,
             after=grade_of(row, models),
             direction=row["direction"],
-            cause=row["cause"],
+            cause="missing" if row["cause"] == "ground" and only_gaps(*inputs) else row["cause"],
             regraded_before=row["regraded_before"],
             before_date=row["previous_date"],
             date=row["date"],

@@ -10,6 +10,7 @@ DIRECTIONS: dict[str | None, Message] = {
 }
 CAUSES: dict[str | None, Message] = {
     "ground": say("the ground"),
+    "missing": say("a value that one survey lacks"),
     "model": say("the model"),
     "both": say("the ground and the model"),
     "unknown": say("the ground or the model"),

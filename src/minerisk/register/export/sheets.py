@@ -20,7 +20,7 @@ from minerisk.tables.export.writer import graded_frame
 WORKLIST_COLUMNS = (
     *("rank", "site", "action_grade", "model_grade", "likely_grade", "date", "age_days"),
     *("direction", "level", "danger", "consequence", "reasons", "flags", "treatment"),
-    *("decision", "decided_by", "due", "override", "x", "y", "model"),
+    *("treated_grade", "decision", "decided_by", "due", "override", "x", "y", "model"),
 )
 CHANGE_COLUMNS = (
     *("site", "before", "after", "direction", "cause", "before_date", "date", "level", "factors"),
@@ -78,6 +78,7 @@ def other_sheets(db: Connection, lang: str) -> Iterator[tuple[str, pd.DataFrame]
         | {"factors": SEPARATOR.join(name for name, _ in model.factors)}
         | {"accuracy": model.accuracy and model.accuracy.estimate}
         | {"missed": model.missed and model.missed.estimate}
+        | {"over_graded": model.over_graded and model.over_graded.estimate}
         for model in models.values()
     )
     yield (

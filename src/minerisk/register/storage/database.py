@@ -161,7 +161,7 @@ def not_held() -> InputError:
 
 
 def now() -> str:
-    return datetime.now().astimezone().isoformat(timespec="seconds")
+    return datetime.now().astimezone().isoformat(timespec="milliseconds")
 
 
 to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode

@@ -37,6 +37,7 @@ class StoredModel(Summary):
     rows: int
     accuracy: Rate | None
     missed: Rate | None
+    over_graded: Rate | None = None
     trust: str
     headline: Message
     simulated: bool
@@ -73,6 +74,7 @@ def store_model(
         rows=training.rows,
         accuracy=training.accuracy,
         missed=training.scores.action.missed if training.scores else None,
+        over_graded=training.scores.action.over_graded if training.scores else None,
         trust=training.trust.level,
         headline=training.trust.headline,
         simulated=training.simulated,

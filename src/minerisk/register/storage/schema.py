@@ -112,7 +112,7 @@ CREATE TABLE outcomes (
 
 CREATE INDEX outcomes_by_site ON outcomes (site_id, date)
 
--- Each site as it stands today. It is worked out from records and decisions in every write.
+-- Each site as it stands today. Every write works it out from the other tables.
 CREATE TABLE latest (
     site_id INTEGER PRIMARY KEY REFERENCES sites, key TEXT NOT NULL,
     record_id INTEGER NOT NULL, survey_id INTEGER NOT NULL, model_id INTEGER NOT NULL,

@@ -1,8 +1,9 @@
-"""Working out how each site stands today, from its records and decisions."""
+"""Working out how each site stands today, from its records, decisions and outcomes."""
 
 import math
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
 from itertools import groupby
 from operator import itemgetter
 from typing import Literal
@@ -57,9 +58,9 @@ def refresh(db: Connection, site_ids: Iterable[int]) -> None:
     db.execute(f"DELETE FROM latest WHERE {_CHOSEN}", [chosen])
     db.executemany(f"INSERT INTO latest VALUES ({'?, ' * 18} NULL, NULL, NULL, NULL)", rows)
     _find_causes(db, models)
-    decided = db.execute(f"SELECT DISTINCT site_id FROM decisions WHERE {_CHOSEN}", [chosen])
-    for (site_id,) in decided.fetchall():
-        apply_decisions(db, site_id, models)
+    judged = "SELECT site_id FROM decisions UNION SELECT site_id FROM outcomes"
+    for (site_id,) in db.execute(f"SELECT * FROM ({judged}) WHERE {_CHOSEN}", [chosen]).fetchall():
+        apply_judgements(db, site_id, models)
 
 
 def _latest(records: list[Row], models: StoredModels) -> Iterator[object]:
@@ -114,8 +115,8 @@ def _cause(
     return direction, "ground" if regraded == row["action"] else "both", grades[regraded]
 
 
-def apply_decisions(db: Connection, site_id: int, models: StoredModels) -> None:
-    """Put a site's open decision and its override, if one is in force, into ``latest``."""
+def apply_judgements(db: Connection, site_id: int, models: StoredModels) -> None:
+    """Put a site's open decision, its override and a worse outcome into ``latest``."""
     query = "SELECT records.* FROM latest JOIN records ON id = record_id WHERE latest.site_id = ?"
     if not (record := db.execute(query, [site_id]).fetchone()):
         return
@@ -126,24 +127,55 @@ def apply_decisions(db: Connection, site_id: int, models: StoredModels) -> None:
         )
         override = decision if decision["grade"] else override
     model, action, danger = models[record["model_id"]], record["action"], record["danger"]
-    override_id = None
-    if override and override_status(db, override, models) == "in force":
+    override_id, flagged = None, record["flagged"]
+    status = override and override_status(db, override, models)
+    if override and status == "in force":
         override_id, action = override["id"], model.grades.index(override["grade"])
-        # The model's low figure must not put a site that an engineer raised at its grade's end.
-        danger = max(danger, model.severity(action)) if action > record["action"] else danger
+    known = _known_grade(db, record, None if status == "lapsed" else override, models)
+    if known > action:
+        override_id, action, flagged = None, known, True
+    # The model's low figure must not put a site that was raised at its grade's end.
+    danger = max(danger, model.severity(action)) if action > record["action"] else danger
     db.execute(
-        "UPDATE latest SET grade = ?, severity = ?, danger = ?, override_id = ?, decision_id = ?, "
-        "due = ? WHERE site_id = ?",
+        "UPDATE latest SET grade = ?, severity = ?, danger = ?, flagged = ?, override_id = ?, "
+        "decision_id = ?, due = ? WHERE site_id = ?",
         [
             model.grades[action],
             model.severity(action),
             danger,
+            flagged,
             override_id,
             decision_id,
             due,
             site_id,
         ],
     )
+
+
+def last_outcome(db: Connection, site_id: int) -> Row | None:
+    query = "SELECT * FROM outcomes WHERE site_id = ? ORDER BY date DESC, id DESC LIMIT 1"
+    outcome: Row | None = db.execute(query, [site_id]).fetchone()
+    return outcome
+
+
+def _known_grade(db: Connection, record: Row, override: Row | None, models: StoredModels) -> int:
+    """The grade that the site last turned out to have, or 0 if that no longer holds.
+
+    It holds until someone gives a grade after it, or a later survey is clearly safer. A survey
+    that merely repeats the earlier one would only repeat the model's miss.
+    """
+    if not (outcome := last_outcome(db, record["site_id"])):
+        return 0
+    when = datetime.fromisoformat
+    if override and when(override["time"]) > when(outcome["time"]):
+        return 0
+    seen = db.execute("SELECT * FROM records WHERE id = ?", [outcome["record_id"]]).fetchone()
+    scale = models[seen["model_id"]].grades
+    is_safer = record["date"] > outcome["date"] and (
+        record["action"] < seen["action"] or record["log_odds"] < seen["log_odds"] - _WORSE_ODDS
+    )
+    is_other_scale = models[record["model_id"]].grades != scale
+    return 0 if is_safer or is_other_scale else scale.index(outcome["grade"])
 
 
 def override_status(

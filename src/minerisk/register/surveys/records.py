@@ -138,6 +138,13 @@ def moved_factors(
     ]
 
 
+def only_gaps(before: str, after: str) -> bool:
+    """Whether two records' inputs differ only in values that one of them lacks."""
+    old, new = input_values(before), input_values(after)
+    moved = [pair for pair in zip(old, new, strict=False) if pair[0] != pair[1]]
+    return len(old) == len(new) and bool(moved) and all(None in pair for pair in moved)
+
+
 def stored_table(db: Connection, survey_id: int) -> Table:
     query = "SELECT name, cells FROM surveys WHERE id = ?"
     return unpack_table(*db.execute(query, [survey_id]).fetchone())
