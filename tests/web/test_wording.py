@@ -4,7 +4,8 @@ import pytest
 
 from minerisk.locale.update import extracted
 from minerisk.messages import LANGUAGES, Message, say
-from minerisk.web.wording import page_text, remedies
+from minerisk.web.wording import METHOD_TITLES, page_text, remedies
+from minerisk.workflow.methods import METHODS
 
 
 @pytest.mark.slow
@@ -15,6 +16,10 @@ def test_no_sentence_names_an_option_on_a_page(lang):
         assert not re.search("--[a-z]", page_text(message, lang))
         if "--" not in template and "`" not in template:
             assert page_text(message, lang) == message.render(lang)
+
+
+def test_every_method_has_a_title():
+    assert tuple(METHOD_TITLES) == METHODS
 
 
 def test_an_option_becomes_its_control_but_the_users_words_stay():

@@ -37,6 +37,21 @@ def title(entry: Entry) -> Message:
     return STATES.get(entry.family, STATES["fault"]) if is_sensor else say("Fault")
 
 
+def most_urgent(journal: Journal) -> Message | None:
+    """One line for the app's other pages, while an alarm is on or is not acknowledged."""
+    if not (entries := journal.active()):
+        return None
+    first = entries[0]
+    if first.over:
+        return say("The control room has alarms that nobody has acknowledged.")
+    return say(
+        "Control room: {alarm}. {sensor}: {cause}",
+        alarm=title(first),
+        sensor=subject(first, {}),
+        cause=first.text,
+    )
+
+
 class Screen:
     """``names`` translates sensors' names. ``words`` turns a message into the reader's text."""
 

@@ -18,7 +18,7 @@ from minerisk.register.register import Register
 from minerisk.report.templating import environment, file_name
 from minerisk.tables.table import Upload
 from minerisk.web.settings import MAX_UPLOAD_BYTES
-from minerisk.web.wording import LABELS, page_text, remedies
+from minerisk.web.wording import LABELS, METHOD_TITLES, page_text, remedies
 from minerisk.web.workspace import Workspace
 
 
@@ -85,6 +85,7 @@ def templates(lang: str) -> Environment:
     found.finalize = worded
     found.filters |= {"text": worded, "moment": _moment, "remedies": remedies}
     found.globals.update(labels=LABELS, languages=LANGUAGES, limit=MAX_UPLOAD_BYTES)
+    found.globals.update(method_titles=METHOD_TITLES)
     return found
 
 

@@ -38,9 +38,22 @@ LABELS = {
     "`minerisk register outcome`": say("Add outcomes"),
     "--model": say("Model"),
     "`minerisk inspect`": say("Check the inputs"),
+    "`minerisk check`": say("Check it"),
+    "`minerisk register adopt`": say("Use it for the worklist"),
+}
+METHOD_TITLES = {
+    "auto": say("The default model (recommended)"),
+    "pca-de-svm": say("The goaf paper: PCA, and an SVM tuned by differential evolution"),
+    "de-svm": say("An SVM tuned by differential evolution"),
+    "ga-lssvm": say("The gas paper: an LS-SVM tuned by a genetic algorithm"),
+    "grid-lssvm": say("An LS-SVM tuned on a grid"),
+    "lssvm": say("An LS-SVM that is not tuned"),
+    "pca-naive-bayes": say("PCA, and naive Bayes"),
+    "pca-bp": say("PCA, and a back-propagation network"),
+    "random-forest": say("A random forest"),
 }
 _OPTION = re.compile(
-    r"`minerisk (?:inspect|register outcome)`|--decimal (?:point|comma)|"
+    r"`minerisk (?:inspect|check|register outcome|register adopt)`|--decimal (?:point|comma)|"
     r"--similar-ids (?:same|different)|(?<![a-z-])--[a-z][a-z-]*"
 )
 _PHRASES = [

@@ -1,4 +1,6 @@
+import io
 import time
+from zipfile import ZipFile
 
 import pytest
 
@@ -62,6 +64,8 @@ def test_a_comparison_gives_the_librarys_figures_and_outlives_a_restart(
     for address in ("/results/1", "/results/1/html"):
         text = restarted.get(address).text
         assert all(f"{own.accuracy.estimate:.1%}" in text for own in expected.methods.values())
+    names = ZipFile(io.BytesIO(restarted.get("/results/1/figures").content)).namelist()
+    assert {"tables.xlsx", "correlations.svg", "accuracies.pdf"} <= set(names)
 
 
 @pytest.mark.slow

@@ -59,6 +59,25 @@ def test_stopping_ends_alarms_but_keeps_them_until_acknowledged(client, log, unt
     assert (sheet["G2"].value, sheet["G2"].data_type) == ("=1+1", "s")
 
 
+def test_every_page_is_told_of_an_alarm_until_it_is_over_and_acknowledged(client, log, until):
+    assert "alarm" not in client.get("/job").json()
+    append(log, "1.6,20")
+    client.post("/control/start", json={"feed": str(log), "preset": "=gas"})
+    until(lambda: "reading 1.6" in client.get("/job").json().get("alarm", ""))
+    client.post("/control/stop")
+    assert "nobody has acknowledged" in client.get("/job").json()["alarm"]
+    (alarm,) = client.get("/control/state").json()["alarms"]
+    client.post("/control/acknowledge", json={"ids": alarm["waiting"], "by": "Li"})
+    assert "alarm" not in client.get("/job").json()
+
+
+@pytest.mark.slow
+def test_a_forecast_opens_in_the_control_room_wherever_it_is_dropped(client, upload, longwall):
+    address = upload("/tables/upload", "face.model", longwall[0].to_bytes())
+    assert address.startswith("/control/setup")
+    assert "face.model" in client.get(address).text
+
+
 def test_a_password_reaches_no_page(client, tmp_path, monkeypatch, register):
     monkeypatch.setattr(control, "password_file", lambda: tmp_path / "passwords.json")
     monkeypatch.setattr(control.Room, "start", lambda room: None)
@@ -125,5 +144,7 @@ def test_a_shift_in_the_browser(page, server, log):
     tile.click()
     expect(page.locator("#plot canvas").first).to_be_attached()
     page.get_by_role("button", name="Close").click()
+    page.get_by_role("link", name="Models").click()
+    page.get_by_role("link", name="Control room: Limit reached").click()
     append(log, *["0.3,20"] * 10)
     expect(page.locator("#headline")).to_have_text("No alarms")

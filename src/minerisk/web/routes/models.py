@@ -8,6 +8,7 @@ from minerisk.register.register import Register
 from minerisk.report.pages import render_report
 from minerisk.web import what_if
 from minerisk.web.demo import Demo, simulated_table
+from minerisk.web.figure_files import download_figures
 from minerisk.web.responses import (
     FILE_SLOT,
     SITE_SLOT,
@@ -63,6 +64,12 @@ def report_file(request: Request, model_id: Id, register: RegisterDep) -> Respon
     return download(f"{register.models.get(model_id).name}-report.html", report)
 
 
+@router.get("/models/{model_id}/figures", dependencies=[FILE_SLOT])
+def figures_file(request: Request, model_id: Id, register: RegisterDep) -> Response:
+    name = register.models.get(model_id).name
+    return download_figures(name, register.models.open(model_id).training, language(request))
+
+
 @router.get("/models/{model_id}/site")
 def site_page(request: Request, model_id: Id, register: RegisterDep) -> Response:
     opened = _opened(register, model_id)
@@ -99,7 +106,7 @@ def file_page(
 def use_file(
     model_id: Id, job: Literal["grade", "check"], upload: Uploaded, workspace: WorkspaceDep
 ) -> Next:
-    if other := opened_elsewhere(upload, workspace.register):
+    if other := opened_elsewhere(upload, workspace):
         return other
     return use_table(workspace.register.tables.add(upload, job, {"model": model_id}).id, workspace)
 

@@ -31,15 +31,15 @@ def list_presets(request: Request, workspace: WorkspaceDep) -> Response:
 
 
 @router.post("/upload")
-def upload_preset(upload: Uploaded, register: RegisterDep) -> Next:
-    if other := opened_elsewhere(upload, register):
+def upload_preset(upload: Uploaded, workspace: WorkspaceDep) -> Next:
+    if other := opened_elsewhere(upload, workspace):
         return other
     if upload.name.casefold().endswith((".xlsx", ".xls", ".ods", ".csv")):
         raise InputError(
             "{name} is a table, not a preset. To train on it, drop it on the page “Tables”.",
             name=upload.name,
         )
-    register.presets.add(upload)
+    workspace.register.presets.add(upload)
     return go("/presets")
 
 

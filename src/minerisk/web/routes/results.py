@@ -9,6 +9,7 @@ from fastapi.responses import RedirectResponse
 
 from minerisk.messages import InputError
 from minerisk.report.pages import render_report
+from minerisk.web.figure_files import download_figures
 from minerisk.web.jobs.figures import KINDS, Result
 from minerisk.web.jobs.grading import excerpt_of, graded_again
 from minerisk.web.responses import (
@@ -77,6 +78,15 @@ def result_page(request: Request, result_id: Id, workspace: WorkspaceDep) -> Res
 
 def _compared(workspace: Workspace, result: Result) -> CompareSummary:
     return CompareSummary(**json.loads(workspace.register.results.open(result.id)))
+
+
+@router.get("/{result_id}/figures", dependencies=[FILE_SLOT])
+def figures_file(request: Request, result_id: Id, workspace: WorkspaceDep) -> Response:
+    result = _result(workspace, result_id)
+    if (result.kind, result.now.state) != ("compare", "done"):
+        raise InputError("There is no such page.")
+    stem = PurePath(result.name).stem
+    return download_figures(stem, _compared(workspace, result), language(request))
 
 
 @router.get("/{result_id}/{suffix}", dependencies=[FILE_SLOT])

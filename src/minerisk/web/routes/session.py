@@ -6,6 +6,7 @@ from fastapi import APIRouter, Body, Path, Request, Response
 from fastapi.responses import RedirectResponse
 
 from minerisk.messages import InputError, say
+from minerisk.monitoring.screen import most_urgent
 from minerisk.web.responses import RegisterDep, WorkspaceDep, error_response, language
 from minerisk.web.security import cookie_name, is_signed_in, is_token, session_cookie
 from minerisk.web.settings import Text
@@ -45,11 +46,14 @@ def quit_app(request: Request, workspace: WorkspaceDep) -> None:
 
 @router.get("/job")
 def job_progress(request: Request, workspace: WorkspaceDep) -> dict[str, object]:
-    """Every open page asks this now and then, which also keeps the windowed app running."""
+    """The last job, and any alarm. Each open page asks, which keeps the windowed app running."""
+    lang, alarm = language(request), most_urgent(workspace.control.journal)
+    alarms = {"alarm": page_text(alarm, lang)} if alarm else {}
     if (job := workspace.runner.unseen()) is None:
-        return {"state": None}
-    now, lang = job.now, language(request)
+        return {"state": None, **alarms}
+    now = job.now
     return {
+        **alarms,
         "id": job.id,
         "table": job.table_id,
         "state": now.state,

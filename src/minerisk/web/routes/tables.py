@@ -37,8 +37,9 @@ def list_tables(request: Request, register: RegisterDep) -> Response:
 
 
 @router.post("/upload", dependencies=[FILE_SLOT])
-def upload_table(upload: Uploaded, register: RegisterDep) -> Next:
-    return opened_elsewhere(upload, register) or go(f"/tables/{register.tables.add(upload).id}")
+def upload_table(upload: Uploaded, workspace: WorkspaceDep) -> Next:
+    tables = workspace.register.tables
+    return opened_elsewhere(upload, workspace) or go(f"/tables/{tables.add(upload).id}")
 
 
 @router.post("/demo/{demo}")

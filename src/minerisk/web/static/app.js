@@ -91,6 +91,11 @@ on("click", "[data-lang]", (button) => {
   location.reload();
 });
 
+function showAlarm(text) {
+  const bar = document.querySelector("#alarm-bar");
+  if (bar.textContent !== text) Object.assign(bar, { textContent: text, hidden: !text });
+}
+
 let timer;
 let hasQuit = false;
 /** Keep the state of the last training true on this page, and send any choice that still waits. */
@@ -100,6 +105,7 @@ async function showJob(redraw = false) {
     const mustRedraw = redraw || unsent().length > 0;
     const followed = document.querySelector(".job.running[data-follow]")?.dataset.job;
     job = await (await send("/job", undefined, "GET")).json();
+    showAlarm(job.alarm ?? "");
     const state = job.state ? `${job.id} ${job.state}` : "";
     if (job.state === "done" && followed === String(job.id)) location.href = `/results/${job.id}`;
     else if (mustRedraw || state !== document.querySelector("#job").dataset.state) await refresh();

@@ -24,7 +24,7 @@ _MOST_REFUSED_ROWS = 20
 def upload_file(
     mine: MineDep, upload: Uploaded, kind: Literal["survey", "outcomes"] = "survey", model: int = 0
 ) -> Next:
-    if other := opened_elsewhere(upload, mine.register):
+    if other := opened_elsewhere(upload, mine.workspace):
         return other
     if upload.name.casefold().endswith(".dxf"):
         mine.register.set_plan(upload)

@@ -4,6 +4,7 @@ import { INK, WORSE, drawSymbol, sheet, symbolOf } from "./map_sheet.js";
 
 const MOST_NAMED = 400;
 const LETTER = 6.6; // A label's pixels for each letter.
+const CLEAR_OF_WORSE = 16; // Pixels between a label and a more dangerous site.
 const REACH = 16; // Pixels between a click and the site that it opens.
 const element = document.querySelector("#map");
 const { base, east, north } = element.dataset;
@@ -86,13 +87,17 @@ const fit = () => look([(west + eastmost) / 2, (south + northmost) / 2], fitted(
 
 const isInView = ({ x, y }) => x > xRange.start && x < xRange.end && y > yRange.start && y < yRange.end;
 
-/** Fill a layer with the labels that cover neither an earlier one nor any of the `points`. */
+/** Fill a layer with the labels that cover neither an earlier one nor any of the `points`.
+ * A label also keeps clear of more dangerous sites, so that its grade is never read as theirs. */
 function label(source, labels, points = []) {
   const kept = [];
   const pixels = (a, b) => (a - b) / unitsPerPixel;
   const isBeside = (a, b, letters) => Math.abs(pixels(a.x, b.x)) < LETTER * letters;
   const coversLabel = (a, b) => Math.abs(pixels(a.y, b.y)) < 13 && isBeside(a, b, (a.text.length + b.text.length) / 2);
-  const coversPoint = (a, b) => Math.abs(pixels(a.y, b.y) - 19) < 8 && isBeside(a, b, a.text.length / 2);
+  const coversPoint = (a, b) => {
+    const margin = b.severity > a.severity ? CLEAR_OF_WORSE : 0;
+    return Math.abs(pixels(a.y, b.y) - 19) < 8 + margin && isBeside(a, b, a.text.length / 2 + margin / LETTER);
+  };
   for (const each of labels.length > MOST_NAMED ? [] : labels) {
     if (!kept.some((other) => coversLabel(each, other)) && !points.some((point) => coversPoint(each, point))) kept.push(each);
   }
@@ -112,6 +117,7 @@ function shrinkIfCrowded(points) {
 const siteLabels = [...marked, ...all].map((row) => ({
   x: sites.x[row],
   y: sites.y[row],
+  severity: sites.severity[row],
   text: `${sites.site[row].slice(0, 30)} (${sites.action_grade[row]})`,
 }));
 const extentKey = [west, south].map(Math.round).join("_");
