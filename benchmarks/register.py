@@ -8,6 +8,7 @@ more survey is added by `minerisk register add`, which includes starting Python.
 """
 
 import argparse
+import gc
 import subprocess
 import sys
 import tempfile
@@ -23,6 +24,7 @@ from fastapi.testclient import TestClient
 import minerisk
 from minerisk.register.simulated import simulate_mine
 from minerisk.web.app import create_app
+from minerisk.web.server import warm_up
 from minerisk.web.settings import Settings
 from minerisk.web.workspace import Workspace
 
@@ -53,7 +55,10 @@ def write_surveys(folder: Path, sites: int, surveys: int) -> list[Path]:
 
 def report_pages(register: minerisk.Register, survey: Path) -> None:
     """The app's pages, without a browser. One site in twenty gets an outcome first."""
-    app = create_app(Settings(), Workspace(register))
+    workspace = Workspace(register)
+    app = create_app(Settings(), workspace)
+    gc.set_threshold(100_000)  # `minerisk serve` does these two things as it starts.
+    list(warm_up(workspace))
     client = TestClient(app, base_url="http://127.0.0.1:8000")
     client.post("/sign-in", json={"token": app.state.token})
     sites = register.worklist(treatments=False).sites

@@ -17,6 +17,7 @@ from minerisk.messages import LANGUAGES, InputError, catalogue
 from minerisk.register.register import Register
 from minerisk.utils.files import clean_exit_on_signals
 from minerisk.web.app import create_app
+from minerisk.web.demo import simulated_table
 from minerisk.web.responses import rendered_report, templates
 from minerisk.web.security import is_loopback
 from minerisk.web.settings import MIN_TOKEN_LENGTH, Settings
@@ -26,7 +27,6 @@ from minerisk.workflow.inspection import inspect
 from minerisk.workflow.model import Model
 from minerisk.workflow.persistence.load import load, load_site_model
 from minerisk.workflow.presets.preset import load_preset
-from minerisk.workflow.simulated import demo_sites
 
 _MOST_CONNECTIONS = 200
 _IDLE_MINUTES = 30
@@ -102,7 +102,7 @@ def _serve(
     if settings.windowed:
         Thread(target=_stop_when_left, args=(server, workspace, leaving), daemon=True).start()
     # It ends between two steps, since Python may crash if it exits in the middle of one.
-    steps = takewhile(lambda _: not workspace.quit.is_set(), _warm_up(workspace))
+    steps = takewhile(lambda _: not workspace.quit.is_set(), warm_up(workspace))
     Thread(target=list, args=(steps,)).start()
     address = f"{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
     first = "control" if workspace.control.room else ""
@@ -114,11 +114,11 @@ def _serve(
         workspace.runner.stop("interrupted")
 
 
-def _warm_up(workspace: Workspace) -> Iterator[object]:
+def warm_up(workspace: Workspace) -> Iterator[object]:
     """Steps that would make the first visit to a page slow."""
     for found in map(templates, LANGUAGES):
         yield from map(found.get_template, found.list_templates(extensions=["html"]))
-    yield inspect(demo_sites("goaf"), preset="goaf")
+    yield inspect(simulated_table("goaf", "en"), preset="goaf")
     yield import_module("matplotlib.figure")
     models = workspace.register.models
     with suppress(InputError):
