@@ -53,8 +53,12 @@ class Space:
 
     def decode(self, point: Floats) -> dict[str, Any]:
         """The parameters at a point of the unit cube."""
-        shares = zip(self._axes, point.tolist(), strict=True)
-        return {name: self._value(name, share) for name, share in shares}
+        return {name: values[0] for name, values in self.decode_columns(point[None]).items()}
+
+    def decode_columns(self, points: Floats) -> dict[str, list[Any]]:
+        """Each parameter's values at many points."""
+        columns = zip(self._axes, points.T.tolist(), strict=True)
+        return {name: self._values(name, shares) for name, shares in columns}
 
     def edges(self, point: Floats) -> list[str]:
         """The ranges at one of whose ends the point lies."""
@@ -64,11 +68,11 @@ class Space:
             if name in self._ranges and ends[0] < ends[1] and min(share, 1 - share) <= EDGE
         ]
 
-    def _value(self, name: str, share: float) -> Any:
-        values = self._axes[name]
+    def _values(self, name: str, shares: list[float]) -> list[Any]:
+        axis = self._axes[name]
         if name not in self._ranges:
-            choice = values[min(int(share * len(values)), len(values) - 1)]
-            return choice.item() if isinstance(choice, np.generic) else choice
-        low, high = map(float, values)
-        value = low * (high / low) ** share if low > 0 else low + (high - low) * share
-        return min(value, high)
+            chosen = (axis[min(int(share * len(axis)), len(axis) - 1)] for share in shares)
+            return [each.item() if isinstance(each, np.generic) else each for each in chosen]
+        low, high = map(float, axis)
+        values = [low * (high / low) ** s if low > 0 else low + (high - low) * s for s in shares]
+        return [value if value < high else high for value in values]

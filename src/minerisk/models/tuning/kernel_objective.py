@@ -18,8 +18,9 @@ from minerisk.models.tuning.refit_objective import DECIMALS, SLACK, UNCONVERGED_
 from minerisk.search.space import Space
 from minerisk.solvers.compiled.fold_problems import FoldPredictions, make_fold_problems, pad_rows
 from minerisk.solvers.compiled.lazy_kernel import LazyKernel, precomputed
+from minerisk.solvers.compiled.simd import aligned_empty
 from minerisk.solvers.kernels import KernelParams, KernelTable
-from minerisk.solvers.lssvm.cross_validation import ClosedFormCV
+from minerisk.solvers.lssvm.cross_validation import SharedCholeskyCV
 from minerisk.solvers.multiclass import code_matrix, decode
 from minerisk.solvers.svm.cross_validation import empty_cache, solve_folds
 from minerisk.solvers.svm.solver import PENDING, SOLVED, UNCONVERGED
@@ -39,6 +40,8 @@ Result = FoldPredictions | float
 
 class _KernelObjective:
     _precision: type[np.floating[Any]]
+    _by_class_first: bool
+    """Rows are sorted by class and by fold, in the order that suits the solver."""
 
     def __init__(
         self,
@@ -60,7 +63,7 @@ class _KernelObjective:
         tested_in = np.full(len(labels), -1)
         for fold, (_, test) in enumerate(splits):
             tested_in[test] = fold
-        order = np.lexsort((tested_in, labels))
+        order = np.lexsort((tested_in, labels) if self._by_class_first else (labels, tested_in))
         moved_to = order.argsort()
         moved = [(moved_to[train], moved_to[test]) for train, test in splits]
         self._cv = make_fold_problems(code_matrix(self._scheme, len(classes)), labels[order], moved)
@@ -73,7 +76,7 @@ class _KernelObjective:
         raise NotImplementedError
 
     def __call__(self, points: Floats, cutoffs: Floats) -> Floats:
-        candidates = [self._candidate(point) for point in points]
+        candidates = self._candidates(points)
         # A point proposed twice is solved once, to the lower of its cutoffs.
         by_cutoff = np.argsort(-cutoffs, kind="stable").tolist()
         new = {candidates[i]: i for i in by_cutoff if candidates[i] not in self._known}
@@ -94,16 +97,21 @@ class _KernelObjective:
                 scores[i], self.fold_scores[points[i].tobytes()] = known
         return scores
 
-    def _candidate(self, point: Floats) -> Candidate:
-        given = self._params | self._space.decode(point)
-        params = check_kernel_params(given["gamma"], given["degree"], given["coef0"])
-        return check_positive("C", given["C"]), params
+    def _candidates(self, points: Floats) -> list[Candidate]:
+        searched = self._space.decode_columns(points)
+        C, *kernel = (
+            searched.get(name, [self._params[name]] * len(points))
+            for name in ("C", *KernelParams._fields)
+        )
+        penalties = [check_positive("C", value) for value in C]
+        return list(zip(penalties, map(check_kernel_params, *kernel), strict=True))
 
     def _kernel(self, params: KernelParams) -> LazyKernel:
         if self._distances is None:
             return precomputed(self._table(params))
         if not hasattr(self._thread, "values"):
-            self._thread.values = np.empty_like(self._distances)
+            rows, columns = self._distances.shape
+            self._thread.values = aligned_empty(rows, columns, self._precision)
         return LazyKernel(self._thread.values, self._distances, params.gamma)
 
     def _accuracies(self, predictions: list[FoldPredictions]) -> Floats:
@@ -117,15 +125,15 @@ class _KernelObjective:
 
 
 class LSSVMObjective(_KernelObjective):
-    """All folds of a candidate come from one factorisation."""
+    """The folds of a candidate share the factorisation of their common rows."""
 
-    _precision = np.float64
+    _precision, _by_class_first = np.float64, False
 
     def _evaluate(self, candidates: list[Candidate], cutoffs: Floats) -> list[Result]:
         def job(index: int) -> Result:
             C, params = candidates[index]
             if not hasattr(self._thread, "solver"):
-                self._thread.solver = ClosedFormCV(self._cv)
+                self._thread.solver = SharedCholeskyCV(self._cv)
             return self._thread.solver.predict(self._kernel(params), C) or UNCONVERGED_SCORE
 
         return self._pool.run_batch(job, len(candidates))
@@ -143,7 +151,7 @@ class SVMObjective(_KernelObjective):
     Batches do not depend on the number of threads, so neither does any result.
     """
 
-    _precision = np.float32
+    _precision, _by_class_first = np.float32, True
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)

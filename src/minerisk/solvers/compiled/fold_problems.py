@@ -17,30 +17,21 @@ class FoldProblems(NamedTuple):
     signs: Floats
     """Folds x problems x padded rows: +1 or -1 for a training row, else 0."""
     tests: Ints
-    """The test rows of all folds, end to end."""
+    """The test rows of all folds, end to end. Each fold's are in order."""
     ends: Ints
     """Fold f is tested on tests[ends[f]:ends[f + 1]]."""
     truth: Ints
     """The class of each test row."""
-    most_rows: int
-    """The size of the largest problem, over all folds together."""
-    most_left_out: int
-    """The most rows of one problem that a fold leaves out."""
 
 
 def make_fold_problems(code: Floats, labels: Ints, splits: Sequence[Split]) -> FoldProblems:
-    """Solvers run fastest when the rows are sorted by class, and then by fold."""
+    """The SVM runs fastest when the rows are sorted by class, and the LS-SVM when by fold."""
     signs = np.zeros((len(splits), len(code), len(labels) + -len(labels) % VECTOR_WIDTH))
     for fold, (train, _) in enumerate(splits):
         signs[fold][:, train] = code[:, labels[train]]
-    tests = np.concatenate([test for _, test in splits]).astype(np.int64)
+    tests = np.concatenate([np.sort(test) for _, test in splits]).astype(np.int64)
     ends = np.cumsum([0, *(len(test) for _, test in splits)], dtype=np.int64)
-    sizes = signs.any(axis=0).sum(axis=1)
-    left_out = sizes - np.count_nonzero(signs, axis=2)
-    truth = labels[tests].astype(np.int64)
-    return FoldProblems(
-        code, signs, tests, ends, truth, int(sizes.max(initial=0)), int(left_out.max(initial=0))
-    )
+    return FoldProblems(code, signs, tests, ends, labels[tests].astype(np.int64))
 
 
 def pad_rows(X: Floats) -> Floats:

@@ -14,7 +14,8 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from llvmlite import ir  # type: ignore[import-untyped]
-from numba import types
+from numba import config, types
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, overload, register_jitable, register_model
 
 from minerisk import solvers
@@ -22,6 +23,8 @@ from minerisk.solvers.compiled.disk_cache import cached_njit
 from minerisk.utils.array_types import Floats
 
 VECTOR_WIDTH = 8
+ACCUMULATORS = 8 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 4
+"""How many blocks a loop can keep in this processor's registers. It changes no result."""
 TAG_MASK = 2**16 - 1
 """A tag is a position, kept in the lowest bits of a double for argmax. This is the largest."""
 
@@ -55,16 +58,10 @@ def inlined(function: _Function) -> _Function:
     return cast(_Function, register(function))
 
 
-@inlined
-def padded(count: int) -> int:
-    """The count, rounded up to whole blocks."""
-    return (count + VECTOR_WIDTH - 1) // VECTOR_WIDTH * VECTOR_WIDTH
-
-
-def aligned_empty(rows: int, columns: int) -> Floats:
+def aligned_empty(rows: int, columns: int, dtype: Any = np.float64) -> Floats:
     """A matrix that starts on a cache line, so that no block of it straddles two."""
-    memory = np.empty(rows * columns + VECTOR_WIDTH)
-    start = -(np.int64(memory.ctypes.data) // 8) % VECTOR_WIDTH
+    memory = np.empty(rows * columns + 2 * VECTOR_WIDTH, dtype)
+    start = -np.int64(memory.ctypes.data) % 64 // memory.itemsize
     return memory[start : start + rows * columns].reshape(rows, columns)
 
 

@@ -1,1 +1,1 @@
-"""The least-squares SVM's linear system, and its cross-validation in closed form."""
+"""The least-squares SVM's linear system, and its cross-validation by shared factorisations."""

@@ -1,129 +1,138 @@
-"""Invert the Cholesky factor of a small matrix, by blocked elimination in tiles of 8 x 8.
+"""Partial Cholesky factorisation of small matrices, in tiles of 8 x 8.
 
-LAPACK's triangular inverse is built for large matrices, and spends most of its time on overhead at
-a few hundred rows. Here a matrix is kept as panels of eight columns: entry (row, column) is at
-``panels[column // 8, row * 8 + column % 8]``, so a tile is 64 numbers in a row.
+LAPACK spends most of its time on overhead at a few hundred rows. Here all matrices lie in one flat
+array, `memory`. Each is its upper triangle, as panels of eight columns: a panel's row is eight
+numbers, and a tile is 64. A matrix is described by a table, with a line for each block of rows.
 """
+
+from typing import Any
 
 import numpy as np
 
-from minerisk.solvers.compiled.simd import VECTOR_WIDTH, fill, inlined, load, repeat, store, total
-from minerisk.utils.array_types import Floats
+from minerisk.solvers.compiled.simd import (
+    ACCUMULATORS,
+    VECTOR_WIDTH,
+    aligned_empty,
+    fill,
+    inlined,
+    load,
+    repeat,
+    store,
+    total,
+)
+from minerisk.utils.array_types import Floats, Ints
 
 TILE = VECTOR_WIDTH * VECTOR_WIDTH
-Place = tuple[int, int]
-"""A panel, and the position in it at which a row starts."""
+
+_IDENTITY, REDUCED, _MULTIPLIERS, _SCALES, FIRST_FREE = range(0, 5 * TILE, TILE)
+"""The working tiles at the start of memory. `REDUCED` is the last diagonal tile, as eliminated."""
+
+PANEL, SOURCE_PANEL, SOURCE_ROW, UNKNOWNS, SKIPPED = range(5)
+"""The columns of a table:
+
+- where the block's panel starts in memory;
+- the same in the source, which is the matrix that this one is taken from;
+- how far down a panel of the source the block's rows are;
+- where the block's unknowns are in a solution;
+- a bit for each row that is not to be eliminated, and so takes no part.
+"""
+
+_Tile = tuple[Any, ...]
+"""Eight rows, which the compiler keeps in registers."""
+
+
+def new_memory(size: int) -> Floats:
+    memory: Floats = aligned_empty(1, size)[0]
+    memory[:FIRST_FREE] = np.eye(FIRST_FREE // VECTOR_WIDTH, VECTOR_WIDTH).ravel()
+    return memory
 
 
 @inlined
-def clear_tile(panels: Floats, place: Place) -> None:
-    for at in range(place[1], place[1] + TILE, VECTOR_WIDTH):
-        store(panels, (place[0], at), fill(0.0))
+def _load_tile(memory: Floats, at: int) -> _Tile:
+    return (
+        load(memory, at), load(memory, at + 8), load(memory, at + 16), load(memory, at + 24),
+        load(memory, at + 32), load(memory, at + 40), load(memory, at + 48), load(memory, at + 56),
+    )  # fmt: skip
 
 
 @inlined
-def subtract_product(
-    out: Floats, place: Place, P: Floats, p: Place, Q: Floats, q: Place, rows: int
-) -> None:
-    """Take P'Q from a tile of `out`, where P and Q are `rows` rows of a panel."""
-    panel, at = place
-    a, b = load(out, (panel, at)), load(out, (panel, at + 8))
-    c, d = load(out, (panel, at + 16)), load(out, (panel, at + 24))
-    e, f = load(out, (panel, at + 32)), load(out, (panel, at + 40))
-    g, h = load(out, (panel, at + 48)), load(out, (panel, at + 56))
-    for step in range(rows):
-        right, k = load(Q, (q[0], q[1] + step * VECTOR_WIDTH)), p[1] + step * VECTOR_WIDTH
-        a, b = a - right * repeat(P, (p[0], k)), b - right * repeat(P, (p[0], k + 1))
-        c, d = c - right * repeat(P, (p[0], k + 2)), d - right * repeat(P, (p[0], k + 3))
-        e, f = e - right * repeat(P, (p[0], k + 4)), f - right * repeat(P, (p[0], k + 5))
-        g, h = g - right * repeat(P, (p[0], k + 6)), h - right * repeat(P, (p[0], k + 7))
-    store(out, (panel, at), a)
-    store(out, (panel, at + 8), b)
-    store(out, (panel, at + 16), c)
-    store(out, (panel, at + 24), d)
-    store(out, (panel, at + 32), e)
-    store(out, (panel, at + 40), f)
-    store(out, (panel, at + 48), g)
-    store(out, (panel, at + 56), h)
+def _minus_outer(tile: _Tile, row: Any, memory: Floats, at: int) -> _Tile:
+    """The tile, less the row times each of the eight numbers from `at` on."""
+    a, b, c, d, e, f, g, h = tile
+    return (
+        a - row * repeat(memory, at), b - row * repeat(memory, at + 1),
+        c - row * repeat(memory, at + 2), d - row * repeat(memory, at + 3),
+        e - row * repeat(memory, at + 4), f - row * repeat(memory, at + 5),
+        g - row * repeat(memory, at + 6), h - row * repeat(memory, at + 7),
+    )  # fmt: skip
 
 
 @inlined
-def _invert_tile(panels: Floats, block: int, spare: Floats) -> bool:
-    """Replace a tile on the diagonal by the inverse of its Cholesky factor, if it has one."""
-    corner = block * TILE
-    for i in range(VECTOR_WIDTH):
-        store(spare, (0, i * VECTOR_WIDTH), load(panels, (block, corner + i * VECTOR_WIDTH)))
-        store(panels, (block, corner + i * VECTOR_WIDTH), fill(0.0))
-        panels[block, corner + i * VECTOR_WIDTH + i] = 1.0
-    for i in range(VECTOR_WIDTH):
-        pivot = spare[0, i * VECTOR_WIDTH + i]
-        if not pivot > 0:
-            return False
-        row = load(spare, (0, i * VECTOR_WIDTH))
-        inverse = load(panels, (block, corner + i * VECTOR_WIDTH))
-        store(panels, (block, corner + i * VECTOR_WIDTH), inverse * (1.0 / np.sqrt(pivot)))
-        for j in range(i + 1, VECTOR_WIDTH):
-            factor, at = spare[0, i * VECTOR_WIDTH + j] / pivot, j * VECTOR_WIDTH
-            store(spare, (0, at), load(spare, (0, at)) - row * factor)
-            place = block, corner + at
-            store(panels, place, load(panels, place) - inverse * factor)
-    return True
+def _rotated(tile: _Tile) -> _Tile:
+    """The tile with its next row first. A loop reads rows this way, to keep them in registers."""
+    a, b, c, d, e, f, g, h = tile
+    return b, c, d, e, f, g, h, a
 
 
 @inlined
-def invert_factor(panels: Floats, blocks: int, known: int, spare: Floats) -> bool:
-    """Turn a symmetric A, given by its upper tiles, into the lower-triangular W with W'W = 1 / A.
+def eliminate(memory: Floats, blocks: Ints, count: int) -> bool:
+    """Take a matrix from its source, and eliminate its first `count` blocks of rows.
 
-    This is Gaussian elimination on [A | I]. The Cholesky factor stays in the tiles above the
-    diagonal, so the first `known` blocks of an earlier call's result can be left as they are.
-    `spare` holds two tiles. Returns False if A is not positive definite.
+    These become rows of the factor U, with the inverse of U' in each diagonal tile. The later
+    blocks become the Schur complement. The matrix's last tile is left unscaled, so its skipped rows
+    hold the solutions for their columns. Returns False if a pivot is not positive.
     """
-    for i in range(blocks):
-        top, done = i * TILE, i * VECTOR_WIDTH
-        if i >= known:
-            subtract_product(panels, (i, top), panels, (i, 0), panels, (i, 0), done)
-            if not _invert_tile(panels, i, spare):
-                return False
-        for row in range(VECTOR_WIDTH):
-            for column in range(VECTOR_WIDTH):
-                entry = panels[i, top + row * VECTOR_WIDTH + column]
-                spare[0, column * VECTOR_WIDTH + row] = -entry
-        for j in range(known if i < known else 0, blocks):
-            if j == i:
+    definite = True
+    for i in range(len(blocks)):
+        left, done = blocks[i, PANEL], min(i, count) * TILE
+        source_row, skipped = blocks[i, SOURCE_ROW], blocks[i, SKIPPED]
+        for j in range(np.uint64(i), np.uint64(len(blocks))):
+            right, source = blocks[j, PANEL], blocks[j, SOURCE_PANEL] + source_row
+            if blocks[j, SOURCE_ROW] < source_row:  # The source holds only the tile's transpose.
+                mirrored, source = blocks[i, SOURCE_PANEL] + blocks[j, SOURCE_ROW], REDUCED
+                for at in range(TILE):
+                    row, column = at // VECTOR_WIDTH, at % VECTOR_WIDTH
+                    memory[REDUCED + at] = memory[mirrored + column * VECTOR_WIDTH + row]
+            tile, out = _load_tile(memory, source), right + i * TILE
+            for first in range(0, VECTOR_WIDTH, ACCUMULATORS):  # As many rows as registers hold.
+                for at in range(0, done, VECTOR_WIDTH):
+                    new = _minus_outer(tile, load(memory, right + at), memory, left + first + at)
+                    tile = new[:ACCUMULATORS] + tile[ACCUMULATORS:]
+                tile = tile[ACCUMULATORS:] + tile[:ACCUMULATORS]
+            if i >= count:
+                for at in range(0, TILE, VECTOR_WIDTH):
+                    store(memory, out + at, tile[0])
+                    tile = _rotated(tile)
                 continue
-            skipped = j * VECTOR_WIDTH if j < i else 0
-            if j < i:
-                clear_tile(panels, (j, top))
-            at = skipped * VECTOR_WIDTH
-            subtract_product(panels, (j, top), panels, (i, at), panels, (j, at), done - skipped)
-            for at in range(0, TILE, VECTOR_WIDTH):
-                store(spare, (1, at), load(panels, (j, top + at)))
-            clear_tile(panels, (j, top))
-            subtract_product(panels, (j, top), spare, (0, 0), spare, (1, 0), VECTOR_WIDTH)
-    return True
+            if right == left:  # Find the row operations, and then apply them to the identity.
+                for k in range(VECTOR_WIDTH):
+                    at = k * VECTOR_WIDTH
+                    store(memory, REDUCED + at, tile[0])
+                    pivot = np.inf if skipped >> k & 1 else memory[REDUCED + at + k]
+                    definite &= pivot > 0
+                    store(memory, _MULTIPLIERS + at, tile[0] * (1 / pivot))
+                    memory[_SCALES + k] = np.sqrt(1 / pivot) if i < len(blocks) - 1 else 1.0
+                    tile = _rotated(_minus_outer(tile, tile[0], memory, _MULTIPLIERS + at + k))
+                tile = _load_tile(memory, _IDENTITY)
+            for k in range(VECTOR_WIDTH):
+                at = k * VECTOR_WIDTH
+                store(memory, out + at, tile[0] * repeat(memory, _SCALES + k))
+                tile = _rotated(_minus_outer(tile, tile[0], memory, _MULTIPLIERS + at + k))
+    return definite
 
 
 @inlined
-def times(panels: Floats, rows: int, blocks: int, lower: bool, x: Floats, out: Floats) -> None:
-    """out = M x, for a matrix of `rows` rows and `blocks` panels that may be lower-triangular."""
-    for row in range(rows):
-        summed = fill(0.0)
-        for j in range(row // VECTOR_WIDTH + 1 if lower else blocks):
-            summed = summed + load(panels, (j, row * VECTOR_WIDTH)) * load(x, j * VECTOR_WIDTH)
-        out[row] = total(summed)
-
-
-@inlined
-def transposed_times(
-    panels: Floats, rows: int, blocks: int, lower: bool, x: Floats, out: Floats
-) -> None:
-    """out = M'x, for such a matrix. Its rows fill whole blocks."""
-    for j in range(blocks):
-        a = b = c = d = fill(0.0)
-        for row in range(j * VECTOR_WIDTH if lower else 0, rows, 4):
-            at = row * VECTOR_WIDTH
-            a = a + load(panels, (j, at)) * repeat(x, row)
-            b = b + load(panels, (j, at + 8)) * repeat(x, row + 1)
-            c = c + load(panels, (j, at + 16)) * repeat(x, row + 2)
-            d = d + load(panels, (j, at + 24)) * repeat(x, row + 3)
-        store(out, j * VECTOR_WIDTH, (a + b) + (c + d))
+def back_substitute(memory: Floats, blocks: Ints, count: int, x: Floats) -> None:
+    """From the unknowns of the later blocks, find those of the first `count`, for U x = 0."""
+    for i in range(count - 1, -1, -1):
+        a = b = c = d = e = f = g = h = solved = fill(0.0)
+        for j in range(len(blocks) - 1, i, -1):
+            known = load(x, blocks[np.uint64(j), UNKNOWNS])
+            u = _load_tile(memory, blocks[np.uint64(j), PANEL] + i * TILE)
+            a, b, c, d = a + u[0] * known, b + u[1] * known, c + u[2] * known, d + u[3] * known
+            e, f, g, h = e + u[4] * known, f + u[5] * known, g + u[6] * known, h + u[7] * known
+        sums: _Tile = a, b, c, d, e, f, g, h
+        for at in range(0, TILE, VECTOR_WIDTH):
+            solved = solved - load(memory, blocks[i, PANEL] + i * TILE + at) * total(sums[0])
+            sums = _rotated(sums)
+        store(x, blocks[i, UNKNOWNS], solved)

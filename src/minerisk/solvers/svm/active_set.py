@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from minerisk.solvers.compiled.lazy_kernel import subtract_rows
 from minerisk.solvers.compiled.simd import (
     VECTOR_WIDTH,
     fill,
@@ -28,7 +29,6 @@ from minerisk.solvers.svm.problem import (
     extremes,
     free_rows,
     restore_sum,
-    subtract_rows,
 )
 from minerisk.utils.array_types import Floats, Ints
 
@@ -141,7 +141,7 @@ def _apply_step(dual: Dual, free: FreeSet, buffers: StepBuffers, count: int) -> 
         row = np.uint64(members[i])
         changes[i] = dual.beta[row] - changes[i]
         fall += changes[i] * dual.residual[row]
-    subtract_rows(dual.residual, dual.kernel.values, dual.blocks, members, changes, count)
+    subtract_rows(dual.residual, dual.kernel.values, dual.blocks, members[:count], changes)
     for i in range(count):
         fall += changes[i] * dual.residual[np.uint64(members[i])]
     return fall

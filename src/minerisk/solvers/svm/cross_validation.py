@@ -15,12 +15,12 @@ from minerisk.solvers.compiled.fold_problems import (
     make_fold_problems,
     pad_rows,
 )
-from minerisk.solvers.compiled.lazy_kernel import LazyKernel, precomputed
+from minerisk.solvers.compiled.lazy_kernel import LazyKernel, precomputed, subtract_rows
 from minerisk.solvers.compiled.simd import VECTOR_WIDTH, compiled, inlined
 from minerisk.solvers.kernels import Kernel
 from minerisk.solvers.multiclass import ONE_CLASS_MARGIN
 from minerisk.solvers.svm.active_set import StepBuffers
-from minerisk.solvers.svm.problem import Dual, subtract_rows
+from minerisk.solvers.svm.problem import Dual
 from minerisk.solvers.svm.solver import (
     PENDING,
     SOLVED,
@@ -105,7 +105,7 @@ def _outputs(
         outputs[row] = offset
         buffers.rows[count], buffers.changes[count] = row, -dual.beta[row]
         count += dual.beta[row] != 0
-    subtract_rows(outputs, dual.kernel.values, blocks, buffers.rows, buffers.changes, count)
+    subtract_rows(outputs, dual.kernel.values, blocks, buffers.rows[:count], buffers.changes)
 
 
 @compiled

@@ -18,13 +18,11 @@ import numpy as np
 from minerisk.solvers.compiled.lazy_kernel import LazyKernel, fill_row
 from minerisk.solvers.compiled.simd import (
     VECTOR_WIDTH,
-    compiled,
     fill,
     inlined,
     larger,
     largest,
     load,
-    store,
     tagged,
     where_less,
 )
@@ -67,26 +65,6 @@ def extremes(dual: Dual) -> tuple[float, float]:
         rising = larger(rising, where_less(beta, load(dual.upper, at), residual, LOWEST))
         falling = larger(falling, where_less(load(dual.lower, at), beta, residual * -1.0, LOWEST))
     return largest(rising), -largest(falling)
-
-
-@compiled
-def subtract_rows(
-    out: Floats, kernel: Floats, blocks: Ints, rows: Ints, weights: Floats, count: int
-) -> None:
-    """Take the first `count` rows of the kernel, weighted, from the given blocks of `out`."""
-    whole = count - count % 4
-    for i in range(0, whole, 4):
-        a, b, c, d = rows[i], rows[i + 1], rows[i + 2], rows[i + 3]
-        wa, wb, wc, wd = weights[i], weights[i + 1], weights[i + 2], weights[i + 3]
-        for block in range(len(blocks)):
-            at = blocks[block]
-            rest = load(out, at) - load(kernel, (a, at)) * wa - load(kernel, (b, at)) * wb
-            store(out, at, rest - load(kernel, (c, at)) * wc - load(kernel, (d, at)) * wd)
-    for i in range(whole, count):
-        a, wa = rows[i], weights[i]
-        for block in range(len(blocks)):
-            at = blocks[block]
-            store(out, at, load(out, at) - load(kernel, (a, at)) * wa)
 
 
 @inlined

@@ -5,6 +5,7 @@ Work is counted in multiplications and never in seconds, so that a result repeat
 
 import numpy as np
 
+from minerisk.solvers.compiled.lazy_kernel import subtract_rows
 from minerisk.solvers.compiled.simd import (
     VECTOR_WIDTH,
     aligned_empty,
@@ -23,7 +24,6 @@ from minerisk.solvers.svm.problem import (
     free_rows,
     require_row,
     restore_sum,
-    subtract_rows,
 )
 from minerisk.solvers.svm.smo import smo
 from minerisk.utils.array_types import Floats, Ints
@@ -94,7 +94,7 @@ def start(dual: Dual, buffers: StepBuffers, signs: Floats, scaled_beta: Floats, 
     for i in range(count):
         require_row(dual, rows[i])
         changes[i] = beta[rows[i]]
-    subtract_rows(dual.residual, dual.kernel.values, dual.blocks, rows, changes, count)
+    subtract_rows(dual.residual, dual.kernel.values, dual.blocks, rows[:count], changes)
     return 1.0 * positive - 1.0 * negative
 
 

@@ -10,10 +10,10 @@ from collections import OrderedDict
 import numpy as np
 
 from minerisk.solvers.compiled.fold_problems import pad_rows
-from minerisk.solvers.compiled.lazy_kernel import precomputed
+from minerisk.solvers.compiled.lazy_kernel import precomputed, subtract_rows
 from minerisk.solvers.compiled.simd import VECTOR_WIDTH
 from minerisk.solvers.kernels import Kernel, row_chunks
-from minerisk.solvers.svm.problem import Dual, subtract_rows
+from minerisk.solvers.svm.problem import Dual
 from minerisk.solvers.svm.solver import UNCONVERGED, WORK_PER_CALL, solve, workspace
 from minerisk.utils.array_types import Floats, Ints
 from minerisk.utils.parallel import raise_if_cancelled
@@ -40,7 +40,7 @@ class KernelCache:
         for start in range(0, len(rows), len(self._values)):
             part = slice(start, start + len(self._values))
             slots = self._fetch(rows[part].tolist())
-            subtract_rows(out, self._values, self._blocks, slots, weights[part], len(slots))
+            subtract_rows(out, self._values, self._blocks, slots, weights[part])
 
     def _fetch(self, rows: list[int]) -> Ints:
         slots, missing = self._slots, []
