@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import null_space
 
 from minerisk.grading.feature_encoding import FeatureEncoder
-from minerisk.grading.safety.placeholders import is_code, looks_like_code
+from minerisk.grading.safety.placeholders import looks_like_code
 from minerisk.models.preprocessing.log_standardiser import LogStandardiser
 from minerisk.solvers.kernels import row_chunks
 from minerisk.solvers.nystroem import choose_landmarks
@@ -25,8 +25,6 @@ _SHRINKAGE = 0.02
 class Novelty(NamedTuple):
     beyond: Bools
     """Sites x factors: well outside the factor's training range."""
-    codes: Bools
-    """Sites x factors: a code such as -999, which is in range only as past sites had it too."""
     combination: Bools
     """Unlike any past site, though each factor is in range."""
     far: Bools
@@ -93,35 +91,49 @@ class ApplicabilityDomain:
         could lose the highest action grade by moving towards danger. Nor do the
         ``computed`` cells, which no slip can have put there.
         """
-        span = self.high - self.low
-        excess = np.maximum(self.low - sites, sites - self.high)
+        beyond, far = self._by_range(sites)
+        too_small, far_too_small = self._by_ratio(sites, encoder.typical, limited)
+        # A 99 just past the range is too near to be surely a code, and too like one to be trusted.
+        outside = (sites < self.low) | (sites > self.high)
+        beyond |= too_small | (outside & (np.abs(sites) > 1) & looks_like_code(sites))
+        unusual, distant = self._by_distance(sites, encoder, directed)
+        far_sites = ((far | far_too_small) & ~computed).any(axis=1) | distant
+        return Novelty(beyond, unusual & ~beyond.any(axis=1), far_sites)
+
+    def _by_range(self, sites: Floats) -> tuple[Bools, Bools]:
+        """The cells beyond their factor's range, and those far beyond it."""
+        span, excess = self.high - self.low, np.maximum(self.low - sites, sites - self.high)
         # A factor that never varied has no scale, so any change is outside but none is far.
         beyond = excess > self.margin * span + 1e-9 * np.abs(self.high)
-        far = beyond & (divide_columns(excess, span) > FAR_SPANS)
-        # A slip of units, or a 0 for "not measured", is near the range in steps but not in ratios.
-        # The ratio is to the past value nearest zero, and is NaN if the range holds zero.
+        return beyond, beyond & (divide_columns(excess, span) > FAR_SPANS)
+
+    def _by_ratio(self, sites: Floats, typical: Floats, limited: Bools) -> tuple[Bools, Bools]:
+        """The cells much nearer zero than any past value, and those a hundred times nearer.
+
+        A slip of units, or a 0 for "not measured", is near the range in steps but not in ratios.
+        """
+        # The past value nearest zero, or NaN if the range holds zero.
         least = np.where(self.high < 0, self.high, self.low)
-        least[(np.sign(self.low) != np.sign(self.high)) | (span == 0) | (least == 0)] = np.nan
+        no_ratio = (np.sign(self.low) != np.sign(self.high)) | (self.low == self.high)
+        least[no_ratio | (least == 0)] = np.nan
         with np.errstate(over="ignore"):
             ratio = sites / least
-        near_zero = np.abs(least) < NEAR_ZERO * np.abs(encoder.typical)
+        near_zero = np.abs(least) < NEAR_ZERO * np.abs(typical)
         small = ratio < np.where(near_zero | limited, 0.1, 0.5)
-        beyond |= np.where(sites == 0, small & ~near_zero, small)
-        far |= ~near_zero & (ratio > 0) & (ratio < 0.01)
-        # A 99 just past the range is too near to be surely a code, and too like one to be trusted.
-        codes = looks_like_code(sites) & encoder.numeric
-        beyond |= codes & (excess > 0) & (np.abs(sites) > 1)
-        for j in np.flatnonzero(codes.any(axis=0)):
-            codes[:, j] = is_code(sites[:, j], self.cases[:, j])
+        return small & ~(near_zero & (sites == 0)), ~near_zero & (ratio > 0) & (ratio < 0.01)
+
+    def _by_distance(
+        self, sites: Floats, encoder: FeatureEncoder, directed: Bools
+    ) -> tuple[Bools, Bools]:
+        """The sites unlike any past site, and those far from all."""
         points, cases = self._whitened(sites, encoder), self._whitened(self.cases, encoder)
         distance = _nearest(points, cases)
-        combination = (distance > self.outside_distance) & ~beyond.any(axis=1)
-        if directed.any() and (distant := distance > self.far_distance).any():
+        unusual, distant = distance > self.outside_distance, distance > self.far_distance
+        if directed.any() and distant.any():
             # The distance that is left when the directed factors may take any value.
             free = null_space(self.whitener[directed[encoder.column_to_factor]])
-            distance[distant] = _nearest(points[distant] @ free, cases @ free)
-        far_sites = (far & ~computed).any(axis=1) | (distance > self.far_distance)
-        return Novelty(beyond, codes & ~beyond, combination, far_sites)
+            distant[distant] = _nearest(points[distant] @ free, cases @ free) > self.far_distance
+        return unusual, distant
 
     def similar(self, sites: Floats, encoder: FeatureEncoder, count: int) -> Ints:
         """Sites x count: the places of the nearest cases, nearest first."""

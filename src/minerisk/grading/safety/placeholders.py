@@ -60,6 +60,14 @@ def is_code(
     return found
 
 
+def code_cells(sites: Floats, past: Floats, numeric: Bools) -> Bools:
+    """Sites x factors: ``is_code`` of each numeric factor, against the past sites' values."""
+    cells = looks_like_code(sites) & numeric
+    for j in np.flatnonzero(cells.any(axis=0)):
+        cells[:, j] = is_code(sites[:, j], past[:, j])
+    return cells
+
+
 def _tail(values: Floats) -> float:
     """1 for values that end abruptly, up to 2 for a heavy tail, whose next value may be far out."""
     inner, end = np.quantile(np.abs(values), [0.9, 1])

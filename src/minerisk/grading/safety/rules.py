@@ -7,6 +7,7 @@ import numpy as np
 
 from minerisk.grading import conformal
 from minerisk.grading.safety.flags import FLAG_KINDS, DoubtfulCell, Flag, FlagKind
+from minerisk.grading.safety.placeholders import code_cells
 from minerisk.utils.array_types import Bools, Floats, Ints
 
 if TYPE_CHECKING:
@@ -33,6 +34,8 @@ def find_flags(grader: "FittedGrader", sites: Floats, cells: Sequence[DoubtfulCe
     novelty = grader.domain.novelty(
         sites, grader.encoder, grader.has_upper_limit, directed, computed
     )
+    # An array has passed no reader, so it may hold codes, even ones that past sites had too.
+    codes = code_cells(sites, grader.domain.cases, grader.encoder.numeric)
     known = (grader.encoder.empty_share < 1) & ~grader.encoder.tick_boxes
     mostly_missing = missing[:, known].sum(axis=1) > known.sum() / 2
 
@@ -43,7 +46,7 @@ def find_flags(grader: "FittedGrader", sites: Floats, cells: Sequence[DoubtfulCe
         "missing": missing & np.isnan(sites),
         "outside range": novelty.beyond,
         "zero": novelty.beyond & (sites == 0),
-        "placeholder": novelty.codes,
+        "placeholder": codes & ~novelty.beyond,
     }
     for kind, marked in by_number.items():
         kinds[marked] = FLAG_KINDS.index(kind)
