@@ -3,7 +3,7 @@
 import hashlib
 import json
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -28,11 +28,19 @@ if TYPE_CHECKING:
     from minerisk.workflow.treatment.changeable import Changes, Costs
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class SavedModel(ABC):
     """What every kind of model can do with its file."""
 
-    file_sha256: str | None
     training: Summary
+    name: str = "site.model"
+    """The file that it was loaded from."""
+    file_sha256: str | None = None
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """What ``minerisk train --json`` or ``minerisk forecast --json`` prints."""
+        return self.training.plain()
 
     def _repr_html_(self) -> str:
         return self.training._repr_html_()
@@ -70,18 +78,10 @@ class Model(SavedModel):
     grader: FittedGrader
     factors: list[Factor]
     preset: Preset | None
-    training: TrainSummary
-    name: str = "site.model"
-    """The file that it was loaded from."""
-    file_sha256: str | None = None
+    training: TrainSummary = field(kw_only=True)
 
     def __repr__(self) -> str:
         return f"<minerisk model: {self.training.method}, grades {' < '.join(self.grades)}>"
-
-    @property
-    def summary(self) -> dict[str, Any]:
-        """What ``minerisk train --json`` prints."""
-        return self.training.plain()
 
     @property
     def grades(self) -> list[str]:

@@ -119,7 +119,7 @@ def train(
         tuning=tuning_of(fitted),
         rules=rules,
     )
-    return Model(fitted.fitted_, data.factors, data.preset, summary)
+    return Model(fitted.fitted_, data.factors, data.preset, training=summary)
 
 
 def _importance(seed: int, folds: int, grader: GraderFit, sites: Floats, truth: Ints) -> Floats:

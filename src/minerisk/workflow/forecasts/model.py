@@ -1,7 +1,6 @@
 """A trained forecast, and the ways to run it."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -29,18 +28,11 @@ class ForecastModel(SavedModel):
     forecaster: Forecaster
     factors: list[Factor]
     """The sensors. The one that is forecast comes first."""
-    training: ForecastSummary
-    name: str = "face.model"
-    """The file that it was loaded from."""
-    file_sha256: str | None = None
+    training: ForecastSummary = field(kw_only=True)
+    name: str = field(default="face.model", kw_only=True)
 
     def __repr__(self) -> str:
         return f"<minerisk forecast: {self.training.sensor}, limits {self.training.limits}>"
-
-    @property
-    def summary(self) -> dict[str, Any]:
-        """What ``minerisk forecast --json`` prints."""
-        return self.training.plain()
 
     @property
     def grades(self) -> list[str]:

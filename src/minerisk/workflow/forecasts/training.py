@@ -128,7 +128,7 @@ def train_forecast(
         notes=[*log.notes, *_unused(columns)],
         provenance=provenance("forecast", log.files, log.sha256, options | vars(reading)),
     )
-    return ForecastModel(forecaster, factors, summary)
+    return ForecastModel(forecaster, factors, training=summary)
 
 
 def _names(given: str | Sequence[str]) -> list[str]:

@@ -128,7 +128,7 @@ def _header(archive: ZipFile, name: str) -> Header:
 def _tried(contents: Contents) -> Model | ForecastModel:
     grader, factors, preset, training = contents
     if isinstance(grader, Forecaster) and isinstance(training, ForecastSummary):
-        return _tried_forecast(ForecastModel(grader, factors, training))
+        return _tried_forecast(ForecastModel(grader, factors, training=training))
     if not isinstance(grader, FittedGrader) or not isinstance(training, TrainSummary):
         raise ValueError("The parts do not fit together.")
     trial = grader.probabilities(grader.domain.cases[:2])
@@ -141,7 +141,7 @@ def _tried(contents: Contents) -> Model | ForecastModel:
         for rule in ruled
     ):
         raise ValueError("The formulas do not fit the model.")
-    return Model(grader, factors, preset, training)
+    return Model(grader, factors, preset, training=training)
 
 
 def _tried_forecast(model: ForecastModel) -> ForecastModel:
