@@ -2,15 +2,14 @@
 
 import json
 import sys
+from collections.abc import Callable
 from contextlib import closing
-from typing import TYPE_CHECKING, Annotated, Any
+from functools import cache
+from typing import Annotated, Any
 
 import typer
 
 from minerisk.cli.options import Decimal, Encoding, Lang, Publish
-
-if TYPE_CHECKING:
-    from minerisk.cli.console import Console
 
 
 def watch(
@@ -66,7 +65,7 @@ def watch(
     from minerisk.cli.console import Console, without_quick_edit
     from minerisk.workflow import watching
 
-    out = Console(lang)
+    out, for_people = Console(lang), _line_maker(lang)
     if preset and log is None:
         model, log = None, model
     batches = watching.watch(
@@ -86,24 +85,36 @@ def watch(
     )
     with closing(batches), without_quick_edit():
         for events in batches:
-            out.lines(*(json.dumps(e) if as_json else _for_people(e, out) for e in events))
+            out.lines(*map(json.dumps if as_json else for_people, events))
 
 
-def _for_people(event: dict[str, Any], out: "Console") -> str:
+def _line_maker(lang: str) -> Callable[[dict[str, Any]], str]:
+    """How an event is shown to people. Sentences that recur are worded only once."""
     from minerisk.messages import say
 
-    parts = [event["time"][11:19]]
-    if event["hazard_grade"]:
-        parts.append(say("ALARM at grade {grade}", grade=event["hazard_grade"]))
-    if "sensor fault" in (event["alarm"] or ""):
-        parts.append(say("ALARM, SENSOR FAULT"))
-    parts.append(", ".join(event["places_in_alarm"]))
-    if event["alarm_change"] == "cleared":
-        parts.append(say("Alarm cleared"))
-    if event["event"] == "reading":
-        line, grade = event["line"], event["action_grade"]
-        graded = say("Line {line}: action grade {grade}", line=line, grade=grade)
-        parts += [say("Line {line}", line=line) if grade is None else graded, event["text"]]
-    elif event["place"]:
-        parts.append(say("Nothing from {place}", place=event["place"]))
-    return " | ".join(map(out.text, filter(None, [*parts, event["flags"], event["cautions"]])))
+    number = "\0"  # It stands for a line's number.
+
+    @cache
+    def about_line(grade: str | None) -> str:
+        graded = say("Line {line}: action grade {grade}", line=number, grade=grade)
+        return (say("Line {line}", line=number) if grade is None else graded).render(lang)
+
+    @cache
+    def about_alarm(grade: str | None, alarm: str | None) -> list[str]:
+        parts = [say("ALARM at grade {grade}", grade=grade)] if grade else []
+        parts += [say("ALARM, SENSOR FAULT")] * ("sensor fault" in (alarm or ""))
+        return [part.render(lang) for part in parts]
+
+    def line(event: dict[str, Any]) -> str:
+        parts = [event["time"][11:19], *about_alarm(event["hazard_grade"], event["alarm"])]
+        parts.append(", ".join(event["places_in_alarm"]))
+        if event["alarm_change"] == "cleared":
+            parts.append(say("Alarm cleared").render(lang))
+        if event["event"] == "reading":
+            graded = about_line(event["action_grade"]).replace(number, str(event["line"]))
+            parts += [graded, event["text"]]
+        elif event["place"]:
+            parts.append(say("Nothing from {place}", place=event["place"]).render(lang))
+        return " | ".join(filter(None, [*parts, event["flags"], event["cautions"]]))
+
+    return line
