@@ -16,6 +16,7 @@ def test_the_first_split_is_scikit_learns(seed):
     nodes, totals = np.zeros((300, 6), np.intp), np.zeros((300, 3))
     size = grow(
         bins,
+        200,
         classes,
         TARGETS,
         np.arange(150),

@@ -20,11 +20,13 @@ def touching_leaves(factors: Ints, thresholds: Floats, left: Ints, signs: Floats
     ``left`` is each node's left child, or 0 for a leaf. The right child follows it.
     """
     parents, stack = np.zeros(len(left), np.intp), np.zeros(len(left) + 1, np.intp)
-    for node in np.flatnonzero(left):
-        parents[left[node]] = parents[left[node] + 1] = node
+    for node in range(len(left)):
+        if left[node]:
+            parents[left[node]] = parents[left[node] + 1] = node
     low, high, pairs = np.empty(len(signs)), np.empty(len(signs)), []
-    directed = np.flatnonzero(np.abs(signs) == 1)
-    for leaf in np.flatnonzero(left == 0):
+    for leaf in range(len(left)):
+        if left[leaf]:
+            continue
         low[:], high[:], node = -np.inf, np.inf, leaf
         while node:
             parent = parents[node]
@@ -34,9 +36,9 @@ def touching_leaves(factors: Ints, thresholds: Floats, left: Ints, signs: Floats
             else:
                 low[j] = max(low[j], thresholds[parent])
             node = parent
-        for along in directed:
+        for along in range(len(signs)):
             # Find the leaves just past this leaf's upper face.
-            stack[0], size = 0, int(high[along] < np.inf)
+            stack[0], size = 0, int(abs(signs[along]) == 1 and high[along] < np.inf)
             while size:
                 size -= 1
                 node = stack[size]

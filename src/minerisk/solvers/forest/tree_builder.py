@@ -9,6 +9,7 @@ from minerisk.utils.array_types import Floats, Ints
 @cached_njit(nogil=True)
 def grow(
     bins: Ints,
+    width: int,
     classes: Ints,
     targets: Floats,
     rows: Ints,
@@ -22,15 +23,14 @@ def grow(
 ) -> int:
     """Fill ``nodes`` and ``totals``, and return how many nodes there are.
 
-    ``bins`` is factors x rows, and ``targets`` classes x outputs. Each of ``rows`` counts
-    ``counts[row]`` times. A node tries ``tried`` factors, chosen by the uniform ``draws``, and
+    ``bins`` is factors x rows, all below ``width``, and ``targets`` classes x outputs.
+    Each of ``rows`` counts ``counts[row]`` times. A node tries ``tried`` factors, chosen by the uniform ``draws``, and
     leaves at least ``leaf`` on each side. It is stored as its factor, the last bin on its left,
     the first on its right, its left child (0 for a leaf), and the start and end of its rows.
     ``totals`` gets each node's count of each class. A split gains less, or nothing, from an output
     that moves against its factor's entry in ``signs``.
     """
     factors, outputs = np.arange(len(bins)), targets.shape[1]
-    width = int(bins.max()) + 1
     sums, sizes = np.zeros((width, outputs)), np.zeros(width)
     whole, left = np.zeros(outputs), np.zeros(outputs)
     nodes[0, 5], count, node, drawn = len(rows), 1, -1, 0

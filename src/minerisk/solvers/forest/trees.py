@@ -131,7 +131,20 @@ def random_trees(
             np.zeros((2 * len(rows), 6), np.intp),
             np.zeros((2 * len(rows), len(targets))),
         )
-        size = grow(bins, classes, targets, rows, counts, draws, tried, leaf, signs, nodes, totals)
+        size = grow(
+            bins,
+            lows.shape[1],
+            classes,
+            targets,
+            rows,
+            counts,
+            draws,
+            tried,
+            leaf,
+            signs,
+            nodes,
+            totals,
+        )
         (factors, last, first, child), totals = nodes[:size, :4].T.copy(), totals[:size]
         # Not quite midway, where a value between two round numbers would fall by rounding alone.
         thresholds = 0.501 * highs[factors, last] + 0.499 * lows[factors, first]
