@@ -16,7 +16,7 @@ _MOST_OTHER_INPUTS = 24
 _LOW_ROW_WEIGHT = 0.1
 _PENALTIES = (200.0, 2000.0)
 """On the slopes of the log-odds, and on those of the steepness."""
-_TREES, _LEAF_ROWS, _MOST_LEAVES = 100, 15, 600
+_TREES, _LEAF_ROWS, _MOST_LEAVES = 50, 15, 600
 
 
 def fit_rise(past: Past, rows: Ints, peaks: Floats, seed: int) -> RiseModel:
@@ -38,9 +38,10 @@ def fit_rise(past: Past, rows: Ints, peaks: Floats, seed: int) -> RiseModel:
     # Large rises are rare, and would otherwise have little say in the splits.
     weights = (passed.std(axis=0) + 0.02) ** -0.5
     forest = ExtraTreesRegressor(
-        _TREES if len(rows) < 2 * _MOST_ROWS // 3 else _TREES // 2,
+        _TREES,
         min_samples_leaf=max(_LEAF_ROWS, len(rows) // _MOST_LEAVES),
-        max_features=0.5,
+        max_features=0.25,
+        n_jobs=-1,
         random_state=seed,
     ).fit(linear(inputs), passed * weights, counts)
     trees = [
