@@ -1,4 +1,4 @@
-"""Worker processes, for work that threads cannot share, such as compiling."""
+"""A worker process, for work that threads cannot share, such as compiling."""
 
 import gc
 import multiprocessing
@@ -12,10 +12,10 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def worker_processes(count: int) -> Iterator[Executor]:
-    """A pool whose workers end at once after an error or Ctrl-C, or if this process is killed."""
+def worker_process() -> Iterator[Executor]:
+    """A pool whose worker ends at once after an error or Ctrl-C, or if this process is killed."""
     others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_worker) as pool:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start_worker) as pool:
         try:
             yield pool
         except BaseException:

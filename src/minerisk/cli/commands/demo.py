@@ -34,7 +34,8 @@ def demo(
     from minerisk.cli.console import Console, progress_shown
     from minerisk.messages import catalogue, say
     from minerisk.tables.export.writer import write_table
-    from minerisk.utils.processes import worker_processes
+    from minerisk.utils.parallel import pool_on_all_cores, wait_for
+    from minerisk.utils.processes import worker_process
     from minerisk.workflow.simulated import demo_sites
 
     catalogue(lang)
@@ -44,17 +45,17 @@ def demo(
         write_table(folder / f"{preset}-sites.csv", demo_sites(preset, lang=lang))
         write_table(folder / f"{preset}-new.csv", demo_sites(preset, new=True, lang=lang))
         write_table(folder / f"{preset}-later.csv", demo_sites(preset, later=True, lang=lang))
-    # The first run compiles each paper's solver, which takes as long as all the rest.
-    with worker_processes(len(titles)) as pool:
-        comparisons = {preset: pool.submit(_compare, folder, preset) for preset in titles}
+    # The first run compiles each paper's solver. The SVM's takes as long as all the rest.
+    with worker_process() as process:
+        comparisons = {"goaf": process.submit(_compare, folder, "goaf")}
 
         from minerisk.cli.printing import print_demo
         from minerisk.register.simulated import write_simulated
-        from minerisk.utils.parallel import wait_for
         from minerisk.workflow.forecasts.simulated import write_longwall
 
-        with progress_shown(lang, in_logs=False) as progress:
+        with progress_shown(lang, in_logs=False) as progress, pool_on_all_cores() as threads:
             graded = {preset: _train_and_grade(folder, preset, lang, progress) for preset in titles}
+            comparisons["gas"] = threads.submit(_compare, folder, "gas")
             write_simulated(folder, graded["goaf"].model, lang)
             longwall = write_longwall(folder, progress).training
             results: list[Any] = [r for own in graded.values() for r in (own.model.training, own)]

@@ -24,9 +24,10 @@ def grow(
     """Fill ``nodes`` and ``totals``, and return how many nodes there are.
 
     ``bins`` is factors x rows, all below ``width``, and ``targets`` classes x outputs.
-    Each of ``rows`` counts ``counts[row]`` times. A node tries ``tried`` factors, chosen by the uniform ``draws``, and
-    leaves at least ``leaf`` on each side. It is stored as its factor, the last bin on its left,
-    the first on its right, its left child (0 for a leaf), and the start and end of its rows.
+    Each of ``rows`` counts ``counts[row]`` times. A node tries ``tried`` factors, chosen by the
+    uniform ``draws``, and leaves at least ``leaf`` on each side. It is stored as its factor, the
+    last bin on its left, the first on its right, its left child (0 for a leaf), and the start and
+    end of its rows.
     ``totals`` gets each node's count of each class. A split gains less, or nothing, from an output
     that moves against its factor's entry in ``signs``.
     """
