@@ -76,7 +76,7 @@ def main() -> None:
             is_chosen = stream.isatty() or os.environ.get("PYTHONIOENCODING")
             stream.reconfigure(encoding=None if is_chosen else "utf-8", errors="backslashreplace")
     # Importing the numerical libraries makes many objects and no garbage.
-    gc.set_threshold(250_000)
+    gc.set_threshold(500_000)
     atexit.register(gc.freeze)  # Nor is it worth searching them for any on exit.
     # A solver that does not converge is named in the summary, in the user's language.
     warnings.simplefilter("ignore", UserWarning)

@@ -21,6 +21,8 @@ _NEGLIGIBLE = 1e-10
 
 def choose_landmarks(labels: Ints, count: int, seed: int = 0) -> Ints:
     """Positions of up to `count` random rows, with some of every class however rare it is."""
+    if count >= len(labels):
+        return np.arange(len(labels))
     shuffled = np.random.default_rng(seed).permutation(len(labels))
     classes = np.unique(labels)
     reserved = np.zeros(len(labels), dtype=bool)

@@ -26,7 +26,7 @@ def worker_process() -> Iterator[Executor]:
 
 def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.set_threshold(100_000)  # Importing and compiling make many objects, and little garbage.
+    gc.set_threshold(500_000)  # Importing and compiling make many objects, and little garbage.
     warnings.simplefilter("ignore", UserWarning)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

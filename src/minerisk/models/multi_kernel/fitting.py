@@ -12,6 +12,7 @@ EXACT_ROWS = 1000
 """Past this, the kernels are of low rank, which is quicker from about there."""
 ANCHORS = 750
 """How many rows of a long table the monotone members interpolate."""
+_SETTLED = 1e-4
 _FEW_ROWS, _SAMPLE_ROWS = 3500, 20_000
 
 
@@ -73,7 +74,9 @@ def mixture_weights(fits: list[Fit], rows: TrainingRows) -> Floats:
     weights: Floats = prior / prior.sum()
     for _ in range(100):
         explained = weights * (given @ (1 / (weights @ given)))
-        weights = (explained + prior) / (given.shape[1] + prior.sum())
+        last, weights = weights, (explained + prior) / (given.shape[1] + prior.sum())
+        if np.abs(weights - last).max() < _SETTLED:
+            break
     return weights
 
 

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import block_diag
-from scipy.special import softmax
 
 from minerisk.solvers.gaussian_process.ard_gradient import weighted_pair_distances
 from minerisk.solvers.gaussian_process.cholesky_inverse import invert
@@ -52,7 +51,8 @@ class ARDKernel(NamedTuple):
 
     @property
     def linear_weights(self) -> Floats:
-        linear_weights: Floats = softmax(2 * self.theta[:-3])
+        squares = self.column_weights**2
+        linear_weights: Floats = squares / squares.sum()
         return linear_weights
 
 
