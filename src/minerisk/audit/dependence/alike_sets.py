@@ -57,7 +57,8 @@ def _alike_sets(X: pd.DataFrame, y: Ints) -> Ints | None:
 
 
 def _neighbours(points: Floats) -> _Neighbours:
-    distances, rows = KDTree(points).query(points, range(2, min(_NEIGHBOURS, len(points) // 3) + 2))
+    ranks = range(2, min(_NEIGHBOURS, len(points) // 3) + 2)
+    distances, rows = KDTree(points, leafsize=128).query(points, ranks, workers=-1)
     return _Neighbours(distances + 1e-9, rows)
 
 
