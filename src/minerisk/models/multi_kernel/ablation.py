@@ -64,8 +64,8 @@ class _Trials:
             for column in np.flatnonzero((rows != X).any(axis=1)).tolist()
             if column not in own[factor]
         }
-        self.changes = [{j: typical[j].repeat(self.size) for j in columns} for columns in own]
-        """For each factor, the new values of the columns that its trials change."""
+        self.changes = [{j: typical[j] for j in columns} for columns in own]
+        """For each factor, the new values of the columns that change. One may serve all rows."""
         for (factor, column), values in self.followers.items():
             self.changes[factor][column] = values
         self.blocks = [slice(at, at + _BLOCK_ROWS) for at in range(0, self.size, _BLOCK_ROWS)]
@@ -179,16 +179,18 @@ class _Trials:
             # These factors share the columns that none of them changes. Then each half goes on.
             changed = {j for factor in factors for j in self.changes[factor] if j in left}
             for j in left - changed:
-                masks = masks & allowed[j]
+                masks &= allowed[j]
             if len(factors) > 1:
-                yield from narrowed(masks, changed, factors[: len(factors) // 2])
+                yield from narrowed(masks.copy(), changed, factors[: len(factors) // 2])
                 yield from narrowed(masks, changed, factors[len(factors) // 2 :])
                 return
             for j in changed:
-                masks = masks & group.allowed(j, self.changes[factors[0]][j][rows])
+                values = self.changes[factors[0]][j]
+                masks &= group.allowed(j, values[rows] if len(values) > 1 else values)
             yield factors[0], masks
 
-        return narrowed(group.every_leaf, set(allowed), range(len(self.own)))
+        every_leaf = group.every_leaf.repeat(len(self.X[0, rows]), axis=0)
+        return narrowed(every_leaf, set(allowed), range(len(self.own)))
 
 
 def _as_rows(outputs: Floats) -> Floats:

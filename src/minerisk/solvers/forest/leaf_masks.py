@@ -1,4 +1,4 @@
-"""Finding many rows' leaves without walking the trees (after QuickScorer, Lucchese and others).
+"""Finding many rows' leaves without walking the trees, in the manner of QuickScorer.
 
 Each leaf is one bit. A column's value rules out the leaves on the wrong side of every split of that
 column, and a table gives the mask of the leaves that are left. The AND of a row's masks leaves one
