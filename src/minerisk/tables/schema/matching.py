@@ -214,7 +214,8 @@ class _FactorReader:
         if reference is None or len(codes):
             reference = codes if len(codes) else np.where(suspect, numbers.values, values)
         signed = (self.factor.unit or self.unit) in ("°C", "°F") or -math.inf < self.lowest < 0
-        found = is_code(values, reference, written=numbers.values, signed=signed)
+        found, written = suspect.copy(), numbers.values[suspect]
+        found[suspect] = is_code(values[suspect], reference, written=written, signed=signed)
         suspect &= self.kinds <= _KINDS.index("approximate")  # ">999" is a reading.
         return suspect & (found | impossible) & ~np.isin(values, codes)
 
