@@ -57,7 +57,7 @@ def report_pages(register: minerisk.Register, survey: Path) -> None:
     """The app's pages, without a browser. One site in twenty gets an outcome first."""
     workspace = Workspace(register)
     app = create_app(Settings(), workspace)
-    gc.set_threshold(100_000)  # `minerisk serve` does these two things as it starts.
+    gc.set_threshold(500_000)  # `minerisk serve` does these two things as it starts.
     list(warm_up(workspace))
     client = TestClient(app, base_url="http://127.0.0.1:8000")
     client.post("/sign-in", json={"token": app.state.token})
