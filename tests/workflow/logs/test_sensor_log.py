@@ -63,6 +63,12 @@ def test_a_change_of_the_clocks_leaves_no_gap_or_overlap(start, zone):
     assert (np.diff(log.times) == 30).all() and (np.diff(log.values[:, 0]) > 0).all()
 
 
+@pytest.mark.parametrize(("day", "is_noted"), [("3/2/2026", True), ("3/20/2026", False)])
+def test_a_guess_at_day_and_month_is_noted(day, is_noted):
+    log = read(timed(Time=[f"{day} 06:{k // 2:02}:{k % 2 * 30:02}" for k in range(120)]))
+    assert any("taken as day/month" in str(note) for note in log.notes) == is_noted
+
+
 def test_files_are_joined_whatever_their_order_columns_and_units():
     first = WIDE[:50].rename(columns={"CH4": "CH4 (%)"})
     later = pd.DataFrame({"CH4 (ppm)": 100 * np.arange(50, 120), "Time": TIMES[50:]})

@@ -168,7 +168,7 @@ def _in_time_order(
     columns, sensors = np.argsort(sensors), sorted(sensors)
     for place, part in enumerate(parts):
         parts[place] = part._replace(values=part.values[:, columns], status=part.status[:, columns])
-    reading = likelier_reading(np.hstack([part.stamps for part in parts]))
+    reading = likelier_reading(np.hstack([part.stamps for part in parts]), notes)
     if time.dated:
         parts.sort(key=lambda part: np.nan_to_num(np.fmin.reduce(part.stamps[reading])))
     stamps = np.concatenate([part.stamps[reading] for part in parts])

@@ -9,10 +9,17 @@ from minerisk.utils.array_types import Floats, Ints
 from minerisk.workflow.watching.clock import HOUR, SILENCE, Clock
 
 
-def likelier_reading(stamps: Floats) -> int:
+def likelier_reading(stamps: Floats, notes: list[Message]) -> int:
     """0 to read dates day first, or 1 for month first: whichever reads more, in a shorter span."""
-    spans = np.nan_to_num(np.fmax.reduce(stamps, axis=1) - np.fmin.reduce(stamps, axis=1))
-    return int(np.lexsort((spans, np.isnan(stamps).sum(axis=1)))[0])
+    earliest, unread = np.fmin.reduce(stamps, axis=1), np.isnan(stamps).sum(axis=1)
+    spans = np.nan_to_num(np.fmax.reduce(stamps, axis=1) - earliest).round(3)
+    guess = say(
+        "The dates read two ways, and were taken as day/month. Write them as year-month-day "
+        "to be sure."
+    )
+    if np.ptp(earliest) > 0 and not np.ptp(spans) and not np.ptp(unread) and guess not in notes:
+        notes.append(guess)
+    return int(np.lexsort((spans, unread))[0])
 
 
 def steady_times(
