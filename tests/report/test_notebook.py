@@ -21,6 +21,7 @@ def test_a_summary_shows_itself_without_reaching_outside(trained, compared, insp
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:Proactor event loop")  # Jupyter's note on Windows.
 def test_the_example_notebook_runs(tmp_path):
     notebook = nbformat.read(NOTEBOOK, as_version=4)
     assert not any(cell.get("outputs") for cell in notebook.cells)
