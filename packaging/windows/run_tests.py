@@ -13,8 +13,11 @@ from runtime import ROOT, SITE_PACKAGES, add_minerisk, add_python, require
 HOME = ROOT / "build" / "wine"
 
 _SITECUSTOMIZE = ROOT / "packaging" / "windows" / "wine_sitecustomize.py"
-# A test that hangs ends the run, and its traceback names it.
-_TIME_LIMIT = ("-o", "faulthandler_timeout=600", "-o", "faulthandler_exit_on_timeout=true")
+# A test that hangs or crashes fails with its traceback, and a new worker runs the rest.
+_OPTIONS = (
+    *("-n", "1", "--max-worker-restart", "20"),
+    *("-o", "faulthandler_timeout=600", "-o", "faulthandler_exit_on_timeout=true"),
+)
 
 
 def main() -> int:
@@ -34,9 +37,7 @@ def main() -> int:
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         if data := os.environ.get("MINERISK_DATA"):
             os.environ["MINERISK_DATA"] = wine.windows_path(ROOT / data)
-        return wine.call(
-            python / "python.exe", "-m", "pytest", *_TIME_LIMIT, *sys.argv[1:], cwd=ROOT
-        )
+        return wine.call(python / "python.exe", "-m", "pytest", *_OPTIONS, *sys.argv[1:], cwd=ROOT)
 
 
 if __name__ == "__main__":
