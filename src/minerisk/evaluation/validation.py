@@ -1,6 +1,5 @@
 """Nested validation: everything is refitted without the rows that it is then tested on."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from threading import Lock
@@ -14,6 +13,7 @@ from minerisk.grading.out_of_fold import out_of_fold, search_of
 from minerisk.grading.procedure import EncodedEstimator, GraderFit, GradingProcedure
 from minerisk.splitting import Folds, dependence_groups, forward_splits, truncate_splits
 from minerisk.utils.array_types import Floats, Ints, Split
+from minerisk.utils.fit_time import fit_time
 
 FOLDS = 5
 ENOUGH_OF_A_GRADE = 100
@@ -150,9 +150,9 @@ def fit_and_score(
 ) -> FoldResult:
     """With ``raw_vote``, the likely grade is the estimator's own and not the calibrated one."""
     (train, test), sites = split, fits.sites
-    start = time.thread_time()
+    start = fit_time()
     fitted = fits(train)
-    seconds = time.thread_time() - start
+    seconds = fit_time() - start
     learned = fitted.fitted_
     unseen = learned.encoder.read(sites.X.iloc[test])
     held_out = HeldOutPredictions.of(
