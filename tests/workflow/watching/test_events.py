@@ -279,10 +279,21 @@ def test_places_are_found_under_a_loggers_headers(model, header, names):
     assert replay(model, f"{header},{HEADER}" + "".join(lines))[-1]["places_in_alarm"] == [names[0]]
 
 
+@pytest.fixture
+def few_ids(monkeypatch):
+    monkeypatch.setattr("minerisk.workflow.watching.log_roles._FEWEST_IDS", 10)
+
+
+@pytest.mark.parametrize(("rows", "alarm"), [(200, "hazard"), (400, None)])
+def test_one_round_of_many_sensors_is_not_taken_for_row_ids(model, rows, alarm):
+    lines = [f"T{row:03},{GASSY if row == 2 else QUIET}" for row in range(rows)]
+    assert replay(model, "ID," + HEADER + "".join(lines))[-1]["alarm"] == alarm
+
+
 @pytest.mark.parametrize("header", ["ID", "Entry ID", "Kennung"])
 @pytest.mark.parametrize("gassy", [0, 4, 14])
 @pytest.mark.parametrize("by_limits", [False, True])
-def test_an_id_of_each_row_is_no_place(model, header, gassy, by_limits):
+def test_an_id_of_each_row_is_no_place(model, few_ids, header, gassy, by_limits):
     lines = [f"R{row:03},{GASSY if row == gassy else QUIET}" for row in range(19)]
     options = {"clear_after": 3} | ({"preset": "gas"} if by_limits else {})
     grader, header = None if by_limits else model, f"{header},{HEADER}"
@@ -295,14 +306,14 @@ def test_an_id_of_each_row_is_no_place(model, header, gassy, by_limits):
 
 
 @pytest.mark.parametrize("header", ["Sensor", "Messstelle"])
-def test_beside_row_ids_each_place_holds_its_own_alarm(model, header):
+def test_beside_row_ids_each_place_holds_its_own_alarm(model, few_ids, header):
     rows = [*["Streb," + QUIET, "Strecke," + QUIET] * 6, "Streb," + GASSY]
     lines = [f"R{k:03},{row}" for k, row in enumerate([*rows, *["Strecke," + QUIET] * 5])]
     events = live(model, f"ID,{header},{HEADER}", lines, clear_after=3)
     assert events[-1]["places_in_alarm"] == ["Streb"]
 
 
-def test_many_names_that_come_round_again_are_places(model):
+def test_many_names_that_come_round_again_are_places(model, few_ids):
     lines = [f"S{row % 14},{GASSY if row in (0, 28) else QUIET}" for row in range(40)]
     events = live(model, "Name," + HEADER, lines)
     assert set(column(events, "alarm")) == {"hazard"}

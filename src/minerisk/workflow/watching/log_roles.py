@@ -16,8 +16,11 @@ from minerisk.tables.table import Table
 from minerisk.utils.array_types import Floats
 
 _FIRST_ROWS = 20
-_FEWEST_IDS, _COUNTED_ROWS = 10, 5_000
-"""More than so many names that do not recur are row IDs, as far as the first rows show."""
+_FEWEST_IDS, _COUNTED_ROWS = 300, 5_000
+"""More than so many names that do not recur are row IDs, as far as the first rows show.
+
+Fewer may be one round of a mine's sensors, which must not clear each other's alarms.
+"""
 _HALF_DAY_MS = 500 * DAY
 _LOGGERS_WORDS = re.compile(
     r"(area|zone|district|section|face|heading|position|point|tag|device|detector|monitor|"
