@@ -286,7 +286,11 @@ def few_ids(monkeypatch):
 
 @pytest.mark.parametrize(("rows", "alarm"), [(200, "hazard"), (400, None)])
 def test_one_round_of_many_sensors_is_not_taken_for_row_ids(model, rows, alarm):
-    lines = [f"T{row:03},{GASSY if row == 2 else QUIET}" for row in range(rows)]
+    # The readings vary, or they would pass for stuck sensors.
+    lines = [
+        f"T{row:03},ok,2.5{row % 7},20.{row % 5},3.0{row % 3},{1.6 if row == 2 else 0.1}{row % 4}\n"
+        for row in range(rows)
+    ]
     assert replay(model, "ID," + HEADER + "".join(lines))[-1]["alarm"] == alarm
 
 
