@@ -1,3 +1,6 @@
+import gc
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -34,6 +37,20 @@ def test_shared_work_gives_the_predictions_of_each_trial(directions, formulas):
     for row in (0, 9, 10, 2599):
         alone = fitted.ablated(sites[[row]], fixed[[row]])
         assert alone == pytest.approx(together[:, row], abs=1e-12)
+
+
+def test_trials_leave_no_arrays_for_the_garbage_collector():
+    """The command line seldom collects, so a long table's trials would fill the memory."""
+    sites = np.random.default_rng(0).normal(size=(5000, 4))
+    fitted = RiskGrader().fit(sites[:40], sites[:40, 0] > 0).fitted_
+    gc.disable()
+    tracemalloc.start()
+    try:
+        fitted.ablated(sites, np.zeros(sites.shape, dtype=bool))
+        assert tracemalloc.get_traced_memory()[0] < sites.nbytes
+    finally:
+        tracemalloc.stop()
+        gc.enable()
 
 
 @pytest.mark.filterwarnings("error")

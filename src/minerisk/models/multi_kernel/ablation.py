@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from minerisk.models.multi_kernel.ensemble import WeightedEnsemble
-from minerisk.solvers.forest.leaf_masks import LeafMasks, Masks, leaf_masks
+from minerisk.solvers.forest.leaf_masks import Masks, leaf_masks
 from minerisk.solvers.forest.trees import Trees
 from minerisk.solvers.gaussian_process.kernel_expansion import POWER, KernelExpansion
 from minerisk.solvers.kernels import MIN_EXPONENT
@@ -72,20 +72,19 @@ class _Trials:
 
     def with_shared_work(self, member: Any) -> Any:
         """A copy of a member whose costly parts give their outputs for these trials."""
+        return replace(member, **{name: self._shared(part) for name, part in vars(member).items()})
 
-        def shared(part: Any) -> Any:
-            match part:
-                case LipschitzInterpolant():
-                    return lambda *_: _as_rows(self._interpolated(part))
-                case KernelExpansion():
-                    return lambda *_: _as_rows(self._expanded(part))
-                case Trees():
-                    return lambda *_: _as_rows(self._voted(part))
-                case list():
-                    return list(map(shared, part))
-            return part
-
-        return replace(member, **{name: shared(part) for name, part in vars(member).items()})
+    def _shared(self, part: Any) -> Any:
+        match part:
+            case LipschitzInterpolant():
+                return lambda *_: _as_rows(self._interpolated(part))
+            case KernelExpansion():
+                return lambda *_: _as_rows(self._expanded(part))
+            case Trees():
+                return lambda *_: _as_rows(self._voted(part))
+            case list():
+                return list(map(self._shared, part))
+        return part
 
     def _linear(self, slopes: Floats) -> Floats:
         """Outputs x factors x rows, as the other methods give. ``slopes`` is columns x outputs."""
@@ -167,30 +166,30 @@ class _Trials:
             return trees(_as_rows(trials)).T.reshape(sums.shape)
         for group in leaf_masks(trees):
             for rows in self.blocks:
-                for factor, masks in self._masks(group, rows):
+                allowed = {j: group.allowed(j, self.X[j, rows]) for j in group.columns}
+                every_leaf = group.every_leaf.repeat(len(self.X[0, rows]), axis=0)
+                for factor, masks in self._narrowed(every_leaf, allowed, range(len(self.own))):
+                    for j, values in self.changes[factor].items():
+                        if j in allowed:
+                            masks &= group.allowed(j, values[rows] if len(values) > 1 else values)
                     sums[:, factor, rows] += group.shares(masks)
         return sums / len(trees.roots)
 
-    def _masks(self, group: LeafMasks, rows: slice) -> Iterator[tuple[int, Masks]]:
-        """Each factor, and the leaves of its trials."""
-        allowed = {j: group.allowed(j, self.X[j, rows]) for j in group.columns}
+    def _narrowed(
+        self, masks: Masks, allowed: dict[int, Masks], factors: range
+    ) -> Iterator[tuple[int, Masks]]:
+        """Each factor, with the masks narrowed by all the columns that its trials leave alone.
 
-        def narrowed(masks: Masks, left: set[int], factors: range) -> Iterator[tuple[int, Masks]]:
-            # These factors share the columns that none of them changes. Then each half goes on.
-            changed = {j for factor in factors for j in self.changes[factor] if j in left}
-            for j in left - changed:
-                masks &= allowed[j]
-            if len(factors) > 1:
-                yield from narrowed(masks.copy(), changed, factors[: len(factors) // 2])
-                yield from narrowed(masks, changed, factors[len(factors) // 2 :])
-                return
-            for j in changed:
-                values = self.changes[factors[0]][j]
-                masks &= group.allowed(j, values[rows] if len(values) > 1 else values)
+        The factors share the columns that none of them changes. Then each half goes on alone.
+        """
+        changed = {j: allowed[j] for f in factors for j in self.changes[f] if j in allowed}
+        for j in allowed.keys() - changed:
+            masks &= allowed[j]
+        if len(factors) == 1:
             yield factors[0], masks
-
-        every_leaf = group.every_leaf.repeat(len(self.X[0, rows]), axis=0)
-        return narrowed(every_leaf, set(allowed), range(len(self.own)))
+        else:
+            yield from self._narrowed(masks.copy(), changed, factors[: len(factors) // 2])
+            yield from self._narrowed(masks, changed, factors[len(factors) // 2 :])
 
 
 def _as_rows(outputs: Floats) -> Floats:
