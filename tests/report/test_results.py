@@ -8,9 +8,6 @@ import pandas as pd
 import pytest
 
 from minerisk.messages import InputError
-from minerisk.models import named
-from minerisk.models.preprocessing.scalers import MeanScaler
-from minerisk.models.svm.lssvm import LSSVMClassifier
 from minerisk.report import excerpts
 from minerisk.report.pages import render_report
 from minerisk.search.grid import GridSearch
@@ -82,8 +79,7 @@ def test_a_model_of_two_rows_a_grade_has_a_report_that_doubts_it():
 
 def test_a_best_parameter_on_the_edge_of_the_space_is_said(monkeypatch):
     # A grid of two points a side holds only the corners of the space.
-    corners = (MeanScaler, LSSVMClassifier, lambda: GridSearch(points=2))
-    monkeypatch.setitem(named._SVMS, "grid-lssvm", corners)
+    monkeypatch.setattr("minerisk.search.grid.GridSearch", lambda: GridSearch(points=2))
     model = train(
         sites([15, 15]), "Grade", grades="ascending", method="grid-lssvm", keep="Span,Depth"
     )
