@@ -284,14 +284,17 @@ def few_ids(monkeypatch):
     monkeypatch.setattr("minerisk.workflow.watching.log_roles._FEWEST_IDS", 10)
 
 
-@pytest.mark.parametrize(("rows", "alarm"), [(200, "hazard"), (400, None)])
-def test_one_round_of_many_sensors_is_not_taken_for_row_ids(model, rows, alarm):
+@pytest.mark.parametrize("header", ["ID", "Kennung"])
+@pytest.mark.parametrize(("at_start", "held_from"), [(1, 2), (25, 32), (45, 2)])
+def test_a_round_of_many_sensors_is_not_taken_for_row_ids(model, header, at_start, held_from):
     # The readings vary, or they would pass for stuck sensors.
     lines = [
-        f"T{row:03},ok,2.5{row % 7},20.{row % 5},3.0{row % 3},{1.6 if row == 2 else 0.1}{row % 4}\n"
-        for row in range(rows)
+        f"T{row % 30},ok,2.5{row % 7},20.{row % 5},3.0{row % 3},{1.6 if row % 30 == 2 else 0.1}\n"
+        for row in range(50)
     ]
-    assert replay(model, "ID," + HEADER + "".join(lines))[-1]["alarm"] == alarm
+    events = live(model, f"{header},{HEADER}", ["".join(lines[:at_start]), *lines[at_start:]])
+    assert set(column(events, "alarm")[held_from:]) == {"hazard"}
+    assert events[-1]["places_in_alarm"] == ["T2"]
 
 
 @pytest.mark.parametrize("header", ["ID", "Entry ID", "Kennung"])

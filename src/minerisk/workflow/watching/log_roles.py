@@ -80,8 +80,13 @@ class LogRoles:
         else:
             places = kept or _place_columns(first, roles, taken)
             free = [h for h in first.headers if h not in taken and not places]
-            self._possible = tuple(h for h in free if _may_name_places(first, h, roles))
-            for header in filter(_is_vague, places):
+            names = {h: _count_names(first, h, roles) for h in filter(_is_vague, free)}
+            most = max(2, len(first.cells) / 2)
+            self._possible = tuple(h for h in names if 0 < names[h] <= most and not subject_of(h))
+            # Many different names pass for row IDs at first, but may be one round of sensors.
+            unsure = [h for h in names if names[h] > most and len(first.cells) >= _FIRST_ROWS]
+            self._row_ids |= set(unsure)
+            for header in filter(_is_vague, [*places, *unsure]):
                 self._counts.setdefault(header, Counter())
         self._roles = replace(roles, places=places)
 
@@ -91,7 +96,8 @@ class LogRoles:
             if header in table.headers and counts.total() < _COUNTED_ROWS:
                 counts.update(filter(None, names_in(table, [header])))
             # A logger may send a row twice.
-            if len(counts) > _FEWEST_IDS and len(counts) + 1 >= 0.95 * counts.total():
+            are_many = len(counts) > _FEWEST_IDS or header in self._row_ids
+            if are_many and len(counts) + 1 >= 0.95 * counts.total():
                 found.add(header)
         return found
 
@@ -181,16 +187,15 @@ def _place_columns(table: Table, roles: Roles, taken: list[str]) -> tuple[str, .
     return tuple(found)
 
 
-def _may_name_places(table: Table, header: str, roles: Roles) -> bool:
-    """Whether a column under an unknown header holds names, and no states, remarks or row IDs."""
-    if table.kind(header) not in ("category", "text") or subject_of(header):
-        return False
-    cells = table.cells[header]
-    if cells.isna().any() or (roles.time and header in roles.time.headers):
-        return False
+def _count_names(table: Table, header: str, roles: Roles) -> int:
+    """How many different names a column holds, or 0 if it holds states, remarks or other things."""
+    if table.kind(header) not in ("category", "text") or table.cells[header].isna().any():
+        return 0
+    if roles.time and header in roles.time.headers:
+        return 0
     names = set(names_in(table, [header]))
-    are_names = len(names) <= max(2, len(cells) / 2) and max(map(len, names)) <= 24
-    return are_names and not any(_STATES.fullmatch(label_key(n)) for n in (header, *names))
+    are_states = any(_STATES.fullmatch(label_key(name)) for name in (header, *names))
+    return 0 if are_states or max(map(len, names)) > 24 else len(names)
 
 
 def with_cells(table: Table, cells: pd.DataFrame) -> Table:
