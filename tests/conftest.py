@@ -56,7 +56,8 @@ def one_blas_thread():
 def own_state_folder(tmp_path_factory):
     """Keeps the tests' outputs out of the user's record of outputs."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        for name in ("XDG_STATE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+            patch.setenv(name, str(tmp_path_factory.mktemp("state")))
         yield
 
 
