@@ -3,8 +3,9 @@
     python benchmarks/commands.py [small | medium | large | others] [--seed N]
 
 `small` and `medium` time `train` beside a script that cross-validates (5 folds, twice) and fits a
-forest of 300 trees. Another seed gives other tables. Peak memory is sampled every 50 ms. The first
-`demo` runs with an empty numba cache.
+forest of 300 trees. Another seed gives other tables. In `small`, the short commands run three
+times, in turn with the script, and the median is shown. Peak memory is sampled every 50 ms.
+The first `demo` runs with an empty numba cache.
 """
 
 import argparse
@@ -73,28 +74,40 @@ def measure(*command: str, **environment: str) -> Cost:
     return Cost(time.perf_counter() - start, cpu, peak / 1e6)
 
 
-def show(words: str, remark: str = "", peer_table: str = "", **environment: str) -> None:
-    seconds, cpu, megabytes = measure(COMMAND, *words.split(), **environment)
+def show(
+    words: str, remark: str = "", peer_table: str = "", runs: int = 1, **environment: str
+) -> None:
+    ours, peers = [], []
+    for _ in range(runs):
+        ours.append(measure(COMMAND, *words.split(), **environment))
+        if peer_table:
+            peers.append(measure(sys.executable, "-c", FOREST_SCRIPT, peer_table).seconds)
+    seconds, cpu, megabytes = np.median(ours, axis=0)
     beside = "|"
-    if peer_table:
-        peer = measure(sys.executable, "-c", FOREST_SCRIPT, peer_table).seconds
+    if peers:
+        peer = np.median(peers)
         beside = f"{peer:.2f} | {peer / seconds:.1f}"
     title = f"`{words.replace(' ' + GRADES, '')}`{remark}"
     print(f"| {title} | {seconds:.2f} | {cpu:.2f} | {megabytes:,.0f} | {beside} |", flush=True)
 
 
-def show_training(table: str, peer: bool = True) -> None:
-    show(f"train {table} {GRADES} -o {Path(table).stem}.model", peer_table=table if peer else "")
+def show_training(table: str, peer: bool = True, runs: int = 1) -> None:
+    show(
+        f"train {table} {GRADES} -o {Path(table).stem}.model",
+        peer_table=table if peer else "",
+        runs=runs,
+    )
 
 
 def small(seed: int) -> None:
     for rows in (100, 200, 300, 400):
-        show_training(write_sites(rows, seed))
+        show_training(write_sites(rows, seed), runs=3)
     show(f"train 300.csv {GRADES} -o m --report r.html")
     show_training(write_sites(1000, seed, columns=200), peer=False)
     show(f"compare 300.csv {GRADES}")
-    show(f"grade 300.model {write_sites(100_000, seed)} -o g.csv")
-    show("grade 300.model 100000.csv --no-reasons -o g.xlsx")
+    show(f"grade 300.model {write_sites(100_000, seed)} -o g.csv", runs=3)
+    show("grade 300.model 100000.csv -o g.xlsx", runs=3)
+    show("grade 300.model 100000.csv --no-reasons -o g.xlsx", runs=3)
     for remark in (", the first time", ""):
         show("demo", remark, NUMBA_CACHE_DIR="empty-cache")
 

@@ -10,8 +10,8 @@ from minerisk.audit.findings import Finding, note, stop, warning
 from minerisk.audit.rescaled_rows import rescaled_rows
 from minerisk.audit.statistics import decides_grade, outliers, rows_of_each_grade
 from minerisk.messages import say
-from minerisk.tables.export.blank_workbook import possible_values
 from minerisk.tables.parsing.normalisation import listed
+from minerisk.tables.schema.factor_wording import possible_values
 from minerisk.tables.schema.factors import Factor
 from minerisk.tables.schema.matching import Matched
 from minerisk.tables.table import Table

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from minerisk.cli.commands.forecast import print_forecast
 from minerisk.cli.console import Cell, Console
@@ -18,7 +19,6 @@ from minerisk.grading.output_columns import (
 from minerisk.messages import paragraph, say
 from minerisk.report.column_labels import DIRECTION_SOURCES, DIRECTIONS, KINDS, ROLES
 from minerisk.report.wording import short
-from minerisk.workflow.forecasts.replay import Replay
 from minerisk.workflow.forecasts.summaries import ForecastSummary
 from minerisk.workflow.graded import Graded
 from minerisk.workflow.results.rules import RuleResult
@@ -33,6 +33,9 @@ from minerisk.workflow.results.summaries import (
 )
 from minerisk.workflow.results.verdict import percent
 from minerisk.workflow.treatment.treated import Treated
+
+if TYPE_CHECKING:
+    from minerisk.workflow.forecasts.replay import Replay
 
 _MOST_FACTORS = 10
 _PAPER_TERMS = say(
@@ -183,7 +186,7 @@ def _methods(out: Console, summary: CompareSummary) -> None:
         out.lines(_PAPER_TERMS)
 
 
-def print_graded(out: Console, graded: Graded | Replay) -> None:
+def print_graded(out: Console, graded: "Graded | Replay") -> None:
     """A line for each site. The cautions are the same for all, and are left to the caller."""
     added = graded.columns(out.lang).drop(columns=CAUTIONS)
     header: list[Cell] = [say("Row")]
@@ -209,7 +212,7 @@ def print_graded(out: Console, graded: Graded | Replay) -> None:
     out.table(header, zip(*columns, strict=True))
 
 
-def print_tally(out: Console, graded: Graded | Replay) -> None:
+def print_tally(out: Console, graded: "Graded | Replay") -> None:
     action = graded.predictions.action
     tally = ", ".join(f"{g}: {(action == k).sum()}" for k, g in enumerate(graded.model.grades))
     out.lines(

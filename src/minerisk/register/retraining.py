@@ -15,7 +15,7 @@ from minerisk.register.storage.database import Connection
 from minerisk.register.storage.models import stored_models
 from minerisk.register.surveys.reading import site_key
 from minerisk.register.surveys.records import stored_table
-from minerisk.tables.export.blank_workbook import template_header
+from minerisk.tables.schema.factor_wording import template_header
 from minerisk.tables.schema.matching import match_factors
 from minerisk.tables.table import Table
 from minerisk.workflow.checking import target_column

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from minerisk.messages import Message
-from minerisk.tables.export.blank_workbook import template_header
+from minerisk.tables.schema.factor_wording import template_header
 from minerisk.tables.schema.factors import Factor
 from minerisk.utils.text import shown
 from minerisk.workflow.graded import Graded

@@ -7,7 +7,8 @@ import pandas as pd
 from scipy.special import ndtr
 
 from minerisk.audit.identifier_columns import SIMULATED, SIMULATED_HEADER
-from minerisk.tables.export.blank_workbook import SITE_HEADER, template_header
+from minerisk.tables.export.blank_workbook import SITE_HEADER
+from minerisk.tables.schema.factor_wording import template_header
 from minerisk.utils.array_types import Floats, Ints
 from minerisk.workflow.presets.preset import load_preset
 
