@@ -50,17 +50,16 @@ def demo(
         comparisons = {"goaf": process.submit(_compare, folder, "goaf")}
 
         from minerisk.cli.printing import print_demo
-        from minerisk.register.simulated import write_simulated
         from minerisk.workflow.forecasts.simulated import write_longwall
 
         with progress_shown(lang, in_logs=False) as progress, pool_on_all_cores() as threads:
             graded = {preset: _train_and_grade(folder, preset, lang, progress) for preset in titles}
             comparisons["gas"] = threads.submit(_compare, folder, "gas")
-            write_simulated(folder, graded["goaf"].model, lang)
+            mine = process.submit(_write_mine, folder, lang)
             longwall = write_longwall(folder, progress).training
             results: list[Any] = [r for own in graded.values() for r in (own.model.training, own)]
             minerisk.write_report(folder / "report.html", [*results, longwall], lang)
-            list(wait_for(comparisons.values()))
+            list(wait_for([mine, *comparisons.values()]))
     for preset, title in titles.items():
         print_demo(out, title, graded[preset], comparisons[preset].result())
     out.heading(say("Simulated longwall log"))
@@ -82,6 +81,13 @@ def _train_and_grade(folder: Path, preset: str, lang: str, progress: "Progress |
     graded = model.assess(folder / f"{preset}-new.csv")
     graded.save(folder / f"{preset}-graded.xlsx", lang)
     return graded
+
+
+def _write_mine(folder: Path, lang: str) -> None:
+    from minerisk.register.simulated import write_simulated
+    from minerisk.workflow.persistence.load import load_site_model
+
+    write_simulated(folder, load_site_model(folder / "goaf.model"), lang)
 
 
 def _compare(folder: Path, preset: str) -> "CompareSummary":

@@ -50,17 +50,17 @@ def simulate_longwall(
     >>> list(minerisk.simulate_longwall(hours=1))[:3]
     ['Time', 'CH4 return (%)', 'CH4 return status']
     """
-    from scipy.signal import lfilter
-
     if not 0 < interval <= hours * _HOUR:
         raise InputError("A simulated log needs an interval above 0, and at least as many hours.")
     rng, seconds = np.random.default_rng(seed), np.arange(0, hours * _HOUR + _STEP, _STEP)
     count = len(seconds)
 
     def lagged(values: Floats, lag: float) -> Floats:
-        keep = np.exp(-_STEP / lag)
-        smooth: Floats = lfilter([1 - keep], [1, -keep], values)
-        return smooth
+        from_zero = pd.Series(np.append(0, values))
+        smooth: Floats = (
+            from_zero.ewm(alpha=-np.expm1(-_STEP / lag), adjust=False).mean().to_numpy()
+        )
+        return smooth[1:]
 
     def wandering(lag: float) -> Floats:
         """A random drift with a standard deviation near 1."""
