@@ -1,5 +1,6 @@
 """A worker process, for work that threads cannot share, such as compiling."""
 
+import atexit
 import gc
 import multiprocessing
 import os
@@ -27,6 +28,7 @@ def worker_process() -> Iterator[Executor]:
 def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.set_threshold(500_000)  # Importing and compiling make many objects, and little garbage.
+    atexit.register(gc.freeze)
     warnings.simplefilter("ignore", UserWarning)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
