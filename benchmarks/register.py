@@ -8,7 +8,6 @@ more survey is added by `minerisk register add`, which includes starting Python.
 """
 
 import argparse
-import gc
 import subprocess
 import sys
 import tempfile
@@ -23,6 +22,7 @@ from fastapi.testclient import TestClient
 
 import minerisk
 from minerisk.register.simulated import simulate_mine
+from minerisk.utils.garbage_collection import collect_garbage_rarely
 from minerisk.web.app import create_app
 from minerisk.web.server import warm_up
 from minerisk.web.settings import Settings
@@ -57,7 +57,7 @@ def report_pages(register: minerisk.Register, survey: Path) -> None:
     """The app's pages, without a browser. One site in twenty gets an outcome first."""
     workspace = Workspace(register)
     app = create_app(Settings(), workspace)
-    gc.set_threshold(500_000)  # `minerisk serve` does these two things as it starts.
+    collect_garbage_rarely()  # `minerisk serve` does these two things as it starts.
     list(warm_up(workspace))
     client = TestClient(app, base_url="http://127.0.0.1:8000")
     client.post("/sign-in", json={"token": app.state.token})

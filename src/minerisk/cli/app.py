@@ -1,8 +1,6 @@
 """The entry point: the list of commands, and how each way of ending is reported."""
 
-import atexit
 import errno
-import gc
 import io
 import os
 import sys
@@ -21,6 +19,7 @@ from minerisk.cli.commands.training import compare, inspect, template, train
 from minerisk.cli.commands.treat import treat
 from minerisk.cli.commands.watch import watch
 from minerisk.utils.command_line import arguments
+from minerisk.utils.garbage_collection import collect_garbage_rarely
 
 _INTERRUPTED = 130
 _CLOSED_PIPE = (errno.EPIPE, errno.EINVAL) if os.name == "nt" else (errno.EPIPE,)
@@ -75,9 +74,7 @@ def main() -> None:
             # Windows would give a file or a pipe its old code page, which may lack Chinese.
             is_chosen = stream.isatty() or os.environ.get("PYTHONIOENCODING")
             stream.reconfigure(encoding=None if is_chosen else "utf-8", errors="backslashreplace")
-    # Importing the numerical libraries makes many objects and no garbage.
-    gc.set_threshold(500_000)
-    atexit.register(gc.freeze)  # Nor is it worth searching them for any on exit.
+    collect_garbage_rarely()
     # A solver that does not converge is named in the summary, in the user's language.
     warnings.simplefilter("ignore", UserWarning)
     try:

@@ -1,7 +1,5 @@
 """A worker process, for work that threads cannot share, such as compiling."""
 
-import atexit
-import gc
 import multiprocessing
 import os
 import signal
@@ -10,6 +8,8 @@ import warnings
 from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
+
+from minerisk.utils.garbage_collection import collect_garbage_rarely
 
 
 @contextmanager
@@ -27,8 +27,7 @@ def worker_process() -> Iterator[Executor]:
 
 def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.set_threshold(500_000)  # Importing and compiling make many objects, and little garbage.
-    atexit.register(gc.freeze)
+    collect_garbage_rarely()
     warnings.simplefilter("ignore", UserWarning)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
