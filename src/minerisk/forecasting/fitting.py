@@ -10,6 +10,7 @@ from minerisk.forecasting.history import OWN_INPUTS, Past
 from minerisk.forecasting.rise import LinearRise, RiseModel
 from minerisk.solvers.forest.trees import Tree, Trees
 from minerisk.utils.array_types import Bools, Floats, Ints
+from minerisk.utils.parallel import usable_cores
 
 _MOST_ROWS = 30_000
 _MOST_OTHER_INPUTS = 24
@@ -41,7 +42,7 @@ def fit_rise(past: Past, rows: Ints, peaks: Floats, seed: int) -> RiseModel:
         _TREES,
         min_samples_leaf=max(_LEAF_ROWS, len(rows) // _MOST_LEAVES),
         max_features=0.25,
-        n_jobs=-1,
+        n_jobs=usable_cores(),
         random_state=seed,
     ).fit(linear(inputs), passed * weights, counts)
     trees = [

@@ -63,14 +63,13 @@ class CancellablePool(ThreadPoolExecutor):
 
 
 def usable_cores() -> int:
-    """The cores that this process may run on."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """The cores that this process may run on, up to ``MOST_THREADS``."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, MOST_THREADS)
 
 
 @contextmanager
 def pool_on_all_cores() -> Iterator[CancellablePool]:
     """Each job gets one core, BLAS included, so the number of cores changes no result."""
-    with threadpool_limits(1), CancellablePool(min(usable_cores(), MOST_THREADS)) as pool:
+    with threadpool_limits(1), CancellablePool(usable_cores()) as pool:
         yield pool

@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 from minerisk.audit.dependence.near_duplicates import EMPTY, scaled_points, without_chains
 from minerisk.utils.array_types import Floats, Ints
 from minerisk.utils.groups import codes, identical_rows, join
+from minerisk.utils.parallel import usable_cores
 
 _FEWEST_ROWS, _MOST_ROWS, _MOST_COLUMNS, _NEIGHBOURS = 24, 10_000, 12, 32
 _FEWEST_SETS = 8
@@ -58,7 +59,7 @@ def _alike_sets(X: pd.DataFrame, y: Ints) -> Ints | None:
 
 def _neighbours(points: Floats) -> _Neighbours:
     ranks = range(2, min(_NEIGHBOURS, len(points) // 3) + 2)
-    distances, rows = KDTree(points, leafsize=128).query(points, ranks, workers=-1)
+    distances, rows = KDTree(points, leafsize=128).query(points, ranks, workers=usable_cores())
     return _Neighbours(distances + 1e-9, rows)
 
 
